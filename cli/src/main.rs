@@ -1,0 +1,3 @@
+//! The `alight` binary.
+
+fn main() {}

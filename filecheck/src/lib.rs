@@ -1,0 +1,1 @@
+//! FileCheck as a library: a check file and input bytes in, matches and failures out.

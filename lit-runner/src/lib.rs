@@ -1,0 +1,1 @@
+//! Discovers and runs lit test suites.

@@ -1,0 +1,1 @@
+//! A reader, printer, verifier and optimizer for LLVM IR.

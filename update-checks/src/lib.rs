@@ -1,0 +1,1 @@
+//! Regenerates and repairs the CHECK lines of lit tests.

@@ -1,1 +1,3 @@
 //! FileCheck as a library: a check file and input bytes in, matches and failures out.
+
+pub mod command;

@@ -1,5 +1,7 @@
 //! The subcommands, one file each.
 
+mod check;
+
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -12,4 +14,9 @@ pub struct Command {
     pub main: fn(Vec<OsString>) -> ExitCode,
 }
 
-pub const COMMANDS: &[Command] = &[];
+pub const COMMANDS: &[Command] = &[Command {
+    name: "check",
+    about: "Check a text against the CHECK lines of a file, as FileCheck does",
+    replaces: &["FileCheck"],
+    main: check::main,
+}];

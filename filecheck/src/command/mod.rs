@@ -1,10 +1,37 @@
 //! The `FileCheck` command: arguments in, the record of the call out.
+//!
+//! ```
+//! use std::{ffi::OsString, io, path::Path};
+//! use alight_filecheck::command::{Host, run};
+//!
+//! struct InMemory;
+//!
+//! impl Host for InMemory {
+//!     fn env(&self, _: &str) -> Option<OsString> { None }
+//!     fn read_file(&mut self, _: &Path) -> io::Result<Vec<u8>> { Ok(b"A: one\nB: two\n".into()) }
+//!     fn read_stdin(&mut self) -> io::Result<Vec<u8>> { Ok(b"two\n".into()) }
+//! }
+//!
+//! let call = run(&["FileCheck", "test", "--check-prefix=A"].map(Into::into), &mut InMemory);
+//! assert_eq!(call.exit_code(), 1);
+//!
+//! let mut options = call.options().clone();
+//! options.check_prefixes = vec!["B".into()];
+//! assert_eq!(call.with_options(options).exit_code(), 0);
+//! ```
+
+mod arguments;
+mod call;
+mod output;
+mod words;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-use termcolor::WriteColor;
+pub use arguments::Arguments;
+use arguments::{Parser, split_program};
+pub use call::Call;
 
 /// The surroundings of a call: its environment, files and standard input.
 pub trait Host {
@@ -12,37 +39,25 @@ pub trait Host {
     fn env(&self, name: &str) -> Option<OsString>;
     /// The content of a file named on the command line.
     fn read_file(&mut self, path: &Path) -> io::Result<Vec<u8>>;
-    /// All of standard input.
+    /// All of standard input. It is not asked for if the call fails before it needs the input.
     fn read_stdin(&mut self) -> io::Result<Vec<u8>>;
-    /// Whether to abandon the call, which then fails.
+    /// Whether to abandon the call, which then exits with 2.
     fn should_stop(&self) -> bool {
         false
     }
 }
 
-/// The record of one call.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Call {}
-
 /// Runs the command. `args` starts with the program's name.
-pub fn run(_args: &[OsString], _host: &mut dyn Host) -> Call {
-    Call {}
+pub fn run(args: &[OsString], host: &mut dyn Host) -> Call {
+    let (program, rest) = split_program(args);
+    let words = words::gather(rest, host)
+        .map_err(|cause| crate::Error { exit_code: 1, ..crate::Error::plain(cause) });
+    Call::make(args, words.and_then(|words| Parser::new(program, &words).finish()), host)
 }
 
 /// Whether [`run`] knows every option in `args`.
-pub fn accepts(_args: &[OsString]) -> bool {
-    false
-}
-
-impl Call {
-    /// 0 if the checks hold, 1 if they do not, 2 if they could not be made.
-    pub fn exit_code(&self) -> u8 {
-        2
-    }
-
-    /// Writes what LLVM's FileCheck prints for this call.
-    pub fn render(&self, _stdout: &mut dyn Write, stderr: &mut dyn WriteColor) -> io::Result<()> {
-        writeln!(stderr, "error: this build has no matcher")
-    }
+pub fn accepts(args: &[OsString]) -> bool {
+    let (program, rest) = split_program(args);
+    let words: Vec<Vec<u8>> = rest.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
+    !Parser::new(program, &words).saw_unknown_option
 }

@@ -1,0 +1,264 @@
+//! Applies the directives to an input, label block by label block.
+
+mod dag;
+mod report;
+mod searcher;
+mod trace;
+
+use std::ops::Range;
+
+use crate::{CheckFile, Input, Kind};
+pub use report::{Failure, FailureKind, Outcome, Report};
+use searcher::{SearchError, Searcher};
+use trace::Trace;
+pub(crate) use trace::{Event, Happening, Verbosity};
+
+pub(crate) fn check(file: &CheckFile, input: &Input, should_stop: &dyn Fn() -> bool) -> Report {
+    let mut checker = Checker::new(file, input, should_stop);
+    checker.check_all();
+    checker.report
+}
+
+/// Checks again, this time keeping an account.
+pub(crate) fn trace(file: &CheckFile, input: &Input, verbosity: Verbosity) -> Vec<Event> {
+    let mut checker = Checker::new(file, input, &|| false);
+    checker.trace = Some(Trace { verbosity, events: Vec::new() });
+    checker.check_all();
+    checker.trace.map(|trace| trace.events).unwrap_or_default()
+}
+
+/// Searches between questions to the host about stopping, unless they cover much input.
+const SEARCHES_PER_POLL: u32 = 256;
+const BYTES_PER_POLL: usize = 1 << 20;
+
+/// A failure has been recorded, and the block is over.
+struct Failed;
+
+struct Checker<'a> {
+    file: &'a CheckFile,
+    input: &'a [u8],
+    searcher: Searcher<'a>,
+    report: Report,
+    trace: Option<Trace>,
+    should_stop: &'a dyn Fn() -> bool,
+    searches: u32,
+    /// The `-NOT`s that wait for the next match to end their range.
+    pending_nots: Vec<usize>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(file: &'a CheckFile, input: &'a Input, should_stop: &'a dyn Fn() -> bool) -> Self {
+        Self {
+            file,
+            input: input.text(),
+            searcher: Searcher::new(file, input.text()),
+            report: Report {
+                outcomes: vec![Outcome::NotReached; file.entries.len()],
+                failures: Vec::new(),
+            },
+            trace: None,
+            should_stop,
+            searches: 0,
+            pending_nots: Vec::new(),
+        }
+    }
+
+    /// Each label is found first, and bounds the block of directives that it ends.
+    fn check_all(&mut self) {
+        let entries = &self.file.entries;
+        let (mut first, mut at) = (self.file.implicit_checks().end, 0);
+        loop {
+            let label = (first..entries.len()).find(|&index| entries[index].kind == Kind::Label);
+            let mut end = self.input.len();
+            if let Some(label) = label {
+                let Ok(found) = self.expect(label, 1, at..end) else { return };
+                self.report.outcomes[label] = Outcome::Matched(found.clone());
+                end = found.end;
+            }
+            if self.file.options.enable_var_scope && first > self.file.implicit_checks().end {
+                self.searcher.forget_local_variables();
+            }
+            let failed = self.check_block(first, label, at..end).is_err();
+            match label {
+                Some(label) if !(failed && self.is_abandoned()) => (first, at) = (label + 1, end),
+                _ => return,
+            }
+        }
+    }
+
+    fn is_abandoned(&self) -> bool {
+        self.report.failures.last().is_some_and(|failure| failure.kind == FailureKind::Abandoned)
+    }
+
+    /// Checks the directives from `first` through `label`, or through the last.
+    fn check_block(
+        &mut self,
+        first: usize,
+        label: Option<usize>,
+        mut region: Range<usize>,
+    ) -> Result<(), Failed> {
+        let entries = &self.file.entries;
+        let mut unordered = first;
+        for index in first..label.map_or(entries.len(), |label| label + 1) {
+            if self.file.entries[index].kind.is_ordered() {
+                region.start = self.check_unordered(unordered..index, region.clone())?;
+                region.start = self.check_ordered(index, region.clone())?;
+                unordered = index + 1;
+            }
+        }
+        if label.is_none() && (unordered < entries.len() || !self.file.implicit_checks().is_empty())
+        {
+            region.start = self.check_unordered(unordered..entries.len(), region.clone())?;
+            self.note(entries.len(), 1, Happening::ReachedEnd, region.end..region.end);
+            self.check_pending_nots(region)?;
+        }
+        Ok(())
+    }
+
+    /// Matches a run of `-DAG`s and `-NOT`s, leaving the last `-NOT`s pending. Returns where it ended.
+    fn check_unordered(
+        &mut self,
+        mut directives: Range<usize>,
+        mut region: Range<usize>,
+    ) -> Result<usize, Failed> {
+        let is_dag = |index: &usize| self.file.entries[*index].kind == Kind::Dag;
+        self.pending_nots.clear();
+        self.pending_nots.extend(self.file.implicit_checks());
+        while let Some(first) = directives.clone().find(is_dag) {
+            self.pending_nots.extend(directives.start..first);
+            directives.start = first + (first..directives.end).take_while(is_dag).count();
+            let covered = self.check_dag_group(first..directives.start, region.clone())?;
+            self.check_pending_nots(region.start..covered.start)?;
+            region.start = covered.end;
+        }
+        self.pending_nots.extend(directives);
+        Ok(region.start)
+    }
+
+    /// Returns where the match ended.
+    fn check_ordered(&mut self, index: usize, region: Range<usize>) -> Result<usize, Failed> {
+        let entry = &self.file.entries[index];
+        let mut found = self.expect(index, 1, region.clone())?;
+        for repetition in 2..=entry.count {
+            found.end = self.expect(index, repetition, found.end..region.end)?.end;
+        }
+        let skipped = region.start..found.start;
+        let lines_wanted = match entry.kind {
+            Kind::Same => Some(0),
+            Kind::Next | Kind::Empty => Some(1),
+            _ => None,
+        };
+        if lines_wanted.is_some_and(|wanted| {
+            line_starts(&self.input[skipped.clone()]).take(2).count() != wanted
+        }) {
+            self.note(index, 1, Happening::WrongLine { previous_end: region.start }, found.clone());
+            return Err(self.fail(index, FailureKind::WrongLine, found));
+        }
+        self.report.outcomes[index] = Outcome::Matched(found.clone());
+        self.check_pending_nots(skipped)?;
+        Ok(found.end)
+    }
+
+    fn check_pending_nots(&mut self, region: Range<usize>) -> Result<(), Failed> {
+        let mut result = Ok(());
+        for position in 0..self.pending_nots.len() {
+            let index = self.pending_nots[position];
+            match self.search(index, 1, region.clone()) {
+                Ok(None) => {
+                    self.note(index, 1, Happening::Absent, region.clone());
+                    if self.report.outcomes[index] != Outcome::Failed {
+                        self.report.outcomes[index] = Outcome::Absent(region.clone());
+                    }
+                }
+                Ok(Some(found)) => {
+                    self.note(index, 1, Happening::Excluded, found.clone());
+                    result = Err(self.fail(index, FailureKind::Excluded, found));
+                }
+                Err(failed) if self.is_abandoned() => return Err(failed),
+                Err(failed) => result = Err(failed),
+            }
+        }
+        self.pending_nots.clear();
+        result
+    }
+
+    /// Searches for a pattern that must be there.
+    fn expect(
+        &mut self,
+        index: usize,
+        repetition: u32,
+        range: Range<usize>,
+    ) -> Result<Range<usize>, Failed> {
+        let Some(found) = self.search(index, repetition, range.clone())? else {
+            return Err(self.not_found(index, repetition, range));
+        };
+        self.note(index, repetition, Happening::Found, found.clone());
+        Ok(found)
+    }
+
+    fn not_found(&mut self, index: usize, repetition: u32, range: Range<usize>) -> Failed {
+        self.note(index, repetition, Happening::NotFound, range.clone());
+        self.fail(index, FailureKind::NotFound, range)
+    }
+
+    fn search(
+        &mut self,
+        index: usize,
+        repetition: u32,
+        range: Range<usize>,
+    ) -> Result<Option<Range<usize>>, Failed> {
+        self.searches = self.searches.wrapping_add(1);
+        let time_to_ask =
+            self.searches.is_multiple_of(SEARCHES_PER_POLL) || range.len() > BYTES_PER_POLL;
+        if time_to_ask && (self.should_stop)() {
+            return Err(self.fail(index, FailureKind::Abandoned, range));
+        }
+        self.searcher.search(index, range.clone()).map_err(|error| {
+            let (happening, kind) = match error {
+                SearchError::BadSubstitution(problems) => {
+                    (Happening::BadSubstitution(problems), FailureKind::BadSubstitution)
+                }
+                SearchError::TooCostly => (Happening::TooCostly, FailureKind::Abandoned),
+            };
+            self.note(index, repetition, happening, range.clone());
+            self.fail(index, kind, range)
+        })
+    }
+
+    fn fail(&mut self, directive: usize, kind: FailureKind, range: Range<usize>) -> Failed {
+        self.report.outcomes[directive] = Outcome::Failed;
+        self.report.failures.push(Failure { directive, kind, range });
+        Failed
+    }
+
+    #[inline]
+    fn note(
+        &mut self,
+        directive: usize,
+        repetition: u32,
+        happening: Happening,
+        range: Range<usize>,
+    ) {
+        if let Some(trace) = &mut self.trace {
+            let event = Event {
+                directive,
+                repetition,
+                happening,
+                range,
+                substitutions: vec![],
+                captures: vec![],
+            };
+            trace.record(event, self.file, &self.searcher);
+        }
+    }
+}
+
+/// The offset after each line break in `text`. CR, LF, and either after the other, are one break.
+pub(crate) fn line_starts(text: &[u8]) -> impl Iterator<Item = usize> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        at += text[at..].iter().position(|byte| matches!(byte, b'\n' | b'\r'))?;
+        at += if matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 };
+        Some(at)
+    })
+}

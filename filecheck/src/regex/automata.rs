@@ -1,0 +1,194 @@
+//! The engine of last resort: lazy DFAs, slow to build but linear in the input for any pattern
+//! without back-references.
+
+use std::ops::Range;
+
+use regex_automata::hybrid::dfa::{Cache, DFA, OverlappingState};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::{Anchored, Input, MatchKind};
+use regex_syntax::hir::{Class, ClassBytes, ClassBytesRange, Hir, Look, Repetition};
+
+use super::bracket::ByteSet;
+use super::query::{Item, Plan, TooCostly};
+use super::syntax::{Assertion, Node, UNBOUNDED};
+
+pub(super) fn find(
+    plan: &Plan<'_>,
+    haystack: &[u8],
+    from: usize,
+    slots: &mut Vec<usize>,
+) -> Result<Option<Range<usize>>, TooCostly> {
+    let steps: Vec<Hir> = plan.items.iter().map(|item| translate_item(plan, item)).collect();
+    let Some(some_end) =
+        Automaton::new(&steps, Search::FirstEnd)?.last(haystack, from..haystack.len())?
+    else {
+        return Ok(None);
+    };
+    // Perl's rules and POSIX's agree on where the match starts, though not on where it ends.
+    let start =
+        Automaton::new(&steps, Search::Starts)?.last(haystack, from..some_end)?.ok_or(TooCostly)?;
+    let end = Automaton::new(&steps, Search::Ends)?
+        .last(haystack, start..haystack.len())?
+        .ok_or(TooCostly)?;
+    slots.resize(2 * plan.groups + 2, 0);
+    locate_captures(plan, &steps, haystack, start..end, slots)?;
+    Ok(Some(start..end))
+}
+
+/// POSIX's rule: each step in turn takes the most that lets the others reach the match's end.
+fn locate_captures(
+    plan: &Plan<'_>,
+    steps: &[Hir],
+    haystack: &[u8],
+    found: Range<usize>,
+    slots: &mut [usize],
+) -> Result<(), TooCostly> {
+    let Some(last_capture) = plan.captures.last() else { return Ok(()) };
+    let mut at = found.start;
+    for (index, (item, step)) in plan.items.iter().zip(steps).enumerate() {
+        if let Item::Save(slot) = *item {
+            slots[slot] = at;
+            if slot == 2 * last_capture + 1 {
+                break;
+            }
+        }
+        let lengths = step.properties();
+        if let Some(length) =
+            lengths.maximum_len().filter(|&max| lengths.minimum_len() == Some(max))
+        {
+            at += length;
+            continue;
+        }
+        let span = at..found.end;
+        let mut rest_matches = vec![false; span.len() + 1];
+        Automaton::new(&steps[index + 1..], Search::Starts)?.for_each(
+            haystack,
+            span.clone(),
+            |start| rest_matches[start - span.start] = true,
+        )?;
+        Automaton::new(&steps[index..=index], Search::Ends)?.for_each(
+            haystack,
+            span.clone(),
+            |end| {
+                if rest_matches[end - span.start] {
+                    at = end;
+                }
+            },
+        )?;
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Search {
+    /// The end of a leftmost match anywhere in the span.
+    FirstEnd,
+    /// The ends of the matches that start where the span does.
+    Ends,
+    /// The starts of the matches that end where the span does.
+    Starts,
+}
+
+struct Automaton {
+    dfa: DFA,
+    cache: Cache,
+    search: Search,
+}
+
+impl Automaton {
+    fn new(steps: &[Hir], search: Search) -> Result<Self, TooCostly> {
+        let config = thompson::Config::new()
+            .utf8(false)
+            .which_captures(WhichCaptures::None)
+            .reverse(search == Search::Starts);
+        let nfa = thompson::Compiler::new()
+            .configure(config)
+            .build_from_hir(&Hir::concat(steps.to_vec()))
+            .map_err(|_| TooCostly)?;
+        let kind =
+            if search == Search::FirstEnd { MatchKind::LeftmostFirst } else { MatchKind::All };
+        let dfa = DFA::builder()
+            .configure(DFA::config().match_kind(kind).skip_cache_capacity_check(true))
+            .build_from_nfa(nfa)
+            .map_err(|_| TooCostly)?;
+        Ok(Self { cache: dfa.create_cache(), dfa, search })
+    }
+
+    fn input<'h>(&self, haystack: &'h [u8], span: Range<usize>) -> Input<'h> {
+        let anchored = if self.search == Search::FirstEnd { Anchored::No } else { Anchored::Yes };
+        Input::new(haystack).span(span).anchored(anchored)
+    }
+
+    /// The last position that the search comes to.
+    fn last(&mut self, haystack: &[u8], span: Range<usize>) -> Result<Option<usize>, TooCostly> {
+        let input = self.input(haystack, span);
+        let found = match self.search {
+            Search::Starts => self.dfa.try_search_rev(&mut self.cache, &input),
+            _ => self.dfa.try_search_fwd(&mut self.cache, &input),
+        };
+        Ok(found.map_err(|_| TooCostly)?.map(|found| found.offset()))
+    }
+
+    fn for_each(
+        &mut self,
+        haystack: &[u8],
+        span: Range<usize>,
+        mut visit: impl FnMut(usize),
+    ) -> Result<(), TooCostly> {
+        let input = self.input(haystack, span);
+        let mut state = OverlappingState::start();
+        loop {
+            match self.search {
+                Search::Starts => {
+                    self.dfa.try_search_overlapping_rev(&mut self.cache, &input, &mut state)
+                }
+                _ => self.dfa.try_search_overlapping_fwd(&mut self.cache, &input, &mut state),
+            }
+            .map_err(|_| TooCostly)?;
+            let Some(found) = state.get_match() else { return Ok(()) };
+            visit(found.offset());
+        }
+    }
+}
+
+fn translate_item(plan: &Plan<'_>, item: &Item<'_>) -> Hir {
+    match item {
+        Item::Text(range) => translate_text(&plan.text[range.clone()], plan.ignore_case),
+        Item::Node(node, _) => translate(node, plan.ignore_case),
+        Item::Save(_) => Hir::empty(),
+        Item::BackReference(_) => unreachable!("back-references stay with the backtracker"),
+    }
+}
+
+fn translate(node: &Node, ignore_case: bool) -> Hir {
+    let each = |nodes: &[Node]| nodes.iter().map(|node| translate(node, ignore_case)).collect();
+    match *node {
+        Node::Text(ref text) => translate_text(text, ignore_case),
+        Node::Run { set, min, max } => repeat(translate_set(set), min, max),
+        Node::Assert(Assertion::LineStart) => Hir::look(Look::StartLF),
+        Node::Assert(Assertion::LineEnd) => Hir::look(Look::EndLF),
+        Node::Assert(Assertion::WordStart) => Hir::look(Look::WordStartAscii),
+        Node::Assert(Assertion::WordEnd) => Hir::look(Look::WordEndAscii),
+        Node::BackReference(_) => unreachable!("back-references stay with the backtracker"),
+        Node::Group(_, ref body) => translate(body, ignore_case),
+        Node::Sequence(ref nodes) => Hir::concat(each(nodes)),
+        Node::Choice(ref nodes) => Hir::alternation(each(nodes)),
+        Node::Repeat { ref body, min, max } => repeat(translate(body, ignore_case), min, max),
+    }
+}
+
+fn translate_text(text: &[u8], ignore_case: bool) -> Hir {
+    if !ignore_case {
+        return Hir::literal(text);
+    }
+    Hir::concat(text.iter().map(|&byte| translate_set(ByteSet::of(byte, true))).collect())
+}
+
+fn translate_set(set: ByteSet) -> Hir {
+    Hir::class(Class::Bytes(ClassBytes::new(set.members().map(|b| ClassBytesRange::new(b, b)))))
+}
+
+fn repeat(body: Hir, min: usize, max: usize) -> Hir {
+    let max = (max != UNBOUNDED).then_some(max as u32);
+    Hir::repetition(Repetition { min: min as u32, max, greedy: true, sub: Box::new(body) })
+}

@@ -1,0 +1,152 @@
+//! One search: a pattern with its variables filled in, and the choice of engine for it.
+
+use std::ops::Range;
+
+use super::backtrack::Backtracker;
+use super::needle::Needle;
+use super::syntax::Node;
+use super::{Fragment, automata};
+
+/// A step of a pattern. Groups and sequences at the top level are flattened away.
+#[derive(Clone, Debug)]
+pub(super) enum Item<'a> {
+    /// A range of [`Plan::text`].
+    Text(Range<usize>),
+    /// A node, and the number of groups that come before its fragment.
+    Node(&'a Node, usize),
+    /// Notes the position in a slot. Group `n` lies between slots `2n` and `2n + 1`.
+    Save(usize),
+    BackReference(usize),
+}
+
+/// What the engines are asked to find.
+#[derive(Default)]
+pub(super) struct Plan<'a> {
+    pub(super) items: Vec<Item<'a>>,
+    pub(super) text: Vec<u8>,
+    pub(super) groups: usize,
+    /// The groups whose positions the caller wants.
+    pub(super) captures: Vec<usize>,
+    pub(super) ignore_case: bool,
+    pub(super) has_back_references: bool,
+    pub(super) can_match_newline: bool,
+}
+
+impl Plan<'_> {
+    /// The longest text that every match contains, and whether every match starts with it.
+    pub(super) fn anchor(&self) -> Option<(&[u8], bool)> {
+        let mut best: Option<(&[u8], bool)> = None;
+        let mut leads = true;
+        for item in &self.items {
+            if let Item::Text(range) = item
+                && best.is_none_or(|(text, _)| range.len() > text.len())
+            {
+                best = Some((&self.text[range.clone()], leads));
+            }
+            leads &= matches!(item, Item::Save(_));
+        }
+        best
+    }
+}
+
+/// A search with back-references went past [`crate::limits::BACK_REFERENCE_STEPS`].
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct TooCostly;
+
+/// A pattern under construction, and the memory for matching it, which is reused between patterns.
+#[derive(Default)]
+pub(crate) struct Query<'a> {
+    pub(super) plan: Plan<'a>,
+    backtracker: Backtracker<'a>,
+    slots: Vec<usize>,
+}
+
+impl<'a> Query<'a> {
+    pub(crate) fn reset(&mut self, ignore_case: bool) {
+        let plan = &mut self.plan;
+        plan.items.clear();
+        plan.text.clear();
+        plan.captures.clear();
+        plan.groups = 0;
+        plan.ignore_case = ignore_case;
+        plan.has_back_references = false;
+        plan.can_match_newline = false;
+    }
+
+    pub(crate) fn push_text(&mut self, text: &[u8]) {
+        let plan = &mut self.plan;
+        let start = plan.text.len();
+        plan.text.extend_from_slice(text);
+        match plan.items.last_mut() {
+            Some(Item::Text(range)) => range.end = plan.text.len(),
+            _ if text.is_empty() => {}
+            _ => plan.items.push(Item::Text(start..plan.text.len())),
+        }
+    }
+
+    pub(crate) fn push_fragment(&mut self, fragment: &'a Fragment) {
+        self.push_node(&fragment.root, self.plan.groups);
+        self.plan.groups += fragment.groups;
+        self.plan.has_back_references |= fragment.has_back_references;
+        self.plan.can_match_newline |= fragment.can_match_newline;
+    }
+
+    fn push_node(&mut self, node: &'a Node, groups_before: usize) {
+        match node {
+            Node::Text(text) => self.push_text(text),
+            Node::Sequence(nodes) => {
+                nodes.iter().for_each(|node| self.push_node(node, groups_before))
+            }
+            Node::Group(number, body) => {
+                self.plan.items.push(Item::Save(2 * (groups_before + number)));
+                self.push_node(body, groups_before);
+                self.plan.items.push(Item::Save(2 * (groups_before + number) + 1));
+            }
+            _ => self.plan.items.push(Item::Node(node, groups_before)),
+        }
+    }
+
+    /// Starts a group and returns its number. Only a `captured` group can be asked for later.
+    pub(crate) fn open_group(&mut self, captured: bool) -> usize {
+        self.plan.groups += 1;
+        let group = self.plan.groups;
+        self.plan.items.push(Item::Save(2 * group));
+        if captured {
+            self.plan.captures.push(group);
+        }
+        group
+    }
+
+    pub(crate) fn close_group(&mut self, group: usize) {
+        self.plan.items.push(Item::Save(2 * group + 1));
+    }
+
+    pub(crate) fn push_back_reference(&mut self, group: usize) {
+        self.plan.items.push(Item::BackReference(group));
+        self.plan.has_back_references = true;
+    }
+
+    /// The leftmost match, and of those that start there the longest.
+    pub(crate) fn find(&mut self, haystack: &[u8]) -> Result<Option<Range<usize>>, TooCostly> {
+        let plan = &mut self.plan;
+        match plan.items[..] {
+            // As in LLVM, where a pattern that expands to nothing is an invalid regex.
+            [] => return Ok(None),
+            [Item::Text(_)] => {
+                let start = Needle::new(&plan.text, plan.ignore_case).find(haystack);
+                return Ok(start.map(|start| start..start + plan.text.len()));
+            }
+            _ => plan.can_match_newline |= plan.text.contains(&b'\n'),
+        }
+        match self.backtracker.find(plan, haystack, &mut self.slots) {
+            Ok(found) => Ok(found),
+            Err(_) if plan.has_back_references => Err(TooCostly),
+            Err(gave_up) => automata::find(plan, haystack, gave_up.at, &mut self.slots),
+        }
+    }
+
+    /// Where the captured groups were in the last match, in the order of their opening.
+    pub(crate) fn captures(&self) -> impl Iterator<Item = Range<usize>> {
+        self.plan.captures.iter().map(|group| self.slots[2 * group]..self.slots[2 * group + 1])
+    }
+}

@@ -1,1 +1,50 @@
 //! Discovers and runs lit test suites.
+//!
+//! A [`Runner`] finds [`Test`]s, runs them in parallel, and describes the run as a stream of [`Event`]s.
+//!
+//! ```
+//! use alight_lit_runner::{Event, Options, ResultCode, Runner};
+//!
+//! let suite = tempfile::tempdir()?;
+//! std::fs::write(suite.path().join("lit.toml"), "name = 'example'")?;
+//! std::fs::write(suite.path().join("two.test"), "RUN: echo -e 'a\\nb' | count 2")?;
+//!
+//! let runner = Runner::new(Options::default())?;
+//! let tests = runner.discover(&[suite.path().to_owned()])?.tests;
+//! let mut verdicts = Vec::new();
+//! runner.run(&tests, &[], |event| {
+//!     if let Event::TestEnded { test, result, .. } = event {
+//!         verdicts.push((test.full_name(), result.code));
+//!     }
+//! });
+//! assert_eq!(verdicts, [("example :: two.test".to_owned(), ResultCode::PASS)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod builtins;
+mod config;
+mod discovery;
+mod error;
+mod formats;
+mod limits;
+mod os;
+pub mod report;
+mod result;
+mod runner;
+mod schedule;
+mod script;
+mod shell;
+mod shims;
+mod test;
+mod text;
+
+#[doc(hidden)]
+pub use builtins::run_utility;
+pub use discovery::Discovery;
+pub use error::Error;
+pub use result::{ResultCode, TestResult};
+pub use runner::{Options, Runner};
+pub use schedule::Event;
+pub use script::RunLine;
+pub use shell::{CheckRecord, CommandTrace, LineTrace, Mode, Trace};
+pub use test::Test;

@@ -1,6 +1,8 @@
 //! The subcommands, one file each.
 
 mod check;
+mod run;
+mod utility;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -14,9 +16,35 @@ pub struct Command {
     pub main: fn(Vec<OsString>) -> ExitCode,
 }
 
-pub const COMMANDS: &[Command] = &[Command {
-    name: "check",
-    about: "Check a text against the CHECK lines of a file, as FileCheck does",
-    replaces: &["FileCheck"],
-    main: check::main,
-}];
+pub const COMMANDS: &[Command] = &[
+    Command {
+        name: "run",
+        about: "Run test suites, as lit does",
+        replaces: &["lit", "llvm-lit"],
+        main: run::main,
+    },
+    Command {
+        name: "check",
+        about: "Check a text against the CHECK lines of a file, as FileCheck does",
+        replaces: &["FileCheck"],
+        main: check::main,
+    },
+    Command {
+        name: "not",
+        about: "Run a command and succeed if it fails",
+        replaces: &["not"],
+        main: |args| utility::main("not", &args),
+    },
+    Command {
+        name: "count",
+        about: "Succeed if standard input has a given number of lines",
+        replaces: &["count"],
+        main: |args| utility::main("count", &args),
+    },
+    Command {
+        name: "split-file",
+        about: "Write the parts of a file to a folder",
+        replaces: &["split-file"],
+        main: |args| utility::main("split-file", &args),
+    },
+];

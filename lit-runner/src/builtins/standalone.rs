@@ -1,0 +1,65 @@
+//! `not`, `count` and `split-file` as programs of their own, for bash and other callers.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::process::Command;
+
+use super::{Invocation, describe, stand_in};
+use crate::os::{self, Environment, Interrupt, Status, Watch};
+use crate::shell::Negation;
+
+/// Does the work of LLVM's `not`, `count` or `split-file` on this process's own streams, and returns
+/// the exit code. `args` are the words after the program's name.
+pub fn run_utility(name: &str, args: &[OsString]) -> io::Result<u8> {
+    if name == "not" {
+        return Ok(not(args));
+    }
+    let builtin = stand_in(name)
+        .ok_or_else(|| io::Error::other(format!("there is no utility named '{name}'")))?;
+    let args: Vec<String> = [name.into()]
+        .into_iter()
+        .chain(args.iter().map(|word| word.to_string_lossy().into()))
+        .collect();
+    let mut read_stdin = || {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let (cwd, environment, interrupt) =
+        (std::env::current_dir()?, Environment::new(), Interrupt::new()?);
+    let watch = Watch::new(&interrupt, None);
+    let mut call = Invocation::new(&args, &cwd, &environment, &watch, &mut read_stdin);
+    let code = builtin(&mut call).map_err(io::Error::other)?;
+    io::stdout().write_all(&call.stdout)?;
+    io::stderr().write_all(&call.stderr)?;
+    Ok(code as u8)
+}
+
+fn not(args: &[OsString]) -> u8 {
+    let (negation, words) = match args {
+        [option, words @ ..] if option == "--crash" => (Negation::NotCrash, words),
+        words => (Negation::NotProgram, words),
+    };
+    let [program, args @ ..] = words else { return 1 };
+    let mut command = Command::new(program);
+    if negation == Negation::NotCrash {
+        let unset = Negation::QUIET_CRASH_VARIABLES
+            .into_iter()
+            .filter(|name| std::env::var_os(name).is_none());
+        command.envs(unset.map(|name| (name, "1")));
+        os::forbid_core_files();
+    }
+    match command.args(args).status().map(Status::from) {
+        Ok(status) => {
+            status.signal_description().inspect(|signal| eprintln!("error: {signal}"));
+            negation.apply(status).code() as u8
+        }
+        Err(error) => {
+            eprintln!(
+                "error: unable to find `{}' in PATH: {}",
+                program.display(),
+                describe(&error)
+            );
+            1
+        }
+    }
+}

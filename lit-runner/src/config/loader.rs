@@ -1,0 +1,91 @@
+//! Finds the suite that a path is in and the settings of its folders, reading each file once.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Config;
+use super::native::{self, NativeFile};
+use crate::test::Suite;
+use crate::{Error, Runner, os};
+
+pub(crate) struct Loader<'a> {
+    runner: &'a Runner,
+    /// By the real path of the folder that holds the configuration.
+    suites: HashMap<PathBuf, Arc<Suite>>,
+    /// By the suite's address and the folder's path in it.
+    folders: HashMap<(*const Suite, PathBuf), Arc<Config>>,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(runner: &'a Runner) -> Self {
+        Self { runner, suites: HashMap::new(), folders: HashMap::new() }
+    }
+
+    /// The suite that holds the absolute `path`, and the path within it.
+    pub fn enclosing_suite(&mut self, path: &Path) -> Result<Option<(Arc<Suite>, PathBuf)>, Error> {
+        let within = |folder: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+        // With no named file above it, the outermost unnamed one is the suite's.
+        let mut outermost = None;
+        for folder in path.ancestors() {
+            if let Some(suite) = self.suite_at(folder)? {
+                return Ok(Some((suite, within(folder))));
+            }
+            outermost = NativeFile::read(folder)?.map(|file| (folder, file)).or(outermost);
+        }
+        outermost
+            .map(|(folder, file)| Ok((self.native_suite(folder, &file)?, within(folder))))
+            .transpose()
+    }
+
+    /// The suite whose configuration is in `folder` itself.
+    pub fn suite_at(&mut self, folder: &Path) -> Result<Option<Arc<Suite>>, Error> {
+        NativeFile::read(folder)?
+            .filter(NativeFile::is_named)
+            .map(|file| self.native_suite(folder, &file))
+            .transpose()
+    }
+
+    fn native_suite(&mut self, folder: &Path, file: &NativeFile) -> Result<Arc<Suite>, Error> {
+        let key = os::real_path(folder);
+        if !self.suites.contains_key(&key) {
+            self.suites.insert(key.clone(), Arc::new(file.suite(self.runner.options())?));
+        }
+        Ok(Arc::clone(&self.suites[&key]))
+    }
+
+    /// The settings for `folder`, a path within `suite`.
+    pub fn folder_config(
+        &mut self,
+        suite: &Arc<Suite>,
+        folder: &Path,
+    ) -> Result<Arc<Config>, Error> {
+        let Some(parent) = folder.parent() else { return Ok(Arc::clone(&suite.config)) };
+        let key = (Arc::as_ptr(suite), folder.to_owned());
+        if let Some(config) = self.folders.get(&key) {
+            return Ok(Arc::clone(config));
+        }
+        let parent = self.folder_config(suite, parent)?;
+        let config = match NativeFile::read(&suite.source_root.join(folder))? {
+            Some(file) => file.folder_config(&parent)?,
+            None => parent,
+        };
+        self.folders.insert(key, Arc::clone(&config));
+        Ok(config)
+    }
+
+    /// A suite with default settings for the files in `folder`, which no configuration covers.
+    pub fn bare_suite(&self, folder: &Path) -> Result<Arc<Suite>, Error> {
+        let inside = folder.strip_prefix("/").unwrap_or(folder);
+        let scratch = self
+            .runner
+            .scratch_folder()
+            .map_err(|error| Error::in_file(&std::env::temp_dir(), error))?;
+        Ok(Arc::new(Suite {
+            name: folder.display().to_string(),
+            source_root: folder.to_owned(),
+            exec_root: scratch.join("tests").join(inside),
+            config: Arc::new(native::defaults(self.runner.options())),
+        }))
+    }
+}

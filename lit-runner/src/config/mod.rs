@@ -1,0 +1,90 @@
+//! The settings that apply to the tests of one folder, whichever kind of file they came from.
+
+mod environment;
+mod loader;
+mod native;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use loader::Loader;
+
+use crate::Options;
+use crate::formats::{Format, ShellTest};
+use crate::os::Environment;
+use crate::script::{Features, Substitution};
+use crate::shell::Dialect;
+
+#[derive(Clone)]
+pub(crate) struct Config {
+    pub format: Arc<dyn Format>,
+    pub suffixes: Vec<String>,
+    /// Names of files and folders that are no tests.
+    pub excludes: Vec<String>,
+    pub unsupported: bool,
+    pub features: Features,
+    /// Applied in order, each to the result of the one before.
+    pub substitutions: Vec<Arc<Substitution>>,
+    /// How many more times to apply them; without a limit they are applied once.
+    pub recursion_limit: Option<usize>,
+    /// Commands to run before each test's own.
+    pub preamble: Vec<String>,
+    pub environment: Environment,
+    /// What a command word stands for: a program and its first arguments.
+    pub tools: BTreeMap<String, Vec<String>>,
+    pub shell: Dialect,
+    pub pipefail: bool,
+    pub timeout: Option<Duration>,
+    pub retries: usize,
+    /// The suite counts on Alight's FileCheck and its kin, so other programs find them first on PATH.
+    pub relies_on_stand_ins: bool,
+}
+
+impl Config {
+    /// What a suite starts from.
+    pub fn new(options: &Options) -> Self {
+        Self {
+            format: Arc::new(ShellTest),
+            suffixes: Vec::new(),
+            excludes: Vec::new(),
+            unsupported: false,
+            features: Features::new(),
+            substitutions: Vec::new(),
+            recursion_limit: None,
+            preamble: Vec::new(),
+            environment: environment::initial(&options.path),
+            tools: BTreeMap::new(),
+            shell: Dialect::Lit,
+            pipefail: true,
+            timeout: None,
+            retries: 0,
+            relies_on_stand_ins: false,
+        }
+    }
+
+    pub fn excludes(&self, name: &str) -> bool {
+        self.excludes.iter().any(|excluded| excluded == name)
+    }
+
+    /// Whether a file of this name is a test, for formats with one test to a file.
+    pub fn is_test_name(&self, name: &str) -> bool {
+        !name.starts_with('.')
+            && !self.excludes(name)
+            && self.suffixes.iter().any(|suffix| name.ends_with(suffix))
+    }
+
+    /// Whether the configuration is where the absolute path `program` came from.
+    pub fn names_program(&self, program: &str) -> bool {
+        let path = Path::new(program);
+        let mut search_path =
+            self.environment.get("PATH").into_iter().flat_map(std::env::split_paths);
+        path.is_absolute()
+            && (search_path.any(|folder| Some(folder.as_path()) == path.parent())
+                || self
+                    .substitutions
+                    .iter()
+                    .any(|substitution| substitution.value.contains(program)))
+    }
+}

@@ -1,0 +1,183 @@
+//! Finds the tests under the paths that the user named.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use crate::config::{Config, Loader};
+use crate::shell::without_dots;
+use crate::test::Suite;
+use crate::{Error, Runner, Test};
+
+const NEVER_SEARCHED: [&str; 3] = ["Output", ".git", ".svn"];
+
+/// The tests that were found.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Discovery {
+    /// Each test once, in the order found.
+    pub tests: Vec<Test>,
+    /// Paths that held no tests, and folders that could not be searched.
+    pub warnings: Vec<String>,
+}
+
+impl Runner {
+    /// Finds the tests in `paths`, which are files or folders in suites.
+    pub fn discover(&self, paths: &[PathBuf]) -> Result<Discovery, Error> {
+        Search::new(self, false).all(paths)
+    }
+
+    /// Like [`discover`](Self::discover), for working on files rather than judging a suite: a file that is
+    /// named is a test whatever its suffix, and a path in no suite gets default settings.
+    pub fn discover_files(&self, paths: &[PathBuf]) -> Result<Discovery, Error> {
+        Search::new(self, true).all(paths)
+    }
+}
+
+struct Search<'a> {
+    loader: Loader<'a>,
+    takes_any_file: bool,
+    found: Discovery,
+    /// The suites being searched, outermost first. An exec root inside the sources leads back to its suite.
+    open_suites: Vec<Arc<Suite>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(runner: &'a Runner, takes_any_file: bool) -> Self {
+        Self {
+            loader: Loader::new(runner),
+            takes_any_file,
+            found: Discovery::default(),
+            open_suites: Vec::new(),
+        }
+    }
+
+    fn all(mut self, paths: &[PathBuf]) -> Result<Discovery, Error> {
+        for path in paths {
+            let before = self.found.tests.len();
+            self.input(path)?;
+            if self.found.tests.len() == before {
+                self.found.warnings.push(format!("input '{}' contained no tests", path.display()));
+            }
+        }
+        if paths.len() > 1 {
+            // Two runs of one test would share their temporary files.
+            let mut seen = HashSet::new();
+            self.found.tests.retain(|test| {
+                seen.insert((
+                    test.suite.name.clone(),
+                    test.suite.exec_root.join(&test.path_in_suite),
+                ))
+            });
+        }
+        Ok(self.found)
+    }
+
+    fn input(&mut self, input: &Path) -> Result<(), Error> {
+        let path = without_dots(
+            &std::path::absolute(input).map_err(|error| Error::in_file(input, error))?,
+        );
+        match self.loader.enclosing_suite(&path)? {
+            Some((suite, within)) => self.path_in_suite(&suite, &within),
+            None if self.takes_any_file => {
+                let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(&path);
+                self.path_in_suite(
+                    &self.loader.bare_suite(folder)?,
+                    path.strip_prefix(folder).unwrap_or(&path),
+                )
+            }
+            None => {
+                self.found
+                    .warnings
+                    .push(format!("unable to find test suite for '{}'", input.display()));
+                Ok(())
+            }
+        }
+    }
+
+    fn path_in_suite(&mut self, suite: &Arc<Suite>, path: &Path) -> Result<(), Error> {
+        let source = suite.source_root.join(path);
+        if source.is_dir() {
+            self.open_suites.push(Arc::clone(suite));
+            self.walk(suite, path)?;
+            self.open_suites.pop();
+        } else if source.exists() {
+            let config = self.loader.folder_config(suite, path.parent().unwrap_or(path))?;
+            if self.takes_any_file {
+                self.found.tests.push(Test::new(suite, path.to_owned(), &config));
+            } else {
+                config.format.tests_in_file(suite, path, &config, &mut self.found.tests)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn walk(&mut self, suite: &Arc<Suite>, start: &Path) -> Result<(), Error> {
+        // The settings of each folder from `start` down to the current one.
+        let mut configs: Vec<Arc<Config>> = Vec::new();
+        let mut entries =
+            WalkDir::new(suite.source_root.join(start)).follow_links(true).into_iter();
+        while let Some(entry) = entries.next() {
+            let (source, depth, is_folder) = match entry {
+                Ok(entry) => (entry.path().to_owned(), entry.depth(), entry.file_type().is_dir()),
+                Err(error) => match error.path() {
+                    // A link to nowhere is still a test if its name says so, and will fail as one.
+                    Some(path) if path.is_symlink() && !path.exists() => {
+                        (path.to_owned(), error.depth(), false)
+                    }
+                    _ if error.loop_ancestor().is_some() => {
+                        self.found.warnings.push(format!("not following a symbolic link: {error}"));
+                        continue;
+                    }
+                    path => {
+                        return Err(Error::in_file(
+                            path.unwrap_or(&suite.source_root),
+                            error.io_error().map_or(error.to_string(), ToString::to_string),
+                        ));
+                    }
+                },
+            };
+            let path = source.strip_prefix(&suite.source_root).unwrap_or(&source);
+            configs.truncate(depth);
+            match configs.last() {
+                Some(config) if !is_folder => {
+                    config.format.tests_in_file(suite, path, config, &mut self.found.tests)?
+                }
+                Some(parent) if is_skipped(path, parent) || self.nested_suite(suite, path)? => {
+                    entries.skip_current_dir()
+                }
+                _ => configs.push(self.loader.folder_config(suite, path)?),
+            }
+        }
+        Ok(())
+    }
+
+    /// Searches the suite that starts at `folder`, and says whether there is one.
+    fn nested_suite(&mut self, outer: &Suite, folder: &Path) -> Result<bool, Error> {
+        let in_exec_root = if outer.exec_root == outer.source_root {
+            None
+        } else {
+            self.loader.suite_at(&outer.exec_root.join(folder))?
+        };
+        let nested = match in_exec_root {
+            Some(suite) => Some(suite),
+            None => self.loader.suite_at(&outer.source_root.join(folder))?,
+        };
+        let Some(suite) = nested else { return Ok(false) };
+        if !self.open_suites.iter().any(|open| Arc::ptr_eq(open, &suite)) {
+            let before = self.found.tests.len();
+            self.path_in_suite(&suite, Path::new(""))?;
+            if self.found.tests.len() == before {
+                self.found.warnings.push(format!("test suite '{}' contained no tests", suite.name));
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn is_skipped(folder: &Path, parent: &Config) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    NEVER_SEARCHED.contains(&&*name) || parent.excludes(&name)
+}

@@ -1,0 +1,116 @@
+//! A test's process group, which holds everything that the test starts and ends with it.
+
+use std::fs;
+use std::io;
+
+use rustix::io::retry_on_intr;
+use rustix::process::{
+    Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpid,
+};
+
+use super::{Launch, Process};
+
+#[derive(Default)]
+pub(crate) struct Group {
+    /// The first command. It stays unreaped, or later commands could not join its group.
+    leader: Option<Pid>,
+    /// Commands that have not been seen to end.
+    running: Vec<Pid>,
+}
+
+impl Group {
+    pub fn spawn(&mut self, launch: &Launch) -> io::Result<Process> {
+        let process = Process::spawn(launch, self.leader)?;
+        self.leader.get_or_insert(process.pid);
+        self.running.push(process.pid);
+        Ok(process)
+    }
+
+    /// Takes back a process that has ended.
+    pub fn release(&mut self, process: Process) {
+        self.running.retain(|pid| *pid != process.pid);
+        if self.leader != Some(process.pid) {
+            reap(process.pid);
+        }
+    }
+
+    /// Kills whatever is left, and returns the command lines of those processes.
+    pub fn end(&mut self) -> Vec<String> {
+        let Some(leader) = self.leader.take() else { return Vec::new() };
+        let mut unreaped = std::mem::take(&mut self.running);
+        if !unreaped.contains(&leader) {
+            reap(leader);
+        }
+        if unreaped.is_empty() && test_kill_process_group(leader).is_err() {
+            return Vec::new();
+        }
+        // Stopped first, so that nothing forks or loses its parent while the table is read.
+        // These calls fail only for a process that has already gone.
+        let _ = kill_process_group(leader, Signal::STOP);
+        let survivors = members_and_descendants(leader, &unreaped);
+        let names = survivors.iter().map(|pid| command_line(*pid)).collect();
+        let _ = kill_process_group(leader, Signal::KILL);
+        for pid in survivors.iter().chain(&unreaped) {
+            let _ = kill_process(*pid, Signal::KILL);
+        }
+        unreaped.drain(..).for_each(reap);
+        names
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+fn reap(pid: Pid) {
+    let _ = retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
+}
+
+struct TableEntry {
+    pid: Pid,
+    parent: Option<Pid>,
+    group: Option<Pid>,
+}
+
+/// The live processes of `group`, the `commands`, and their descendants that left the group.
+fn members_and_descendants(group: Pid, commands: &[Pid]) -> Vec<Pid> {
+    let mut others = live_processes();
+    let mut found: Vec<Pid> = Vec::new();
+    loop {
+        let belongs = |entry: &mut TableEntry| {
+            entry.group == Some(group)
+                || commands.contains(&entry.pid)
+                || entry.parent.is_some_and(|parent| found.contains(&parent))
+        };
+        let more: Vec<Pid> = others.extract_if(.., belongs).map(|entry| entry.pid).collect();
+        if more.is_empty() {
+            return found;
+        }
+        found.extend(more);
+    }
+}
+
+/// Empty on a system without `/proc`, where killing the group has to do.
+fn live_processes() -> Vec<TableEntry> {
+    let parse_pid = |text: &str| Pid::from_raw(text.parse().ok().filter(|pid| *pid > 0)?);
+    let read = |entry: fs::DirEntry| {
+        let pid = parse_pid(entry.file_name().to_str()?)?;
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+        let (state, parent, group) = (fields.next()?, fields.next()?, fields.next()?);
+        (state != "Z").then(|| TableEntry {
+            pid,
+            parent: parse_pid(parent),
+            group: parse_pid(group),
+        })
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+fn command_line(pid: Pid) -> String {
+    let words = fs::read(format!("/proc/{}/cmdline", pid.as_raw_nonzero())).unwrap_or_default();
+    String::from_utf8_lossy(&words).replace('\0', " ").trim_end().to_owned()
+}

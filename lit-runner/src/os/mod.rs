@@ -1,0 +1,18 @@
+//! Everything that depends on the operating system: processes, signals, pipes and special files.
+
+mod files;
+mod group;
+mod process;
+mod watch;
+
+pub(crate) use files::{
+    OpenMode, extend_search_path, find_program, link_program, open, read_file, real_path,
+    write_script,
+};
+pub(crate) use group::Group;
+pub(crate) use process::{
+    Environment, Launch, Limits, Process, Resource, Status, forbid_core_files,
+};
+pub(crate) use watch::{Interrupt, Readiness, Stop, Watch, set_nonblocking};
+
+pub(crate) const PATH_LIST_SEPARATOR: &str = ":";

@@ -1,0 +1,153 @@
+//! Starting one command and learning how it ended.
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, OsString};
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use rustix::fs::Mode;
+pub(crate) use rustix::process::Resource;
+use rustix::process::{Pid, Rlimit, WaitId, WaitIdOptions, waitid};
+
+pub(crate) type Environment = BTreeMap<String, OsString>;
+
+/// What `umask` and `ulimit` have set.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Limits {
+    pub umask: Option<u32>,
+    /// `None` is unlimited.
+    pub resources: Vec<(Resource, Option<u64>)>,
+}
+
+/// A command, ready to start.
+pub(crate) struct Launch<'a> {
+    pub program: &'a Path,
+    /// Includes the name that the program is called by.
+    pub args: &'a [String],
+    pub cwd: &'a Path,
+    pub environment: &'a Environment,
+    pub limits: &'a Limits,
+    /// Standard input, output and error.
+    pub streams: [BorrowedFd<'a>; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Exited(i32),
+    Signalled(i32),
+}
+
+impl Status {
+    /// The exit code, or the signal's number negated.
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Exited(code) => code,
+            Self::Signalled(signal) => -signal,
+        }
+    }
+
+    pub fn signal(self) -> Option<i32> {
+        if let Self::Signalled(signal) = self { Some(signal) } else { None }
+    }
+
+    /// The system's words for the signal, such as `Aborted`.
+    pub fn signal_description(self) -> Option<String> {
+        let signal = self.signal()?;
+        // SAFETY: strsignal returns a string that stays valid until this thread's next call to it.
+        let description = unsafe { CStr::from_ptr(libc::strsignal(signal)) };
+        Some(description.to_string_lossy().into_owned())
+    }
+}
+
+impl From<ExitStatus> for Status {
+    fn from(status: ExitStatus) -> Self {
+        status.signal().map_or(Self::Exited(status.code().unwrap_or(1)), Self::Signalled)
+    }
+}
+
+/// Applies to this process and all that it starts.
+pub(crate) fn forbid_core_files() {
+    // Lowering a limit cannot fail.
+    let _ =
+        rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+}
+
+/// A started command. Its [`Group`](super::Group) ends and reaps it.
+pub(crate) struct Process {
+    pub(super) pid: Pid,
+    exit: Option<OwnedFd>,
+}
+
+impl Process {
+    /// Starts `launch` in the process group `group`, or in a new one.
+    pub(super) fn spawn(launch: &Launch, group: Option<Pid>) -> io::Result<Self> {
+        let mut command = command(launch)?;
+        command.process_group(Pid::as_raw(group));
+        let mut attempts = 0;
+        let child = loop {
+            match command.spawn() {
+                // Another thread's child may briefly hold a just-written script open.
+                Err(error) if error.kind() == ErrorKind::ExecutableFileBusy && attempts < 100 => {
+                    attempts += 1;
+                    std::thread::sleep(Duration::from_millis(2));
+                }
+                result => break result?,
+            }
+        };
+        Ok(Self::of_child(Pid::from_child(&child)))
+    }
+
+    pub(super) fn of_child(pid: Pid) -> Self {
+        #[cfg(target_os = "linux")]
+        let exit = rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok();
+        #[cfg(not(target_os = "linux"))]
+        let exit = None;
+        Self { pid, exit }
+    }
+
+    /// Becomes readable when the process ends. Without one, ask for the status now and then.
+    pub fn exit_descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.exit.as_ref().map(AsFd::as_fd)
+    }
+
+    /// How the process ended, if it has. It stays unreaped, so its id and group stay valid.
+    pub fn status(&self) -> io::Result<Option<Status>> {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        Ok(waitid(WaitId::Pid(self.pid), options)?.and_then(|ended| {
+            ended
+                .exit_status()
+                .map(Status::Exited)
+                .or(ended.terminating_signal().map(Status::Signalled))
+        }))
+    }
+}
+
+fn command(launch: &Launch) -> io::Result<Command> {
+    let mut command = Command::new(launch.program);
+    if let [name, args @ ..] = launch.args {
+        command.arg0(name).args(args);
+    }
+    let [stdin, stdout, stderr] = launch.streams.map(|stream| stream.try_clone_to_owned());
+    command.current_dir(launch.cwd).env_clear().envs(launch.environment);
+    command.stdin(stdin?).stdout(stdout?).stderr(stderr?);
+    if *launch.limits != Limits::default() {
+        let limits = launch.limits.clone();
+        let apply = move || {
+            if let Some(mask) = limits.umask {
+                rustix::process::umask(Mode::from_bits_truncate(mask as _));
+            }
+            for &(resource, limit) in &limits.resources {
+                rustix::process::setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
+            }
+            Ok(())
+        };
+        // SAFETY: the closure only makes system calls, which is allowed between fork and exec.
+        unsafe { command.pre_exec(apply) };
+    }
+    Ok(command)
+}

@@ -1,0 +1,137 @@
+//! Waiting that ends when a test's time is up or the run is interrupted.
+
+use std::cell::OnceCell;
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+/// Why a test cannot go on. No `not` or `||` turns one of these into a success.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Timeout,
+    Interrupted,
+    /// A limit was passed, or the runner itself could not do something.
+    Fault(String),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Fault(error.to_string())
+    }
+}
+
+/// A switch that stops every running test. Its pipe is never emptied, so every waiter wakes.
+pub(crate) struct Interrupt {
+    raised: Arc<AtomicBool>,
+    reader: PipeReader,
+    writer: PipeWriter,
+}
+
+impl Interrupt {
+    pub fn new() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        Ok(Self { raised: Arc::default(), reader, writer })
+    }
+
+    pub fn raise(&self) {
+        if !self.raised.swap(true, Ordering::SeqCst) {
+            // An empty pipe has room, and waiters also read the flag.
+            let _ = (&self.writer).write(&[0]);
+        }
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.raised.load(Ordering::SeqCst)
+    }
+
+    /// Makes Ctrl-C, SIGTERM and SIGHUP raise this switch instead of ending the process.
+    pub fn raise_on_signals(&self) -> io::Result<()> {
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, Arc::clone(&self.raised))?;
+            signal_hook::low_level::pipe::register(signal, self.writer.try_clone()?)?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Readiness {
+    Readable,
+    Writable,
+}
+
+/// One test's reasons to stop.
+pub(crate) struct Watch<'a> {
+    interrupt: &'a Interrupt,
+    deadline: Option<Instant>,
+    fault: OnceCell<String>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(interrupt: &'a Interrupt, timeout: Option<Duration>) -> Self {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        Self { interrupt, deadline, fault: OnceCell::new() }
+    }
+
+    pub fn has_deadline(&self) -> bool {
+        self.deadline.is_some()
+    }
+
+    pub fn check(&self) -> Result<(), Stop> {
+        if self.interrupt.is_raised() {
+            Err(Stop::Interrupted)
+        } else if let Some(fault) = self.fault.get() {
+            Err(Stop::Fault(fault.clone()))
+        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Stop::Timeout)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Passes a stop through code that only knows I/O errors: the next [`check`](Self::check) finds it again.
+    pub fn defer(&self, stop: Stop) -> io::Error {
+        if let Stop::Fault(cause) = stop {
+            self.fault.get_or_init(|| cause);
+        }
+        io::Error::other("the test was stopped")
+    }
+
+    /// Sleeps until a descriptor is ready or `at_most` has passed, and says which are ready.
+    pub fn wait(
+        &self,
+        descriptors: &[(BorrowedFd, Readiness)],
+        at_most: Option<Duration>,
+    ) -> Result<Vec<bool>, Stop> {
+        self.check()?;
+        let mut polled: Vec<PollFd> = descriptors
+            .iter()
+            .chain(&[(self.interrupt.reader.as_fd(), Readiness::Readable)])
+            .map(|(descriptor, readiness)| {
+                let flags = if matches!(readiness, Readiness::Readable) {
+                    PollFlags::IN
+                } else {
+                    PollFlags::OUT
+                };
+                PollFd::from_borrowed_fd(*descriptor, flags)
+            })
+            .collect();
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let timeout =
+            left.into_iter().chain(at_most).min().and_then(|time| Timespec::try_from(time).ok());
+        match poll(&mut polled, timeout.as_ref()) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(io::Error::from(error).into()),
+        }
+        Ok(polled[..descriptors.len()].iter().map(|entry| !entry.revents().is_empty()).collect())
+    }
+}
+
+pub(crate) fn set_nonblocking(descriptor: impl AsFd, nonblocking: bool) -> io::Result<()> {
+    Ok(rustix::io::ioctl_fionbio(descriptor, nonblocking)?)
+}

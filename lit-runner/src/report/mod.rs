@@ -1,0 +1,26 @@
+//! Consumers of a run's [`Event`](crate::Event)s.
+
+mod summary;
+mod terminal;
+
+pub use terminal::{Level, Terminal, TerminalOptions};
+
+use termcolor::{Color, ColorSpec, WriteColor};
+
+use crate::ResultCode;
+
+/// Writes `text` in the colour of `code`.
+fn write_in_colour_of(
+    out: &mut dyn WriteColor,
+    code: ResultCode,
+    text: &str,
+) -> std::io::Result<()> {
+    let colour = match code {
+        _ if code.is_failure() => Color::Red,
+        ResultCode::PASS | ResultCode::XFAIL | ResultCode::FIXED => Color::Green,
+        _ => Color::Yellow,
+    };
+    out.set_color(ColorSpec::new().set_fg(Some(colour)).set_bold(code.is_failure()))?;
+    out.write_all(text.as_bytes())?;
+    out.reset()
+}

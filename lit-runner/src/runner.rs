@@ -1,0 +1,155 @@
+//! The [`Runner`]: options, and what all the tests of a run share.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use crate::os::{Environment, Interrupt, Watch};
+use crate::shell::{Mode, Setting, Trace};
+use crate::shims::{self, Shims};
+use crate::{RunLine, Test, limits};
+
+const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
+
+/// How to run tests. Start from `Options::default()` and set fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// How many tests run at once.
+    pub workers: usize,
+    /// Whether FileCheck, `not`, `count` and `split-file` run inside the runner.
+    pub builtins: bool,
+    /// The `alight` binary, which `lit.toml` tools and bash scripts may call. By default, whichever is on PATH.
+    pub alight: Option<PathBuf>,
+    /// Folders to search for programs first.
+    pub path: Vec<PathBuf>,
+    /// Each test's time limit, overriding the configuration's. Zero is no limit.
+    pub timeout: Option<Duration>,
+    /// `-D` parameters, as names and values.
+    pub parameters: Vec<(String, String)>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            workers: std::thread::available_parallelism().map_or(1, usize::from),
+            builtins: true,
+            alight: None,
+            path: Vec::new(),
+            timeout: None,
+            parameters: Vec::new(),
+        }
+    }
+}
+
+/// Finds and runs tests. Its methods may be called from many threads at once.
+pub struct Runner {
+    options: Options,
+    pub(crate) interrupt: Interrupt,
+    scratch: OnceLock<io::Result<TempDir>>,
+    shims: Shims,
+}
+
+impl Runner {
+    /// Fails only if the process has no descriptors left.
+    pub fn new(options: Options) -> io::Result<Self> {
+        Ok(Self {
+            options,
+            interrupt: Interrupt::new()?,
+            scratch: OnceLock::new(),
+            shims: Shims::default(),
+        })
+    }
+
+    /// Makes Ctrl-C, SIGTERM and SIGHUP [`interrupt`](Self::interrupt) this runner instead of ending the process.
+    pub fn interrupt_on_signals(&self) -> io::Result<()> {
+        self.interrupt.raise_on_signals()
+    }
+
+    /// Ends the running tests and their processes, and starts no more.
+    pub fn interrupt(&self) {
+        self.interrupt.raise();
+    }
+
+    /// Whether the runner has been interrupted.
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.is_raised()
+    }
+
+    /// Executes `lines` in `test`'s folder, shell and environment, with no regard to REQUIRES or XFAIL.
+    pub fn execute(&self, test: &Test, lines: &[RunLine], mode: Mode) -> Trace {
+        Setting::new(self, test, mode).execute(lines)
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub(crate) fn timeout(&self, test: &Test) -> Option<Duration> {
+        self.options.timeout.or(test.config.timeout).filter(|timeout| !timeout.is_zero())
+    }
+
+    /// Starts `test`'s clock.
+    pub(crate) fn watch(&self, test: &Test) -> Watch<'_> {
+        Watch::new(&self.interrupt, self.timeout(test))
+    }
+
+    pub(crate) fn shown_output(&self) -> usize {
+        let setting = self.options.parameters.iter().rev().find(|(name, _)| name == "output_limit");
+        setting.and_then(|(_, bytes)| bytes.parse().ok()).unwrap_or(limits::SHOWN_OUTPUT)
+    }
+
+    /// A folder that is removed when the runner is dropped.
+    pub(crate) fn scratch_folder(&self) -> io::Result<&Path> {
+        match self.scratch.get_or_init(|| TempDir::with_prefix("lit-tmp-")) {
+            Ok(folder) => Ok(folder.path()),
+            Err(error) => Err(io::Error::new(
+                error.kind(),
+                format!("cannot make a temporary folder: {error}"),
+            )),
+        }
+    }
+
+    /// The environment of `test`'s commands.
+    pub(crate) fn environment(&self, test: &Test) -> io::Result<Environment> {
+        let mut environment = test.config.environment.clone();
+        environment.insert("LIT_CURRENT_TESTCASE".to_owned(), test.full_name().into());
+        // Temporary files that tools forget go away with the run.
+        if std::env::var_os("LIT_PRESERVES_TMP").is_none() {
+            let scratch = self.scratch_folder()?;
+            environment
+                .extend(TEMPORARY_FOLDER_VARIABLES.map(|name| (name.to_owned(), scratch.into())));
+        }
+        if test.config.relies_on_stand_ins {
+            self.add_shims(test, &mut environment)?;
+        }
+        Ok(environment)
+    }
+
+    /// Puts the configured tools and the stand-ins on PATH, for programs that start programs.
+    pub(crate) fn add_shims(&self, test: &Test, environment: &mut Environment) -> io::Result<()> {
+        self.shims.add_to_path(self, &test.config, environment)
+    }
+
+    pub(crate) fn is_shim_folder(&self, folder: &Path) -> bool {
+        self.scratch.get().is_some_and(|scratch| {
+            scratch
+                .as_ref()
+                .is_ok_and(|scratch| folder.starts_with(scratch.path().join(shims::FOLDER)))
+        })
+    }
+
+    /// A configured tool's command, with `alight` as the running binary.
+    pub(crate) fn tool_words(&self, tool: &[String]) -> Vec<String> {
+        let mut words = tool.to_vec();
+        if let (Some(program), Some(alight)) =
+            (words.first_mut().filter(|program| *program == "alight"), &self.options.alight)
+        {
+            *program = alight.to_string_lossy().into_owned();
+        }
+        words
+    }
+}

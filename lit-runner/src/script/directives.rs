@@ -1,0 +1,286 @@
+//! Finds the keywords in a test file: RUN, DEFINE, REQUIRES and their kin.
+
+use std::path::Path;
+
+use memchr::{memchr, memchr_iter, memmem};
+
+use super::features::{Condition, Features};
+use crate::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Keyword {
+    Run,
+    Define,
+    Redefine,
+    Requires,
+    Unsupported,
+    Xfail,
+    AllowRetries,
+    End,
+}
+
+impl Keyword {
+    const ALL: [Self; 8] = [
+        Self::Run,
+        Self::Define,
+        Self::Redefine,
+        Self::Requires,
+        Self::Unsupported,
+        Self::Xfail,
+        Self::AllowRetries,
+        Self::End,
+    ];
+
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Self::Run => "RUN:",
+            Self::Define => "DEFINE:",
+            Self::Redefine => "REDEFINE:",
+            Self::Requires => "REQUIRES:",
+            Self::Unsupported => "UNSUPPORTED:",
+            Self::Xfail => "XFAIL:",
+            Self::AllowRetries => "ALLOW_RETRIES:",
+            Self::End => "END.",
+        }
+    }
+}
+
+/// A RUN, DEFINE or REDEFINE directive with its continuations joined.
+pub(super) struct Step {
+    pub keyword: Keyword,
+    pub line: usize,
+    pub last_line: usize,
+    pub text: String,
+}
+
+impl Step {
+    pub fn preamble(text: &str) -> Self {
+        Self { keyword: Keyword::Run, line: 0, last_line: 0, text: text.to_owned() }
+    }
+
+    pub fn is_run(&self) -> bool {
+        self.keyword == Keyword::Run
+    }
+
+    /// `at line 3`, or `from line 3 to 5`.
+    pub fn location(&self) -> String {
+        if self.line == self.last_line {
+            format!("at line {}", self.line)
+        } else {
+            format!("from line {} to {}", self.line, self.last_line)
+        }
+    }
+
+    /// The name and value of a DEFINE or REDEFINE.
+    pub fn definition(&self) -> Result<(&str, &str), String> {
+        let (name, value) =
+            self.text.split_once('=').ok_or("Substitution's definition does not contain '='")?;
+        let name = name.trim();
+        let inner =
+            name.strip_prefix("%{").and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
+        let well_formed = inner.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && inner.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));
+        if !well_formed {
+            return Err(format!(
+                "Substitution name '{name}' is malformed as it must start with '%{{', it must end \
+                 with '}}', and the rest must start with a letter or underscore and contain only \
+                 alphanumeric characters, hyphens, underscores, and colons"
+            ));
+        }
+        Ok((name, value.trim()))
+    }
+
+    fn is_open(&self) -> bool {
+        self.text.ends_with('\\')
+    }
+
+    fn continue_with(&mut self, line: usize, text: &str) -> Result<(), String> {
+        self.text.pop();
+        self.last_line = line;
+        if self.is_run() {
+            self.text.push_str(text);
+        } else if text.is_empty() {
+            return Err("Substitution's continuation is empty".to_owned());
+        } else {
+            self.text = format!("{} {}", self.text.trim_end(), text.trim_start());
+        }
+        Ok(())
+    }
+}
+
+/// The comma-separated conditions of one keyword, over all its lines.
+#[derive(Default)]
+pub(crate) struct Conditions {
+    list: Vec<Condition>,
+    /// The start of a condition that ended in a backslash, and its line.
+    open: Option<(usize, String)>,
+}
+
+impl Conditions {
+    /// The text of the conditions whose value is `value`.
+    pub fn that_are(&self, value: bool, features: &Features) -> Vec<&str> {
+        let matching = self.list.iter().filter(|condition| condition.holds(features) == value);
+        matching.map(|condition| condition.text.as_str()).collect()
+    }
+
+    fn add(&mut self, line: usize, text: &str, allow_wildcard: bool) -> Result<(), String> {
+        for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
+            let whole = self.open.take().map(|(_, start)| start).unwrap_or_default() + part;
+            match whole.strip_suffix('\\') {
+                Some(start) => self.open = Some((line, start.to_owned())),
+                None if allow_wildcard && whole == "*" => self.list.push(Condition::always()),
+                None => self.list.push(Condition::parse(&whole)?),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Everything that a test file says to the runner.
+#[derive(Default)]
+pub(crate) struct Directives {
+    pub(super) steps: Vec<Step>,
+    pub requires: Conditions,
+    pub unsupported: Conditions,
+    pub xfail: Conditions,
+    pub allowed_retries: Option<usize>,
+}
+
+impl Directives {
+    pub fn parse(text: &[u8], path: &Path) -> Result<Self, Error> {
+        if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+            let as_ascii: Vec<u8> = text.iter().copied().filter(|byte| *byte != 0).collect();
+            // A test of UTF-16 handling may begin with the mark and still have plain RUN lines.
+            if memmem::find(text, b"RUN:").is_none() && memmem::find(&as_ascii, b"RUN:").is_some() {
+                return Err(Error::in_file(path, "the file is UTF-16; save it as UTF-8"));
+            }
+        }
+        let mut directives = Self::default();
+        for (line, keyword, rest) in keyword_lines(text) {
+            if keyword == Keyword::End && rest.trim_ascii().is_empty() {
+                break;
+            }
+            directives.add(line, keyword, rest).map_err(|cause| {
+                let keyword = keyword.spelling();
+                Error::at_line(
+                    path,
+                    line,
+                    format!("{cause}\nin {keyword} directive on test line {line}"),
+                )
+            })?;
+        }
+        match directives.unterminated() {
+            Some((line, cause)) => Err(Error::at_line(path, line, cause)),
+            None => Ok(directives),
+        }
+    }
+
+    pub fn has_run_line(&self) -> bool {
+        self.steps.iter().any(Step::is_run)
+    }
+
+    fn add(&mut self, line: usize, keyword: Keyword, rest: &[u8]) -> Result<(), String> {
+        let text = || match str::from_utf8(rest) {
+            Ok(text) => Ok(text.trim_end()),
+            Err(_) => Err("the line is not valid UTF-8".to_owned()),
+        };
+        match keyword {
+            Keyword::Run | Keyword::Define | Keyword::Redefine => {
+                self.add_step(line, keyword, text()?)
+            }
+            Keyword::Requires => self.requires.add(line, text()?, false),
+            Keyword::Unsupported => self.unsupported.add(line, text()?, false),
+            Keyword::Xfail => self.xfail.add(line, text()?, true),
+            Keyword::AllowRetries => self.allow_retries(text()?),
+            Keyword::End => Ok(()),
+        }
+    }
+
+    fn add_step(&mut self, line: usize, keyword: Keyword, text: &str) -> Result<(), String> {
+        let text = with_line_numbers(text, line);
+        match self.steps.last_mut() {
+            Some(last) if last.keyword == keyword && last.is_open() => {
+                last.continue_with(line, &text)?
+            }
+            _ => self.steps.push(Step { keyword, line, last_line: line, text }),
+        }
+        match self.steps.last() {
+            Some(step) if !step.is_run() && !step.is_open() => step.definition().map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    fn allow_retries(&mut self, text: &str) -> Result<(), String> {
+        let count = text.trim().parse().map_err(|_| {
+            format!("INTEGER parser requires the input to be an integer (got {text})")
+        })?;
+        match self.allowed_retries.replace(count) {
+            Some(_) => Err("Test has more than one ALLOW_RETRIES lines".to_owned()),
+            None => Ok(()),
+        }
+    }
+
+    fn unterminated(&self) -> Option<(usize, String)> {
+        if let Some(step) = self.steps.iter().find(|step| step.is_open()) {
+            let (keyword, location) = (step.keyword.spelling(), step.location());
+            return Some((
+                step.last_line,
+                format!("Test has unterminated '{keyword}' directive (with '\\') {location}"),
+            ));
+        }
+        let lists = [
+            (Keyword::Xfail, &self.xfail),
+            (Keyword::Requires, &self.requires),
+            (Keyword::Unsupported, &self.unsupported),
+        ];
+        lists.into_iter().find_map(|(keyword, conditions)| {
+            let (line, _) = conditions.open.as_ref()?;
+            Some((
+                *line,
+                format!("Test has unterminated '{}' lines (with '\\')", keyword.spelling()),
+            ))
+        })
+    }
+}
+
+/// The first keyword of each line that has one: its line number, and the rest of the line.
+fn keyword_lines(text: &[u8]) -> impl Iterator<Item = (usize, Keyword, &[u8])> {
+    let mut found: Vec<(usize, Keyword)> = Keyword::ALL
+        .into_iter()
+        .flat_map(|keyword| {
+            memmem::find_iter(text, keyword.spelling()).map(move |start| (start, keyword))
+        })
+        .collect();
+    found.sort_unstable_by_key(|(start, _)| *start);
+    let (mut line, mut scanned) = (1, 0);
+    found.into_iter().filter_map(move |(start, keyword)| {
+        line += memchr_iter(b'\n', text.get(scanned..start)?).count();
+        scanned = memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);
+        Some((line, keyword, &text[start + keyword.spelling().len()..scanned]))
+    })
+}
+
+/// Replaces `%(line)`, `%(line+N)` and `%(line-N)`.
+fn with_line_numbers(text: &str, line: usize) -> String {
+    let mut parts = text.split("%(line");
+    let mut result = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let number = part.split_once(')').and_then(|(offset, rest)| {
+            Some((line_offset(offset)?.checked_add_unsigned(line as u64)?, rest))
+        });
+        result += &match number {
+            Some((number, rest)) => format!("{number}{rest}"),
+            None => format!("%(line{part}"),
+        };
+    }
+    result
+}
+
+fn line_offset(text: &str) -> Option<i64> {
+    if text.is_empty() {
+        return Some(0);
+    }
+    let (sign, digits) = text.trim_start_matches(' ').split_at_checked(1)?;
+    let digits = digits.trim_start_matches(' ');
+    matches!(sign, "+" | "-").then(|| format!("{sign}{digits}").parse().ok())?
+}

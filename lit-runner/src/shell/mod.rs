@@ -1,0 +1,295 @@
+//! The one shell: runs a test's RUN lines and records what they did.
+
+mod bash;
+mod capture;
+mod expand;
+mod lexer;
+mod negation;
+mod pipeline;
+mod pump;
+mod redirect;
+mod resolve;
+mod state;
+mod syntax;
+mod trace;
+pub(crate) mod transcript;
+
+use std::cell::Cell;
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use capture::Capture;
+pub(crate) use negation::Negation;
+use pipeline::{Abort, Pipeline};
+use pump::Pump;
+pub(crate) use redirect::standard_stream;
+use state::State;
+pub(crate) use state::without_dots;
+use syntax::{CommandLine, Join};
+pub use trace::{CheckRecord, CommandTrace, LineTrace, Trace};
+
+use crate::os::{Environment, Group, Launch, Limits, Stop, Watch};
+use crate::{Error, RunLine, Runner, Test};
+
+/// Whose behaviour a suite asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+pub(crate) enum Dialect {
+    /// lit's internal shell.
+    #[default]
+    #[serde(rename = "internal")]
+    Lit,
+    /// bash, or the internal shell for a script where nothing would tell them apart.
+    #[serde(rename = "bash")]
+    Bash,
+}
+
+/// What RUN lines are being executed for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// A verdict: stop at the first line that fails.
+    Test,
+    /// Every line's outcome: go on after a failure, and keep every FileCheck call.
+    KeepGoing,
+    /// The tools' output: like `KeepGoing`, but FileCheck always counts as passing and its input is kept.
+    Capture,
+}
+
+/// Why the shell will not start a command.
+enum Refusal {
+    /// It is not something that the shell can do.
+    Usage(String),
+    /// A redirection's file cannot be opened.
+    Unopenable(String),
+}
+
+/// What stays the same through one execution of a test.
+pub(crate) struct Setting<'a> {
+    pub runner: &'a Runner,
+    pub test: &'a Test,
+    pub mode: Mode,
+    pub dialect: Dialect,
+    /// Bytes of each stream to keep in the trace.
+    pub shown_output: usize,
+    commands_begun: Cell<usize>,
+}
+
+impl<'a> Setting<'a> {
+    pub fn new(runner: &'a Runner, test: &'a Test, mode: Mode) -> Self {
+        Self {
+            runner,
+            test,
+            mode,
+            dialect: test.config.shell,
+            shown_output: runner.shown_output(),
+            commands_begun: Cell::new(0),
+        }
+    }
+
+    /// Logs for the next command's standard output and error.
+    fn captures(&self) -> [Capture<'a>; 2] {
+        let number = self.commands_begun.replace(self.commands_begun.get() + 1) + 1;
+        ["stdout", "stderr"]
+            .map(|stream| Capture::new(self.test, format!(".{number}.{stream}"), self.shown_output))
+    }
+
+    pub fn execute(&self, lines: &[RunLine]) -> Trace {
+        self.with_shell(|shell, environment| {
+            let parsed = match self.dialect {
+                Dialect::Lit => shell.parse(lines)?,
+                Dialect::Bash => match bash::parse_if_alike(lines, &environment) {
+                    Some(parsed) => parsed,
+                    None => return shell.run_bash(lines, environment),
+                },
+            };
+            shell.run_lines(lines, &parsed, environment)
+        })
+    }
+
+    /// Gives `work` a process group and a deadline, and leaves nothing of it running.
+    fn with_shell(&self, work: impl FnOnce(&mut Shell, Environment) -> Result<(), Stop>) -> Trace {
+        let watch = self.runner.watch(self.test);
+        let mut shell = Shell {
+            setting: self,
+            watch: &watch,
+            group: Group::default(),
+            open_pipes: Vec::new(),
+            trace: Trace::default(),
+        };
+        let folder = self.test.output_folder();
+        let outcome = fs::create_dir_all(&folder)
+            .map_err(|error| Stop::Fault(format!("cannot create {}: {error}", folder.display())))
+            .and_then(|()| work(&mut shell, self.runner.environment(self.test)?));
+        let survivors = shell.group.end();
+        if outcome.is_ok() {
+            shell.trace.notes.extend(
+                survivors
+                    .iter()
+                    .map(|command| format!("ended a process that was left running: {command}")),
+            );
+        }
+        Trace { stop: outcome.err(), ..shell.trace }
+    }
+}
+
+struct Shell<'a> {
+    setting: &'a Setting<'a>,
+    watch: &'a Watch<'a>,
+    group: Group,
+    /// Kept open until the test ends, for the sake of children left running.
+    open_pipes: Vec<File>,
+    trace: Trace,
+}
+
+impl Shell<'_> {
+    fn fault(&self, line: &RunLine, cause: &str) -> Error {
+        Error::at_line(
+            &self.setting.test.source_path(),
+            Some(line.line).filter(|line| *line > 0),
+            cause,
+        )
+    }
+
+    fn parse(&mut self, lines: &[RunLine]) -> Result<Vec<CommandLine>, Stop> {
+        let mut parsed = Vec::new();
+        for line in lines {
+            let command = syntax::parse(&line.command, Dialect::Lit).map_err(|cause| {
+                Stop::Fault(format!(
+                    "shell parser error on {}: {}\n{}",
+                    line.label(),
+                    line.command,
+                    self.fault(line, &cause)
+                ))
+            })?;
+            if command.has_open_quote {
+                self.trace.notes.push(self.fault(line, "a quote is never closed").to_string());
+            }
+            parsed.push(command);
+        }
+        Ok(parsed)
+    }
+
+    fn run_lines(
+        &mut self,
+        lines: &[RunLine],
+        parsed: &[CommandLine],
+        environment: Environment,
+    ) -> Result<(), Stop> {
+        let mut state =
+            State::new(self.setting.dialect, self.setting.test.exec_folder(), environment);
+        for (line, parsed) in lines.iter().zip(parsed) {
+            let mut commands = Vec::new();
+            let outcome = self.run_line(parsed, &mut state, &mut commands);
+            let last_failure =
+                || commands.iter().rev().map(|command| command.exit_code).find(|code| *code != 0);
+            let exit_code =
+                outcome.as_ref().map_or_else(|_| last_failure().unwrap_or(1), |code| *code);
+            self.trace.lines.push(LineTrace { run_line: line.clone(), exit_code, commands });
+            match outcome {
+                Err(Abort::Stop(Stop::Fault(cause))) => {
+                    return Err(Stop::Fault(self.fault(line, &cause).to_string()));
+                }
+                Err(Abort::Stop(stop)) => return Err(stop),
+                _ if exit_code != 0 && self.setting.mode == Mode::Test => break,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn run_line(
+        &mut self,
+        line: &CommandLine,
+        state: &mut State,
+        traces: &mut Vec<CommandTrace>,
+    ) -> Result<i32, Abort> {
+        let mut exit_code = 0;
+        for (index, (join, commands)) in line.pipelines.iter().enumerate() {
+            if *join == if exit_code == 0 { Join::OnFailure } else { Join::OnSuccess } {
+                continue;
+            }
+            self.watch.check()?;
+            let first = traces.len();
+            let mut pump = Pump::new(self.watch, &mut self.group);
+            let outcome =
+                Pipeline { setting: self.setting, state, pump: &mut pump }.run(commands, traces);
+            self.open_pipes.extend(pump.into_open_pipes());
+            traces[first..].iter_mut().for_each(|trace| trace.pipeline = index);
+            if outcome.is_err() {
+                self.group.end();
+            }
+            exit_code = outcome?;
+        }
+        Ok(exit_code)
+    }
+
+    fn run_bash(&mut self, lines: &[RunLine], mut environment: Environment) -> Result<(), Stop> {
+        let (Some(first), Some(last)) = (lines.first(), lines.last()) else { return Ok(()) };
+        let Setting { runner, test, .. } = self.setting;
+        let script = test.output_path(".script");
+        fs::write(&script, bash::script(lines, test.config.pipefail))?;
+        if !test.config.relies_on_stand_ins {
+            runner.add_shims(test, &mut environment)?;
+        }
+        let bash = bash::program(&environment);
+        let args = [&bash, &script].map(|path| path.to_string_lossy().into_owned());
+        self.trace.ran_in_bash = true;
+        self.run_program(
+            RunLine { last_line: last.last_line, ..first.clone() },
+            &bash,
+            &args,
+            &environment,
+        )
+    }
+
+    /// Runs one program with no input, as the whole of `run_line`.
+    fn run_program(
+        &mut self,
+        run_line: RunLine,
+        program: &Path,
+        args: &[String],
+        environment: &Environment,
+    ) -> Result<(), Stop> {
+        let cwd = self.setting.test.exec_folder();
+        let mut pump = Pump::new(self.watch, &mut self.group);
+        let logs = self.setting.captures().map(|capture| pump.add_log(capture));
+        let child = {
+            let [(input, _), (output, output_writer), (errors, errors_writer)] =
+                [io::pipe()?, io::pipe()?, io::pipe()?];
+            pump.read_into_log(output.into(), logs[0], None);
+            pump.read_into_log(errors.into(), logs[1], None);
+            let streams = [input.as_fd(), output_writer.as_fd(), errors_writer.as_fd()];
+            let launch = Launch {
+                program,
+                args,
+                cwd: &cwd,
+                environment,
+                limits: &Limits::default(),
+                streams,
+            };
+            pump.spawn(&launch, None).map_err(|error| {
+                Stop::Fault(format!("cannot start {}: {error}", program.display()))
+            })?
+        };
+        let outcome = pump.finish();
+        let status = pump.status(child);
+        let exit_code = status.map_or(pipeline::KILLED, |status| status.code());
+        let [stdout, stderr] = logs.map(|log| pump.take_log(log));
+        let signal = status.and_then(|status| status.signal());
+        let command = CommandTrace {
+            words: args.to_vec(),
+            args: args.to_vec(),
+            cwd,
+            exit_code,
+            signal,
+            stdout,
+            stderr,
+            ..CommandTrace::default()
+        };
+        self.open_pipes.extend(pump.into_open_pipes());
+        self.trace.lines.push(LineTrace { run_line, exit_code, commands: vec![command] });
+        outcome
+    }
+}

@@ -10,9 +10,21 @@ use tempfile::TempDir;
 use crate::os::{Environment, Interrupt, Watch};
 use crate::shell::{Mode, Setting, Trace};
 use crate::shims::{self, Shims};
-use crate::{RunLine, Test, limits};
+use crate::{Order, Overrides, RunLine, Test, limits};
 
 const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
+
+/// The least serious kind of message that is printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum DiagnosticLevel {
+    /// Errors only.
+    Error,
+    /// Warnings too.
+    Warning,
+    /// Everything.
+    Note,
+}
 
 /// How to run tests. Start from `Options::default()` and set fields.
 #[derive(Clone, Debug)]
@@ -20,6 +32,28 @@ const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR
 pub struct Options {
     /// How many tests run at once.
     pub workers: usize,
+    /// The run stops once this many tests have failed.
+    pub max_failures: Option<usize>,
+    /// The run stops after this long.
+    pub max_time: Option<Duration>,
+    /// Retries for a test whose configuration and ALLOW_RETRIES line say nothing of them.
+    pub max_retries: Option<usize>,
+    /// Parse the tests, and take those that would run to have passed.
+    pub no_execute: bool,
+    /// Gives each RUN line an `LLVM_PROFILE_FILE` of its own.
+    pub per_test_coverage: bool,
+    /// Runs bash scripts and GoogleTest programs under Valgrind, with these extra arguments.
+    pub valgrind: Option<Vec<String>>,
+    /// Whether Valgrind also looks for leaks.
+    pub valgrind_leak_check: bool,
+    /// Tests that are expected to fail, or unsupported, in spite of what they say.
+    pub overrides: Overrides,
+    /// The order that tests are run in. Configurations may read it; [`Runner::run`] does not sort.
+    pub order: Order,
+    /// Which of the configurations' messages are printed.
+    pub diagnostics: DiagnosticLevel,
+    /// The name that those messages start with.
+    pub program_name: String,
     /// Whether FileCheck, `not`, `count` and `split-file` run inside the runner.
     pub builtins: bool,
     /// The `alight` binary, which `lit.toml` tools and bash scripts may call. By default, whichever is on PATH.
@@ -36,6 +70,17 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             workers: std::thread::available_parallelism().map_or(1, usize::from),
+            max_failures: None,
+            max_time: None,
+            max_retries: None,
+            no_execute: false,
+            per_test_coverage: false,
+            valgrind: None,
+            valgrind_leak_check: false,
+            overrides: Overrides::default(),
+            order: Order::default(),
+            diagnostics: DiagnosticLevel::Note,
+            program_name: "alight".to_owned(),
             builtins: true,
             alight: None,
             path: Vec::new(),

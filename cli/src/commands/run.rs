@@ -23,6 +23,9 @@ struct Arguments {
     /// How many tests to run at once [default: one for each core]
     #[arg(short = 'j', long, alias = "threads", value_name = "N")]
     workers: Option<NonZeroUsize>,
+    /// Set a parameter that configurations can read
+    #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
+    parameters: Vec<String>,
     /// Show the log of each failed test
     #[arg(short, long)]
     verbose: bool,
@@ -97,6 +100,10 @@ fn runner_options(arguments: &Arguments) -> io::Result<Options> {
     options.alight = Some(std::env::current_exe()?);
     options.path = arguments.path.iter().map(std::path::absolute).collect::<io::Result<_>>()?;
     options.timeout = arguments.timeout.map(Duration::from_secs);
+    options.parameters = (arguments.parameters.iter())
+        .map(|setting| setting.split_once('=').unwrap_or((setting, "")))
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect();
     Ok(options)
 }
 

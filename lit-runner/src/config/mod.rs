@@ -59,7 +59,7 @@ impl Config {
             shell: Dialect::Lit,
             pipefail: true,
             timeout: None,
-            retries: 0,
+            retries: options.max_retries.unwrap_or(0),
             relies_on_stand_ins: false,
         }
     }

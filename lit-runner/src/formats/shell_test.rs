@@ -4,7 +4,7 @@ use super::Format;
 use crate::os::Stop;
 use crate::script::Directives;
 use crate::shell::{Mode, Trace, transcript};
-use crate::{Error, ResultCode, Runner, Test, TestResult};
+use crate::{Error, Overrides, ResultCode, Runner, Test, TestResult};
 
 pub(crate) struct ShellTest;
 
@@ -20,25 +20,40 @@ impl Format for ShellTest {
 
 fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
     let directives = test.directives()?;
-    if let Some(reason) = reason_not_to_run(test, &directives) {
+    let options = runner.options();
+    let expects_failure = (options.overrides.expects_failure(test))
+        .unwrap_or_else(|| !directives.xfail.that_are(true, &test.config.features).is_empty());
+    if expects_failure && options.overrides.exclude_xfail {
+        return Ok(TestResult::new(ResultCode::EXCLUDED, "excluding XFAIL tests"));
+    }
+    if let Some(reason) = reason_not_to_run(test, &directives, &options.overrides) {
         return Ok(TestResult::new(ResultCode::UNSUPPORTED, reason));
     }
-    let lines = test.expand(&directives)?;
-    let retries = directives.allowed_retries.unwrap_or(test.config.retries);
-    let mut result =
-        with_retries(test, runner, retries, || runner.execute(test, &lines, Mode::Test));
-    if !directives.xfail.that_are(true, &test.config.features).is_empty() {
+    let mut result = if options.no_execute {
+        TestResult::new(ResultCode::PASS, "")
+    } else {
+        let lines = test.expand(&directives)?;
+        let retries = directives.allowed_retries.unwrap_or(test.config.retries);
+        with_retries(test, runner, retries, || runner.execute(test, &lines, Mode::Test))
+    };
+    if expects_failure {
         result.code = result.code.expecting_failure();
     }
     Ok(result)
 }
 
-fn reason_not_to_run(test: &Test, directives: &Directives) -> Option<String> {
+fn reason_not_to_run(
+    test: &Test,
+    directives: &Directives,
+    overrides: &Overrides,
+) -> Option<String> {
     let features = &test.config.features;
-    let (missing, present) = (
-        directives.requires.that_are(false, features),
-        directives.unsupported.that_are(true, features),
-    );
+    let missing = directives.requires.that_are(false, features);
+    let present = match overrides.is_unsupported(test) {
+        None => directives.unsupported.that_are(true, features),
+        Some(true) => vec!["lit-unsupported-marker"],
+        Some(false) => Vec::new(),
+    };
     if !missing.is_empty() {
         Some(format!("Test requires the following unavailable features: {}", missing.join(", ")))
     } else if !present.is_empty() {

@@ -1,0 +1,65 @@
+//! `--filter` and its kin: which lines of a function are checked.
+
+use std::borrow::Cow;
+
+use fancy_regex::Regex;
+
+use crate::options::{Key, ScriptOptions};
+use crate::problem::Problem;
+
+pub(super) struct Filters {
+    /// Each with whether it keeps what it matches.
+    choices: Vec<(Regex, bool)>,
+    stops: Vec<Regex>,
+}
+
+impl Filters {
+    pub fn new(options: &ScriptOptions) -> Result<Self, Problem> {
+        let (mut choices, mut stops) = (Vec::new(), Vec::new());
+        for (key, pattern) in options.filters() {
+            match key {
+                Key::FilterOutAfter => stops.push(user_regex(pattern)?),
+                _ => choices.push((user_regex(pattern)?, key == Key::Filter)),
+            }
+        }
+        Ok(Filters { choices, stops })
+    }
+
+    /// The directive suffix for a line that follows another: none if lines between may be missing.
+    pub fn successor(&self) -> &'static str {
+        if self.choices.is_empty() { "-NEXT" } else { "" }
+    }
+
+    pub fn apply<'a>(&self, body: &'a str) -> Cow<'a, str> {
+        if self.choices.is_empty() && self.stops.is_empty() {
+            return Cow::Borrowed(body);
+        }
+        let keeps_by_default = self.choices.iter().all(|(_, keeps)| !keeps);
+        let mut kept = Vec::new();
+        for line in body.lines() {
+            let choice = self.choices.iter().find(|(regex, _)| finds(regex, line));
+            if choice.map_or(keeps_by_default, |(_, keeps)| *keeps) {
+                kept.push(line);
+            }
+            if self.stops.iter().any(|regex| finds(regex, line)) {
+                break;
+            }
+        }
+        Cow::Owned(kept.join("\n"))
+    }
+}
+
+/// Compiles a regex from an option. These are Python's, so they may look around.
+pub(super) fn user_regex(pattern: &str) -> Result<Regex, Problem> {
+    Regex::new(pattern).map_err(|error| Problem::new(format!("invalid regex '{pattern}': {error}")))
+}
+
+pub(super) fn finds(regex: &Regex, text: &str) -> bool {
+    regex.is_match(text).unwrap_or(false)
+}
+
+/// Of a function named `stress...`, LLVM's tests check only the last line.
+pub(super) fn stress_test_ending(function: &str, body: &str) -> Option<String> {
+    let last_line = || body.lines().next_back().unwrap_or("").to_owned();
+    function.starts_with("stress").then(last_line)
+}

@@ -1,0 +1,221 @@
+//! Checks for LLVM IR, as `update_test_checks.py` writes them.
+
+mod functions;
+mod globals;
+mod stable_names;
+mod tbaa;
+mod tokens;
+mod variables;
+
+use std::collections::HashMap;
+
+pub(super) use functions::{tidy, without_comments};
+
+use self::functions::{Function, Reader};
+use self::globals::Globals;
+use self::tokens::Context;
+use self::variables::{Captures, Naming};
+use super::filters::Filters;
+use super::layout::{self, Layout, Piece, Reach};
+use super::scopes::Scopes;
+use super::sharing::{Block, Listing, Sharing};
+use super::{Fidelity, Generated, Generator, Job, Run};
+use crate::comment::Directive;
+use crate::options::{Key, ScriptOptions};
+use crate::problem::Problem;
+use crate::scan::{is_name, span1};
+use crate::source::{Draft, Source};
+
+pub(super) struct Ir;
+
+impl Generator for Ir {
+    fn script(&self) -> &'static str {
+        "update_test_checks.py"
+    }
+
+    fn tool(&self) -> &'static str {
+        "opt"
+    }
+
+    fn recorded_options(&self) -> &'static [Key] {
+        &[
+            Key::Tool,
+            Key::Function,
+            Key::PreserveNames,
+            Key::FunctionSignature,
+            Key::ScrubAttributes,
+            Key::CheckAttributes,
+            Key::CheckGlobals,
+            Key::CheckInstComments,
+        ]
+    }
+
+    fn understands(&self, run: &Run, _: &Source, _: &ScriptOptions) -> bool {
+        run.output.lines().any(|line| line.starts_with("define ") && line.ends_with('{'))
+    }
+
+    fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
+        let pattern = pattern.strip_prefix(ANY_DEFINITION).unwrap_or(pattern);
+        let (_, symbol) = pattern.split_once('@')?;
+        match symbol.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => span1(symbol, is_name).map(|(name, _)| name),
+        }
+    }
+
+    fn generate(&self, job: &Job) -> Result<Generated, Problem> {
+        let layout = Layout::new(job, Reach::Module, job.options.has(Key::IncludeGeneratedFuncs))?;
+        let filters = Filters::new(job.options)?;
+        let reader = Reader::new(job, &filters)?;
+        let mut sharing = Sharing::new(job.runs, job.fidelity, |run| reader.read(&run.output))?;
+        let globals = Globals::new(job);
+        let mut writer = Writer {
+            job,
+            successor: filters.successor(),
+            old_checks: old_checks(job),
+            naming: Naming::new(job),
+            scopes: Scopes::default(),
+        };
+        let mut draft = job.source.draft();
+        draft.line(job.banner(self));
+        for piece in &layout.pieces {
+            match piece {
+                Piece::Kept(indent, line) => draft.copy(indent, line),
+                Piece::Globals(options) => {
+                    globals.write(globals::BEFORE_FUNCTIONS, options, &mut writer, &mut draft)?;
+                }
+                Piece::Function(name, options) => {
+                    let literal = options.has(Key::PreserveNames);
+                    for block in sharing.blocks(name) {
+                        writer.function(&block, options, literal, &mut draft);
+                    }
+                }
+                Piece::AllFunctions => {
+                    layout::write_all_blocks(&mut sharing, ";", &mut draft, |block, draft| {
+                        writer.function(block, &layout.options, false, draft);
+                    });
+                }
+            }
+        }
+        globals.write(globals::AFTER_FUNCTIONS, &layout.options, &mut writer, &mut draft)?;
+        layout::list_unused(job, &layout.options, &sharing.unused(), &mut draft);
+        Ok(sharing.finish(draft))
+    }
+}
+
+/// How a version 1 label tells a definition from a call.
+const ANY_DEFINITION: &str = "define {{[^@]+}}";
+
+/// The patterns that the test has now, by function and prefix.
+type OldChecks<'a> = HashMap<(&'a str, &'a str), Vec<&'a str>>;
+
+fn old_checks<'a>(job: &'a Job) -> OldChecks<'a> {
+    let mut checks = OldChecks::new();
+    if job.options.has(Key::ResetVariableNames) {
+        return checks;
+    }
+    let mut directives = job.source.texts().map(Directive::parse).peekable();
+    while let Some(next) = directives.next() {
+        let Some(label) = next.filter(|directive| directive.kind == "LABEL") else {
+            continue;
+        };
+        let Some(function) = layout::defined_function(label.pattern, job.fidelity) else {
+            continue;
+        };
+        let continues = |next: &Option<Directive>| {
+            next.is_some_and(|next| next.prefix == label.prefix && next.kind != "LABEL")
+        };
+        let body = std::iter::from_fn(|| directives.next_if(continues)?);
+        let body = body.filter(|directive| directive.kind != "SAME");
+        checks.insert((function, label.prefix), body.map(|directive| directive.pattern).collect());
+    }
+    checks
+}
+
+struct Writer<'a> {
+    job: &'a Job<'a>,
+    successor: &'static str,
+    old_checks: OldChecks<'a>,
+    naming: Naming<'a>,
+    scopes: Scopes<variables::Variable>,
+}
+
+impl Writer<'_> {
+    fn function(&mut self, block: &Block<Function>, options: &ScriptOptions, literal: bool, draft: &mut Draft) {
+        let (prefix, function) = (block.prefix, &*block.listing);
+        let mut captures = Captures::new(&self.naming, &self.scopes, block.visible, literal);
+        if !function.attributes.is_empty() {
+            draft.line(format_args!("; {prefix}: Function Attrs: {}", function.attributes));
+        }
+        let signature = captures.line(&self.signature(function), Context::Function);
+        self.label(block, &signature, options, draft);
+        if function.is_blank() {
+            return;
+        }
+        let keeps_comments = options.has(Key::CheckInstComments);
+        let lines = function.body.lines().map(|line| match keeps_comments {
+            true => line.split_once("; preds = ").map_or(line, |(label, _)| label.trim_ascii_end()),
+            false => functions::without_comment(line),
+        });
+        let old = self.old_checks.get(&(function.name(), prefix));
+        let patterns = captures.lines(lines, old.map_or(&[], Vec::as_slice), Context::Function);
+        self.body(prefix, &patterns, draft);
+        for (text, variable) in captures.into_new_globals() {
+            self.scopes.define(block.visible, text, variable);
+        }
+    }
+
+    fn signature(&self, function: &Function) -> String {
+        let options = self.job.options;
+        let signature = functions::without_comment(&function.signature);
+        if options.version() >= 6 && options.checked_globals() == "none" {
+            return functions::without_attachments(signature);
+        }
+        signature.to_owned()
+    }
+
+    fn label(&self, block: &Block<Function>, signature: &str, options: &ScriptOptions, draft: &mut Draft) {
+        let (prefix, function) = (block.prefix, &*block.listing);
+        let version = self.job.options.version();
+        let symbol = &function.symbol;
+        let head = match options.checks_signatures() {
+            true if version > 1 => format!("define {}@{symbol}", function.result),
+            false if !self.is_mentioned_earlier(symbol) => format!("@{symbol}"),
+            _ => format!("{ANY_DEFINITION}@{symbol}"),
+        };
+        // A label cannot hold variables, so those go on a line of their own.
+        if !signature.contains("[[") {
+            return draft.line(format_args!("; {prefix}-LABEL: {head}{signature}"));
+        }
+        let (opening, arguments) = signature.split_at(usize::from(version >= 3));
+        draft.line(format_args!("; {prefix}-LABEL: {head}{opening}"));
+        draft.line(format_args!("; {prefix}-SAME: {arguments}"));
+    }
+
+    /// Whether a bare `@symbol(` label would match a call, not the definition.
+    fn is_mentioned_earlier(&self, symbol: &str) -> bool {
+        let mention = || format!("@{symbol}(");
+        self.job.fidelity == Fidelity::Corrected
+            && self.job.runs.iter().any(|run| {
+                let before = run.output.split_once(&mention()).map(|(before, _)| before);
+                let line = before.and_then(|before| before.rsplit('\n').next());
+                line.is_some_and(|line| !line.starts_with("define "))
+            })
+    }
+
+    fn body(&self, prefix: &str, patterns: &[String], draft: &mut Draft) {
+        let checks_blank_lines = self.job.options.version() >= 7;
+        let mut after_gap = false;
+        for pattern in patterns {
+            let is_blank = pattern.trim_ascii().is_empty();
+            match (is_blank, after_gap) {
+                (true, _) if checks_blank_lines => draft.line(format_args!("; {prefix}-EMPTY:")),
+                (true, _) => {}
+                (false, true) => draft.line(format_args!("; {prefix}:       {pattern}")),
+                (false, false) => draft.line(format_args!("; {prefix}{}:  {pattern}", self.successor)),
+            }
+            after_gap = is_blank && !checks_blank_lines;
+        }
+        draft.line(";");
+    }
+}

@@ -1,0 +1,256 @@
+//! Where checks go in a test written in LLVM IR: which lines stay, and the slots between them.
+
+use std::rc::Rc;
+
+use super::sharing::{Block, Listing, Sharing};
+use super::{Fidelity, Job};
+use crate::comment::{ANYTHING, BANNER, Directive, UNUSED_PREFIXES, comment_text};
+use crate::options::{Key, ScriptOptions};
+use crate::problem::Problem;
+use crate::scan::{digits, is_name, span1};
+use crate::source::{Draft, Line};
+
+/// How much of the test a generator takes charge of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Function bodies alone.
+    Functions,
+    /// Also the checks of globals between functions, and all indentation.
+    Module,
+}
+
+pub(super) enum Piece<'a> {
+    /// A line of the test, to follow the given indentation.
+    Kept(&'static str, &'a [u8]),
+    /// The place for a function's checks, with the options in force there.
+    Function(&'a str, Rc<ScriptOptions>),
+    /// The place for checks of global variables.
+    Globals(Rc<ScriptOptions>),
+    /// The place for the checks of all functions, under `--include-generated-funcs`.
+    AllFunctions,
+}
+
+pub(super) struct Layout<'a> {
+    pub pieces: Vec<Piece<'a>>,
+    /// The options in force at the end of the test.
+    pub options: Rc<ScriptOptions>,
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Between,
+    /// After `define`, where only comments have come so far.
+    Opening(&'a str),
+    Body,
+    /// In a function that `--function` does not select.
+    Unselected,
+}
+
+impl<'a> Layout<'a> {
+    /// With `all_at_end`, no function gets a place of its own.
+    pub fn new(job: &'a Job, reach: Reach, all_at_end: bool) -> Result<Self, Problem> {
+        let lines = without_unused_prefixes(job);
+        let mut changes = option_changes(job, &lines)?.into_iter().peekable();
+        let banner = format!("{} {BANNER}", job.comment_marker());
+        let mut planner = Planner {
+            job,
+            reach,
+            layout: Layout {
+                pieces: Vec::with_capacity(lines.len()),
+                options: Rc::new(job.options.clone()),
+            },
+            place: Place::Between,
+            dropped_last: false,
+            placed_globals: false,
+        };
+        for &(number, line) in &lines {
+            if let Some((_, options)) = changes.next_if(|change| change.0 == number) {
+                planner.layout.options = Rc::new(options);
+            }
+            match &*line.text {
+                text if text.starts_with(&banner) => {}
+                _ if planner.layout.options.has(Key::Disable) => planner.keep(line),
+                text if all_at_end && is_old_check(job, text) => {}
+                _ if all_at_end => planner.keep(line),
+                _ => planner.place(line),
+            }
+        }
+        let mut layout = planner.layout;
+        if all_at_end {
+            let globals = Piece::Globals(Rc::clone(&layout.options));
+            layout.pieces.extend([globals, Piece::AllFunctions]);
+        }
+        Ok(layout)
+    }
+}
+
+/// Ends the test with a directive for each unused prefix, which FileCheck would reject.
+pub(super) fn list_unused(job: &Job, options: &ScriptOptions, unused: &[&str], draft: &mut Draft) {
+    if unused.is_empty() || options.has(Key::NoUnusedPrefixes) {
+        return;
+    }
+    let marker = job.comment_marker();
+    draft.line(format_args!("{marker}{marker} {UNUSED_PREFIXES}"));
+    for prefix in unused {
+        draft.line(format_args!("{marker} {prefix}: {ANYTHING}"));
+    }
+}
+
+/// Fills [`Piece::AllFunctions`], with the line `separator` between blocks.
+pub(super) fn write_all_blocks<'r, L: Listing>(
+    sharing: &mut Sharing<'r, L>,
+    separator: &str,
+    draft: &mut Draft,
+    mut write: impl FnMut(&Block<'r, L>, &mut Draft),
+) {
+    let blocks = sharing.all_blocks();
+    for (index, block) in blocks.iter().skip_while(|block| block.is_none()).enumerate() {
+        if index > 0 {
+            draft.line(separator);
+        }
+        if let Some(block) = block {
+            write(block, draft);
+        }
+    }
+}
+
+struct Planner<'a> {
+    job: &'a Job<'a>,
+    reach: Reach,
+    layout: Layout<'a>,
+    place: Place<'a>,
+    dropped_last: bool,
+    placed_globals: bool,
+}
+
+impl<'a> Planner<'a> {
+    fn keep(&mut self, line: &'a Line) {
+        self.layout.pieces.push(Piece::Kept("", line.bytes));
+    }
+
+    fn place(&mut self, line: &'a Line) {
+        let text = &*line.text;
+        let options = Rc::clone(&self.layout.options);
+        if let Place::Opening(function) = self.place {
+            if text.is_empty() {
+                return;
+            }
+            if text.trim_ascii_start().starts_with(';') && !self.job.owns(text) {
+                return self.keep(line);
+            }
+            self.layout.pieces.push(Piece::Function(function, Rc::clone(&options)));
+            self.place = Place::Body;
+        }
+        let defined = defined_function(text, self.job.fidelity);
+        if defined.is_some() && !std::mem::replace(&mut self.placed_globals, true) {
+            self.layout.pieces.push(Piece::Globals(Rc::clone(&options)));
+        }
+        self.dropped_last = self.drops(text);
+        if self.dropped_last {
+            return;
+        }
+        self.keep_input(line);
+        // The scripts miss the end of a function unless its brace has a line to itself.
+        let may_start = self.job.corrects() || matches!(self.place, Place::Between);
+        match defined.filter(|_| may_start) {
+            Some(name) if options.value(Key::Function).is_none_or(|only| only == name) => {
+                self.place = Place::Opening(name);
+            }
+            Some(_) if self.job.corrects() => self.place = Place::Unselected,
+            _ if text.trim_ascii_start() == "}" => self.place = Place::Between,
+            _ => {}
+        }
+    }
+
+    fn drops(&self, text: &str) -> bool {
+        match (self.place, self.reach) {
+            (Place::Body, _) => is_separator(text) || self.job.owns(text),
+            (Place::Between, Reach::Module) => {
+                let checks_global = || self.dropped_last || text.contains('@') || text.contains("[[");
+                text.trim_ascii_start() == ";." || self.job.owns(text) && checks_global()
+            }
+            _ => false,
+        }
+    }
+
+    fn keep_input(&mut self, line: &'a Line) {
+        let code = line.bytes.trim_ascii_start();
+        if self.reach == Reach::Functions || code.len() == line.bytes.len() {
+            return self.keep(line);
+        }
+        let version = self.layout.options.version();
+        let is_nested = version >= 6 && code.starts_with(b"#dbg_")
+            || version >= 7 && is_switch_case(line.text.trim_ascii_start());
+        let indent = if is_nested { "    " } else { "  " };
+        self.layout.pieces.push(Piece::Kept(indent, code));
+    }
+}
+
+fn is_separator(text: &str) -> bool {
+    matches!(text.trim_ascii_start(), ";" | ";.")
+}
+
+fn is_old_check(job: &Job, text: &str) -> bool {
+    is_separator(text) || text.trim_ascii_start().starts_with(';') && job.owns(text)
+}
+
+fn is_switch_case(code: &str) -> bool {
+    let after_type = code.strip_prefix('i').and_then(digits);
+    let after_value = after_type.and_then(|(_, rest)| digits(rest.strip_prefix(' ')?));
+    after_value.is_some_and(|(_, rest)| rest.starts_with(", label %"))
+}
+
+/// The function that a `define` line names. The scripts cannot read a name that needs its quotes.
+pub(super) fn defined_function(line: &str, fidelity: Fidelity) -> Option<&str> {
+    let rest = line.trim_ascii_start().strip_prefix("define")?;
+    let (_, symbol) = rest.strip_prefix([' ', '\t'])?.split_once('@')?;
+    let (name, rest) = match (symbol.strip_prefix('"'), fidelity) {
+        (Some(quoted), Fidelity::Corrected) => quoted.split_once('"')?,
+        (quoted, _) => span1(quoted.unwrap_or(symbol), is_name)?,
+    };
+    let rest = rest.trim_start_matches('"').trim_ascii_start();
+    (rest.starts_with('(') || rest.is_empty() && fidelity == Fidelity::Corrected).then_some(name)
+}
+
+/// The test's lines, numbered from 1, less the list of unused prefixes. The scripts discard all
+/// that follows the list; input that someone added there is kept.
+fn without_unused_prefixes<'a>(job: &'a Job) -> Vec<(usize, &'a Line<'a>)> {
+    let mut lines: Vec<_> = (1..).zip(&job.source.lines).collect();
+    let is_note = |text: &str| text.len() > UNUSED_PREFIXES.len() && text.contains(UNUSED_PREFIXES);
+    let Some(note) = lines.iter().position(|(_, line)| is_note(&line.text)) else {
+        return lines;
+    };
+    let mut below = lines.split_off(note);
+    below.retain(|(_, line)| {
+        let is_entry = Directive::parse(&line.text).is_some_and(|entry| entry.pattern == ANYTHING);
+        !is_entry && !is_note(&line.text)
+    });
+    let is_input = |text: &str| match comment_text(text) {
+        Some(comment) => comment.starts_with("RUN:"),
+        None => !text.is_empty(),
+    };
+    if below.iter().any(|(_, line)| is_input(&line.text)) {
+        lines.extend(below);
+    }
+    lines
+}
+
+/// The options in force from each line that has `UTC_ARGS`.
+fn option_changes(job: &Job, lines: &[(usize, &Line)]) -> Result<Vec<(usize, ScriptOptions)>, Problem> {
+    let mut comments = Vec::new();
+    for &(number, line) in lines {
+        if let Some(parsed) = ScriptOptions::in_comment(&line.text) {
+            comments.push((number, parsed.map_err(|cause| Problem::at(number, cause))?));
+        }
+    }
+    let mut options = job.options.clone();
+    // The scripts read the test twice, and start the second reading with the first one's options.
+    if !job.corrects() {
+        options = comments.iter().fold(options, |options, (_, later)| options.then(later));
+    }
+    for (_, comment) in &mut comments {
+        options = options.then(comment);
+        *comment = options.clone();
+    }
+    Ok(comments)
+}

@@ -1,0 +1,134 @@
+//! Generators: a test's text and its RUN lines' output in, the test's new text out.
+//!
+//! A generator runs nothing and reads no file. To add one, implement [`Generator`] and list it in
+//! [`GENERATORS`]; verification, the guards against lost checks, conflict resolution and review
+//! then apply to it.
+
+mod analysis;
+mod asm;
+mod filters;
+mod ir;
+mod layout;
+mod mir;
+mod scopes;
+mod sharing;
+
+use crate::comment::{BANNER, Directive};
+use crate::options::{Key, ScriptOptions};
+use crate::problem::Problem;
+use crate::source::Source;
+
+/// In the order in which they are offered a test that has no banner.
+pub(crate) const GENERATORS: &[&dyn Generator] =
+    &[&ir::Ir, &analysis::Analysis, &mir::Mir, &asm::Assembly];
+
+pub(crate) trait Generator: Sync {
+    /// The name in the banner, after `utils/`.
+    fn script(&self) -> &'static str;
+
+    /// The tool whose output it reads, unless `--tool` names another.
+    fn tool(&self) -> &'static str;
+
+    /// The options of its own that the banner records, in the banner's order.
+    fn recorded_options(&self) -> &'static [Key];
+
+    /// Whether it finds any function in this output.
+    fn understands(&self, run: &Run, source: &Source, options: &ScriptOptions) -> bool;
+
+    /// The function whose definition starts at this line of a test.
+    fn defined_function<'a>(&self, line: &'a str) -> Option<&'a str> {
+        layout::defined_function(line, Fidelity::Corrected)
+    }
+
+    /// Whether this line of a test ends a function's definition.
+    fn ends_function(&self, line: &str) -> bool {
+        line.trim_ascii() == "}"
+    }
+
+    /// The function that a `-LABEL` directive with this pattern stands for.
+    fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str>;
+
+    fn generate(&self, job: &Job) -> Result<Generated, Problem>;
+}
+
+/// The output of one RUN line, as FileCheck received it.
+#[derive(Clone)]
+pub(crate) struct Run {
+    /// Where the RUN line starts, counted from 1.
+    pub line: usize,
+    /// The tool and its arguments.
+    pub command: Vec<String>,
+    pub prefixes: Vec<String>,
+    /// With `\n` line ends.
+    pub output: String,
+}
+
+impl Run {
+    /// The value of the tool's option `name`, with one dash or two, after `=` or as the next word.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        let mut words = self.command.iter();
+        let rest = words.find_map(|word| {
+            let rest = word.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name)?;
+            (rest.is_empty() || rest.starts_with('=')).then_some(rest)
+        })?;
+        rest.strip_prefix('=').or_else(|| words.next().map(String::as_str))
+    }
+}
+
+/// How closely to follow LLVM's script.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fidelity {
+    /// Its bytes, faults included.
+    Script,
+    /// The same, except where the script is known to write checks that fail, or to skip a function.
+    Corrected,
+}
+
+pub(crate) struct Job<'a> {
+    pub source: &'a Source<'a>,
+    /// Whether the test is a `.mir` file, where comments outside a body start with `#`.
+    pub is_yaml: bool,
+    pub runs: &'a [Run],
+    /// From the command line and the banner.
+    pub options: &'a ScriptOptions,
+    pub fidelity: Fidelity,
+}
+
+impl Job<'_> {
+    fn corrects(&self) -> bool {
+        self.fidelity == Fidelity::Corrected
+    }
+
+    fn comment_marker(&self) -> &'static str {
+        if self.is_yaml { "#" } else { ";" }
+    }
+
+    fn banner(&self, generator: &dyn Generator) -> String {
+        let (marker, script) = (self.comment_marker(), generator.script());
+        let options = self.options.recorded(generator.recorded_options());
+        format!("{marker} {BANNER}utils/{script}{options}")
+    }
+
+    fn prefixes(&self) -> impl Iterator<Item = &str> {
+        self.runs.iter().flat_map(|run| &run.prefixes).map(String::as_str)
+    }
+
+    /// Whether `line` is a directive with one of the prefixes being regenerated.
+    fn owns(&self, line: &str) -> bool {
+        Directive::parse(line).is_some_and(|found| self.prefixes().any(|own| own == found.prefix))
+    }
+}
+
+pub(crate) struct Generated {
+    pub text: Vec<u8>,
+    pub disagreements: Vec<Disagreement>,
+    /// Prefixes under which the RUN lines disagree on every function.
+    pub useless_prefixes: Vec<String>,
+}
+
+/// A function that is unchecked under some RUN lines, because none of their prefixes is used only
+/// by RUN lines that agree on it. Numbers index [`Job::runs`].
+pub(crate) struct Disagreement {
+    pub function: String,
+    pub unchecked: Vec<usize>,
+}

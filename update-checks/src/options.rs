@@ -1,0 +1,344 @@
+//! The options of LLVM's update scripts, which come from the command line and from `UTC_ARGS`
+//! comments, and which the banner records.
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+
+use crate::scan::unquoted;
+
+/// The newest format version that the generators know.
+const NEWEST_VERSION: i64 = 7;
+/// The format version of a test that has no banner yet.
+const NEW_TEST_VERSION: &str = "5";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Key {
+    Tool,
+    Binary,
+    Function,
+    PreserveNames,
+    FunctionSignature,
+    ScrubAttributes,
+    CheckAttributes,
+    CheckGlobals,
+    CheckInstComments,
+    ResetVariableNames,
+    ExtraScrub,
+    ScrubStackPointer,
+    KeepStackPointer,
+    ScrubRip,
+    KeepRip,
+    KeepMemoryShuffles,
+    DefaultMarch,
+    PrintFixedStack,
+    Filter,
+    FilterOut,
+    FilterOutAfter,
+    IncludeGeneratedFuncs,
+    UpdateOnly,
+    ForceUpdate,
+    Verbose,
+    Enable,
+    Disable,
+    ReplaceValueRegex,
+    NamePrefix,
+    GlobalValueRegex,
+    GlobalHexValueRegex,
+    NoUnusedPrefixes,
+    Version,
+}
+
+#[derive(Clone, Copy)]
+enum Takes {
+    Nothing,
+    /// Nothing, and it withdraws another option.
+    Back(Key),
+    One(&'static str),
+    /// A regex each time that it is given; the order among such options counts.
+    EachTime,
+    Regexes,
+}
+
+#[rustfmt::skip]
+const TABLE: &[(Key, &str, Takes, &str)] = {
+    use {Key::*, Takes::*};
+    &[
+    (Tool, "tool", One("NAME"), "Generate from this tool's RUN lines"),
+    (Binary, "tool-binary", One("PATH"), "Run this program where RUN lines name the tool"),
+    (Function, "function", One("NAME"), "Update only this function"),
+    (PreserveNames, "preserve-names", Nothing, "IR: match value names literally"),
+    (FunctionSignature, "function-signature", Nothing, "IR: check arguments (always, from version 2)"),
+    (ScrubAttributes, "scrub-attributes", Nothing, "IR: leave out attribute groups at the ends of lines"),
+    (CheckAttributes, "check-attributes", Nothing, "IR: check the `Function Attrs` comment"),
+    (CheckGlobals, "check-globals", One("WHICH"), "IR: check globals, attribute groups and metadata"),
+    (CheckInstComments, "check-inst-comments", Nothing, "IR: check comments inside functions"),
+    (ResetVariableNames, "reset-variable-names", Nothing, "IR: name variables afresh, whatever the diff"),
+    (ExtraScrub, "extra_scrub", Nothing, "Assembly: recorded in the banner; has no other effect"),
+    (ScrubStackPointer, "x86_scrub_sp", Back(KeepStackPointer), "x86: match any stack offset (default)"),
+    (KeepStackPointer, "no_x86_scrub_sp", Nothing, "x86: check stack offsets"),
+    (ScrubRip, "x86_scrub_rip", Nothing, "x86: match any RIP-relative symbol"),
+    (KeepRip, "no_x86_scrub_rip", Back(ScrubRip), "x86: check RIP-relative symbols (default)"),
+    (KeepMemoryShuffles, "no_x86_scrub_mem_shuffle", Nothing, "x86: check the operands of shuffles from memory"),
+    (DefaultMarch, "default-march", One("ARCH"), "Assembly: the target of a test that names none"),
+    (PrintFixedStack, "print-fixed-stack", Nothing, "MIR: check `fixedStack`"),
+    (Filter, "filter", EachTime, "Check only the lines that match; the first matching filter decides"),
+    (FilterOut, "filter-out", EachTime, "Do not check the lines that match"),
+    (FilterOutAfter, "filter-out-after", EachTime, "Check each function only up to the first line that matches"),
+    (IncludeGeneratedFuncs, "include-generated-funcs", Nothing, "Check every function of the output, at the end of the file"),
+    (UpdateOnly, "update-only", Nothing, "Skip tests that have no banner"),
+    (ForceUpdate, "force-update", Nothing, "Take over a test that another generator wrote"),
+    (Verbose, "verbose", Nothing, "Also list the tests that did not change"),
+    (Enable, "enable", Back(Disable), "Generate checks from here on"),
+    (Disable, "disable", Nothing, "Leave the test as it is from here on"),
+    (ReplaceValueRegex, "replace-value-regex", Regexes, "IR: write these regexes in place of what they match"),
+    (NamePrefix, "prefix-filecheck-ir-name", One("TEXT"), "IR: put before names such as %tmp1, which clash with %1"),
+    (GlobalValueRegex, "global-value-regex", Regexes, "IR: check only the globals with these names"),
+    (GlobalHexValueRegex, "global-hex-value-regex", Regexes, "IR: write the integers of these globals in hexadecimal"),
+    (NoUnusedPrefixes, "no-generate-body-for-unused-prefixes", Nothing, "Do not list unused prefixes at the end of the file"),
+    (Version, "version", One("N"), "The format version, where the banner gives none"),
+    ]
+};
+
+/// What every banner records, after its generator's own options.
+const RECORDED_BY_ALL: &[Key] = &[
+    Key::Filter,
+    Key::IncludeGeneratedFuncs,
+    Key::Disable,
+    Key::ReplaceValueRegex,
+    Key::NamePrefix,
+    Key::GlobalValueRegex,
+    Key::GlobalHexValueRegex,
+    Key::NoUnusedPrefixes,
+    Key::Version,
+];
+
+impl Key {
+    fn row(self) -> (&'static str, Takes) {
+        let row = TABLE.iter().find(|row| row.0 == self);
+        row.map(|row| (row.1, row.2)).expect("every key is in the table")
+    }
+}
+
+/// Options of LLVM's `update_*_test_checks.py` scripts, in the order given.
+///
+/// It implements [`clap::Args`], so a command line takes them all by flattening it.
+#[derive(Clone, Debug, Default)]
+pub struct ScriptOptions {
+    given: Vec<(Key, Vec<String>)>,
+}
+
+impl ScriptOptions {
+    /// Whether `--verbose` was given.
+    pub fn verbose(&self) -> bool {
+        self.has(Key::Verbose)
+    }
+
+    pub(crate) fn for_new_test(&self) -> Self {
+        let given = vec![(Key::Version, vec![NEW_TEST_VERSION.to_owned()])];
+        ScriptOptions { given }.then(self)
+    }
+
+    /// The options of a line's `UTC_ARGS:`, if it has one.
+    pub(crate) fn in_comment(line: &str) -> Option<Result<Self, String>> {
+        let start = memchr::memmem::rfind(line.as_bytes(), b"UTC_ARGS:")?;
+        Some(Self::parse(&line[start + "UTC_ARGS:".len()..]))
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let command = Command::new("UTC_ARGS")
+            .no_binary_name(true)
+            .disable_help_flag(true)
+            .infer_long_args(true);
+        let words = split_words(text).ok_or("UTC_ARGS: a quotation is not closed")?;
+        match <Self as clap::Args>::augment_args(command).try_get_matches_from(words) {
+            Ok(matches) => Ok(Self::from_matches(&matches)),
+            Err(error) => {
+                let message = error.to_string();
+                let cause = message.lines().next().unwrap_or_default();
+                Err(format!("UTC_ARGS: {}", cause.trim_start_matches("error: ")))
+            }
+        }
+    }
+
+    /// These options, overridden by `later`.
+    pub(crate) fn then(&self, later: &Self) -> Self {
+        let mut given = self.given.clone();
+        for setting in &later.given {
+            match setting.0.row().1 {
+                Takes::Back(withdrawn) => given.retain(|(key, _)| *key != withdrawn),
+                _ if given.contains(setting) && is_filter(setting.0) => {}
+                _ => given.push(setting.clone()),
+            }
+        }
+        ScriptOptions { given }
+    }
+
+    pub(crate) fn with(&self, key: Key) -> Self {
+        let given = vec![(key, Vec::new())];
+        self.then(&ScriptOptions { given })
+    }
+
+    pub(crate) fn has(&self, key: Key) -> bool {
+        self.given.iter().any(|setting| setting.0 == key)
+    }
+
+    pub(crate) fn values(&self, key: Key) -> &[String] {
+        let last = self.given.iter().rfind(|setting| setting.0 == key);
+        last.map_or(&[], |setting| &setting.1)
+    }
+
+    pub(crate) fn value(&self, key: Key) -> Option<&str> {
+        self.values(key).first().map(String::as_str)
+    }
+
+    pub(crate) fn filters(&self) -> impl Iterator<Item = (Key, &str)> {
+        let filters = self.given.iter().filter(|setting| is_filter(setting.0));
+        filters.map(|(key, values)| (*key, unquoted(&values[0])))
+    }
+
+    pub(crate) fn version(&self) -> u32 {
+        let version = self.value(Key::Version).and_then(|text| text.parse().ok());
+        version.unwrap_or(1)
+    }
+
+    pub(crate) fn checks_signatures(&self) -> bool {
+        self.version() >= 2 || self.has(Key::FunctionSignature)
+    }
+
+    /// `none`, `smart` or `all`.
+    pub(crate) fn checked_globals(&self) -> &str {
+        self.value(Key::CheckGlobals).unwrap_or(self.default_globals())
+    }
+
+    fn default_globals(&self) -> &'static str {
+        if self.version() < 4 { "none" } else { "smart" }
+    }
+
+    /// The end of the banner, for a generator whose own options are `own`.
+    pub(crate) fn recorded(&self, own: &[Key]) -> String {
+        let keys = own.iter().chain(RECORDED_BY_ALL);
+        let words: Vec<String> = keys.flat_map(|&key| self.spelling(key)).collect();
+        if words.is_empty() {
+            return String::new();
+        }
+        format!(" UTC_ARGS: {}", words.join(" "))
+    }
+
+    /// How the banner records `key`: not at all if it has its default.
+    fn spelling(&self, key: Key) -> Vec<String> {
+        let flag = |key: Key| format!("--{}", key.row().0);
+        let quoted = |regex: &str| format!("\"{}\"", unquoted(regex));
+        let values = self.values(key).iter();
+        match (key, self.value(key)) {
+            (Key::Filter, _) => {
+                let filters = self.filters();
+                filters.flat_map(|(key, regex)| [flag(key), quoted(regex)]).collect()
+            }
+            _ if !self.has(key) => vec![],
+            (Key::Version, _) if self.version() == 1 => vec![],
+            (Key::Tool, Some("opt")) | (Key::NamePrefix, Some("")) => vec![],
+            (Key::FunctionSignature, _) if self.version() >= 2 => vec![],
+            (Key::CheckGlobals, Some(which)) if which == self.default_globals() => vec![],
+            (Key::CheckGlobals, Some("all")) if self.version() < 4 => vec![flag(key)],
+            (Key::PreserveNames, _) => vec!["-p".to_owned()],
+            _ if matches!(key.row().1, Takes::Regexes) => {
+                let regexes = values.map(|regex| quoted(regex));
+                std::iter::once(flag(key)).chain(regexes).collect()
+            }
+            _ => std::iter::once(flag(key)).chain(values.cloned()).collect(),
+        }
+    }
+
+    fn from_matches(matches: &ArgMatches) -> Self {
+        let mut placed = Vec::new();
+        for &(key, name, takes, _) in TABLE {
+            if matches.value_source(name) != Some(clap::parser::ValueSource::CommandLine) {
+                continue;
+            }
+            let values = matches.get_raw(name).into_iter().flatten();
+            let values = values.map(|value| value.to_string_lossy().into_owned());
+            let mut places = matches.indices_of(name).into_iter().flatten();
+            match takes {
+                Takes::EachTime => {
+                    placed.extend(values.map(|value| (places.next(), key, vec![value])));
+                }
+                Takes::Nothing | Takes::Back(_) => placed.push((places.last(), key, Vec::new())),
+                Takes::One(_) | Takes::Regexes => placed.push((places.last(), key, values.collect())),
+            }
+        }
+        placed.sort_by_key(|setting| setting.0);
+        let given = placed.into_iter().map(|(_, key, values)| (key, values));
+        ScriptOptions {
+            given: given.collect(),
+        }
+    }
+}
+
+fn is_filter(key: Key) -> bool {
+    matches!(key, Key::Filter | Key::FilterOut | Key::FilterOutAfter)
+}
+
+fn argument(key: Key, name: &'static str, takes: Takes) -> Arg {
+    let arg = Arg::new(name).long(name);
+    let arg = match takes {
+        Takes::Nothing | Takes::Back(_) => arg.action(ArgAction::SetTrue).overrides_with(name),
+        Takes::One(value) => arg.value_name(value).overrides_with(name),
+        Takes::EachTime => arg.value_name("REGEX").action(ArgAction::Append).allow_hyphen_values(true),
+        Takes::Regexes => arg.value_name("REGEX").num_args(1..).overrides_with(name),
+    };
+    match key {
+        Key::Binary => arg.visible_aliases(["opt-binary", "llc-binary"]),
+        Key::PreserveNames => arg.short('p'),
+        Key::UpdateOnly => arg.short('u'),
+        Key::Verbose => arg.short('v'),
+        Key::Version => arg.value_parser(1..=NEWEST_VERSION),
+        Key::CheckGlobals => arg
+            .num_args(0..=1)
+            .default_missing_value("all")
+            .value_parser(["none", "smart", "all"]),
+        _ => arg,
+    }
+}
+
+impl clap::Args for ScriptOptions {
+    fn augment_args(command: Command) -> Command {
+        command.args(TABLE.iter().map(|&(key, name, takes, help)| {
+            argument(key, name, takes).help(help).help_heading("Options of LLVM's scripts")
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for ScriptOptions {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self::from_matches(matches))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = self.then(&Self::from_matches(matches));
+        Ok(())
+    }
+}
+
+/// Splits as Python's `shlex` does. Unlike a shell, that keeps `\$` inside double quotes, which
+/// the regexes in banners rely on.
+fn split_words(text: &str) -> Option<Vec<String>> {
+    let mut words = vec![String::new()];
+    let mut quote = None;
+    let mut chars = text.chars().peekable();
+    while let Some(next) = chars.next() {
+        let word = words.last_mut()?;
+        match (quote, next) {
+            (None, '"' | '\'') => quote = Some(next),
+            (Some(open), _) if open == next => quote = None,
+            (None, '\\') => word.push(chars.next()?),
+            (Some('"'), '\\') => word.push(chars.next_if(|c| matches!(c, '"' | '\\')).unwrap_or(next)),
+            (None, ' ' | '\t') => words.push(String::new()),
+            _ => word.push(next),
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    quote.is_none().then_some(words)
+}

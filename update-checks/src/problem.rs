@@ -26,6 +26,11 @@ impl Problem {
             message: message.into(),
         }
     }
+
+    /// The first of `problems`, with the others as its detail.
+    pub(crate) fn joined(problems: Vec<Problem>) -> Option<Problem> {
+        problems.into_iter().reduce(|first, next| Problem { message: format!("{}\n{next}", first.message), ..first })
+    }
 }
 
 impl fmt::Display for Problem {
@@ -38,3 +43,23 @@ impl fmt::Display for Problem {
 }
 
 impl std::error::Error for Problem {}
+
+/// What an update noticed on the way, whether or not it went through.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub warnings: Vec<Problem>,
+    /// Functions of a generated test that some RUN line does not check now.
+    pub unchecked: Vec<Problem>,
+}
+
+/// `the RUN line at line 2`, or `the RUN lines at lines 2, 3 and 5`.
+pub(crate) fn run_lines(lines: impl IntoIterator<Item = usize>) -> String {
+    let mut lines: Vec<String> = lines.into_iter().map(|line| line.to_string()).collect();
+    lines.dedup();
+    match lines.split_last() {
+        Some((last, others)) if !others.is_empty() => {
+            format!("the RUN lines at lines {} and {last}", others.join(", "))
+        }
+        _ => format!("the RUN line at line {}", lines.concat()),
+    }
+}

@@ -7,7 +7,7 @@ use std::io::Write as _;
 
 use bstr::ByteSlice;
 
-const BOM: &[u8] = b"\xEF\xBB\xBF";
+pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// One line, without its end or trailing blanks.
 pub(crate) struct Line<'a> {

@@ -13,6 +13,8 @@ mod mir;
 mod scopes;
 mod sharing;
 
+use std::collections::HashSet;
+
 use crate::comment::{BANNER, Directive};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
@@ -121,6 +123,8 @@ impl Job<'_> {
 
 pub(crate) struct Generated {
     pub text: Vec<u8>,
+    /// The functions of the output that were given checks or are among `disagreements`.
+    pub considered: HashSet<String>,
     pub disagreements: Vec<Disagreement>,
     /// Prefixes under which the RUN lines disagree on every function.
     pub useless_prefixes: Vec<String>,

@@ -63,6 +63,7 @@ pub(super) struct Sharing<'r, L> {
     agreed: HashMap<&'r str, Agreed<L>>,
     fidelity: Fidelity,
     used: HashSet<&'r str>,
+    considered: HashSet<String>,
     disagreements: Vec<Disagreement>,
 }
 
@@ -79,6 +80,7 @@ impl<'r, L: Listing> Sharing<'r, L> {
             agreed: HashMap::new(),
             fidelity,
             used: HashSet::new(),
+            considered: HashSet::new(),
             disagreements: Vec::new(),
         };
         for run in runs {
@@ -194,6 +196,9 @@ impl<'r, L: Listing> Sharing<'r, L> {
     }
 
     fn note_coverage(&mut self, function: &str, is_covered: impl Fn(&[String]) -> bool) {
+        if self.produced.iter().any(|names| names.contains(function)) {
+            self.considered.insert(function.to_owned());
+        }
         let misses = |&run: &usize| self.produced[run].contains(function) && !is_covered(self.runs[run]);
         let unchecked: Vec<usize> = (0..self.runs.len()).filter(misses).collect();
         if !unchecked.is_empty() {
@@ -219,6 +224,7 @@ impl<'r, L: Listing> Sharing<'r, L> {
         Generated {
             text: draft.finish(),
             useless_prefixes: useless.map(str::to_owned).collect(),
+            considered: self.considered,
             disagreements: self.disagreements,
         }
     }

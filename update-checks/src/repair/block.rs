@@ -1,0 +1,77 @@
+//! First checks for FileCheck calls that have none: the whole output, line by line.
+
+use bstr::ByteSlice;
+
+use super::edit::{Leader, keeps_outer_blanks};
+use super::spelling::{Spelling, Variables};
+use super::trimmed;
+use crate::comment::ANYTHING;
+use crate::problem::{Problem, run_lines};
+use crate::source::line_end;
+use crate::verify::Check;
+
+/// `text` with a block of checks for each of `calls` that has no directive in it.
+pub(super) fn add_missing(text: &[u8], calls: &[&Check], spelling: &Spelling) -> Result<Vec<u8>, Problem> {
+    let bare: Vec<&Check> = calls.iter().copied().filter(|check| !check.must_fail && check.has_no_directives(text)).collect();
+    let Some(last) = bare.last() else { return Ok(text.to_vec()) };
+    let blocks: Vec<Vec<String>> = bare.iter().map(|check| patterns(check, spelling)).collect();
+    let line_start = |line: usize| text.lines_with_terminator().take(line).map(<[u8]>::len).sum::<usize>();
+    let run_line = line_start(last.line.saturating_sub(1));
+    let leader = Leader::before(text, run_line + text[run_line..].find("RUN:").unwrap_or(0));
+    let end = line_end(text);
+    let mut added = Vec::new();
+    let mut written: Vec<String> = Vec::new();
+    for (check, block) in bare.iter().zip(&blocks) {
+        if check.prefixes().iter().any(|prefix| written.contains(prefix)) {
+            continue;
+        }
+        let prefix = choose_prefix(check, block, &bare, &blocks)?;
+        added.extend(end.bytes());
+        for (index, pattern) in block.iter().enumerate() {
+            let suffix = if pattern.is_empty() { "-EMPTY" } else if index > 0 { "-NEXT" } else { "" };
+            let width = if keeps_outer_blanks(&check.options) { 0 } else { prefix.len() + "-NEXT: ".len() };
+            let width = if block.len() == 1 { width.min(prefix.len() + ": ".len()) } else { width };
+            added.extend(leader.line(&format!("{prefix}{suffix}:"), width, pattern, end));
+        }
+        written.push(prefix);
+    }
+    // FileCheck rejects a prefix that has no directive.
+    for prefix in bare.iter().filter(|check| !check.options.allow_unused_prefixes).flat_map(|check| check.prefixes()) {
+        if !written.contains(&prefix) {
+            added.extend(leader.line(&format!("{prefix}: "), 0, ANYTHING, end));
+            written.push(prefix);
+        }
+    }
+    // The end of a test that is split into files is part of the last of them.
+    let place = if text.contains_str("split-file") { line_start(last.last_line) } else { text.len() };
+    let (before, after) = text.split_at(place);
+    let missing_end = if before.ends_with(b"\n") { "" } else { end };
+    Ok([before, missing_end.as_bytes(), &added, after].concat())
+}
+
+fn patterns(check: &Check, spelling: &Spelling) -> Vec<String> {
+    let output = check.output.to_str_lossy();
+    let lines = output.trim_end_matches(['\r', '\n']).lines().skip_while(|line| line.trim_ascii().is_empty());
+    let pattern = |line: &str| match trimmed(line, check) {
+        // -EMPTY does not match a line of blanks.
+        "" if !line.is_empty() => "{{^[[:blank:]]+$}}".to_owned(),
+        text => spelling.pattern(text, &Variables::default()),
+    };
+    lines.map(pattern).collect()
+}
+
+/// The call's first prefix that only calls with the same output use.
+fn choose_prefix(check: &Check, block: &[String], calls: &[&Check], blocks: &[Vec<String>]) -> Result<String, Problem> {
+    if block.is_empty() {
+        return Err(Problem::at(check.line, "this RUN line gives FileCheck no output to write checks for"));
+    }
+    let dissenters = |prefix: &String| -> Vec<usize> {
+        let others = calls.iter().zip(blocks).filter(|(other, lines)| other.prefixes().contains(prefix) && *lines != block);
+        others.map(|(other, _)| other.line).collect()
+    };
+    let prefixes = check.prefixes();
+    prefixes.iter().find(|prefix| dissenters(prefix).is_empty()).cloned().ok_or_else(|| {
+        let lines = run_lines(std::iter::once(check.line).chain(prefixes.last().map(dissenters).unwrap_or_default()));
+        Problem::at(check.line, format!("{lines} share every prefix but print different output; --split-prefixes adds the prefixes needed"))
+    })
+}

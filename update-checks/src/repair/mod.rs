@@ -1,0 +1,198 @@
+//! Repair: changes only the hand-written directives that no longer match, whatever the tool.
+//!
+//! It takes one failure at a time. The failing directive and those after it are aligned with the
+//! output, the first step of that alignment becomes an edit, and FileCheck is asked again.
+
+mod alignment;
+mod block;
+mod edit;
+mod fit;
+mod spelling;
+
+use std::ops::Range;
+
+use alight_filecheck::{CheckFile, Directive, Failure, FailureKind, Kind, Outcome, Report};
+use bstr::ByteSlice;
+
+use self::alignment::Step;
+pub(crate) use self::spelling::Spelling;
+use self::spelling::Variables;
+use crate::problem::{Findings, Problem, run_lines};
+use crate::verify::Check;
+
+/// `text`, with checks that pass for each of `calls`.
+pub(crate) fn repair(text: &[u8], calls: &[&Check], spelling: &Spelling, findings: &mut Findings) -> Result<Vec<u8>, Problem> {
+    let mut draft = block::add_missing(text, calls, spelling)?;
+    let mut history = History::default();
+    for (done, check) in calls.iter().enumerate().filter(|(_, check)| !check.must_fail) {
+        let before = history.edits;
+        draft = repair_call(draft, check, spelling, &mut history)?;
+        let earlier = calls[..done].iter().filter(|_| history.edits > before);
+        if let Some((broken, fault)) = earlier.into_iter().find_map(|other| Some((other, other.fault(&draft)?))) {
+            let lines = run_lines([broken.line, check.line]);
+            let message = format!("{lines} share a prefix but now disagree; give them prefixes of their own\nwith the checks that the second needs, under the first {fault}");
+            return Err(Problem::at(check.line, message));
+        }
+    }
+    let removed = history.removed.iter();
+    findings.warnings.extend(removed.map(|&line| Problem::at(line, "this check is removed: its line is gone from the output")));
+    Ok(draft)
+}
+
+/// What has been done to the text, so that messages can name lines of the file on disk.
+#[derive(Default)]
+struct History {
+    edits: usize,
+    /// Each insertion or deletion: its line in the text of the time, and the lines gained.
+    shifts: Vec<(usize, isize)>,
+    removed: Vec<usize>,
+}
+
+impl History {
+    fn original_line(&self, line: usize) -> usize {
+        let undo = |line: usize, &(at, gained): &(usize, isize)| match line >= at {
+            true => line.saturating_add_signed(-gained).max(at),
+            false => line,
+        };
+        self.shifts.iter().rev().fold(line, undo)
+    }
+}
+
+fn repair_call(mut text: Vec<u8>, check: &Check, spelling: &Spelling, history: &mut History) -> Result<Vec<u8>, Problem> {
+    let unreadable = |error: alight_filecheck::Error, history: &History| {
+        let line = error.line().map_or(check.line, |line| history.original_line(line));
+        Problem::at(line, error.to_string())
+    };
+    let (mut file, mut report) = check.run(&text).map_err(|error| unreadable(error, history))?;
+    while let Some(failure) = report.failures().first() {
+        let site = Site::new(&file, &report, failure, check, spelling);
+        let line = if site.directive.is_implicit() { check.line } else { history.original_line(site.directive.line()) };
+        let refuse = |cause: &str| {
+            let (name, pattern) = (site.directive.name(), site.directive.pattern().as_bstr());
+            Problem::at(line, format!("under {}, '{name}: {pattern}' {cause}", run_lines([check.line])))
+        };
+        let outstanding = Site::outstanding(&file, &report);
+        let attempts = site.edits().map_err(refuse)?.into_iter();
+        let mut outcomes = attempts.filter_map(|edited| Some((check.run(&edited).ok()?, edited)));
+        let Some(((new_file, new_report), edited)) = outcomes.find(|((file, report), _)| Site::outstanding(file, report) < outstanding) else {
+            return Err(refuse("does not match, and no small change makes it"));
+        };
+        let count_lines = |text: &[u8]| text.lines().count().cast_signed();
+        history.shifts.push((site.directive.line(), count_lines(&edited) - count_lines(&text)));
+        history.removed.extend((new_file.directives().len() < file.directives().len()).then_some(line));
+        history.edits += 1;
+        (text, file, report) = (edited, new_file, new_report);
+    }
+    Ok(text)
+}
+
+/// A failing directive, and the output that it and the rest of its block may match.
+struct Site<'a> {
+    file: &'a CheckFile,
+    directive: Directive<'a>,
+    kind: FailureKind,
+    check: &'a Check,
+    /// From the end of the last match to the start of the next label's line.
+    region: Range<usize>,
+    variables: Variables,
+    spelling: &'a Spelling,
+}
+
+impl<'a> Site<'a> {
+    fn new(file: &'a CheckFile, report: &Report, failure: &Failure, check: &'a Check, spelling: &'a Spelling) -> Self {
+        let input = check.input().text();
+        let directive = file.directive(failure.directive);
+        let matched = |other: Directive| match &report.outcomes()[other.index()] {
+            Outcome::Matched(range) => Some(range.clone()),
+            _ => None,
+        };
+        // A -DAG may match anywhere that its group may.
+        let earlier = file.directives().take(directive.index()).rev();
+        let earlier = earlier.skip_while(|other| directive.kind() == Kind::Dag && other.kind() == Kind::Dag);
+        let mut start = 0;
+        for other in earlier {
+            start = start.max(matched(other).map_or(0, |range| range.end));
+            if !matches!(other.kind(), Kind::Dag | Kind::Not) {
+                break;
+            }
+        }
+        let next_label = file.directives().skip(directive.index()).find(|other| other.kind() == Kind::Label);
+        let end = next_label.and_then(matched).map_or(input.len(), |label| {
+            input[..label.start].rfind_byte(b'\n').map_or(label.start, |end| end + 1).max(start)
+        });
+        Site {
+            file,
+            directive,
+            kind: failure.kind,
+            check,
+            region: start..end,
+            variables: Variables::before(file, check.input(), directive.index()),
+            spelling,
+        }
+    }
+
+    /// The directives from the first failure on. Every accepted edit lowers this, so repair ends.
+    fn outstanding(file: &CheckFile, report: &Report) -> usize {
+        let written = |failure: &Failure| match file.directive(failure.directive).is_implicit() {
+            true => 0,
+            false => file.directives().len() - failure.directive,
+        };
+        report.failures().first().map_or(0, written)
+    }
+
+    /// New texts to try, the best first.
+    fn edits(&self) -> Result<Vec<Vec<u8>>, &'static str> {
+        match (self.directive.kind(), self.kind) {
+            (Kind::Not, _) => return Err("finds what it forbids; a -NOT is never loosened"),
+            (Kind::Label, _) => return Err("is not in the output; a -LABEL is never changed"),
+            (_, FailureKind::Abandoned) => return Err("takes too long to match"),
+            _ => {}
+        }
+        let region = self.check.input().text()[self.region.clone()].to_str_lossy();
+        // The first is what is left of the line of the last match.
+        let lines: Vec<&str> = region.lines().collect();
+        let steps = alignment::first_steps(self.file, self.directive, &lines, self.region.start == 0, &self.variables);
+        let mut edits: Vec<Vec<u8>> = self.lower_count().into_iter().collect();
+        edits.extend(steps.iter().flat_map(|step| self.apply(step, &lines)));
+        if edits.is_empty() {
+            return Err("does not match, and no line of the output is like it");
+        }
+        Ok(edits)
+    }
+
+    /// For a `-COUNT` whose pattern is there, but less often: the text with the highest count that holds.
+    fn lower_count(&self) -> Option<Vec<u8>> {
+        let with_count = |count: usize| edit::with_count(self.file, self.directive, count);
+        let holds = |count: &usize| {
+            let outcome = self.check.run(&with_count(*count));
+            outcome.is_ok_and(|(_, report)| matches!(report.outcomes()[self.directive.index()], Outcome::Matched(_)))
+        };
+        let counts: Vec<usize> = (1..self.directive.count().min(self.region.len() + 1)).collect();
+        counts[..counts.partition_point(holds)].last().map(|&count| with_count(count))
+    }
+
+    fn apply(&self, step: &Step, lines: &[&str]) -> Vec<Vec<u8>> {
+        let (file, directive) = (self.file, self.directive);
+        let literal = |text: &str| self.spelling.pattern(text, &self.variables);
+        match step {
+            Step::Remove => vec![edit::without(file, directive)],
+            Step::Match { inserted, line } => {
+                let new_lines: Vec<String> = lines[inserted.clone()].iter().map(|line| literal(trimmed(line, self.check))).collect();
+                let line = trimmed(lines[*line], self.check);
+                let patterns = match directive.kind() {
+                    _ if line.is_empty() => vec![Vec::new()],
+                    Kind::Empty => vec![literal(line).into_bytes()],
+                    _ => fit::patterns(file, directive, line, &self.check.options, &self.variables, &literal),
+                };
+                let unchanged = (!new_lines.is_empty()).then(|| file.text()[directive.pattern_range()].to_vec());
+                let patterns = unchanged.into_iter().chain(patterns);
+                patterns.map(|pattern| edit::rewritten(file, directive, &new_lines, &pattern, &self.check.options)).collect()
+            }
+        }
+    }
+}
+
+/// The part of an output line that a pattern has to account for.
+fn trimmed<'l>(line: &'l str, check: &Check) -> &'l str {
+    if edit::keeps_outer_blanks(&check.options) { line } else { line.trim_ascii() }
+}

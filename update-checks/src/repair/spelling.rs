@@ -1,0 +1,108 @@
+//! Writes a piece of output as a pattern that will go on matching it, here and on other machines.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use alight_filecheck::{CheckFile, Input};
+use bstr::ByteSlice;
+use regex::{Captures, Regex};
+
+use crate::comment::{ANYTHING, LIT_KEYWORDS};
+use crate::scan::{escape_pattern, is_name, is_word};
+
+/// The string variables that a directive can use, the latest definition last.
+#[derive(Default)]
+pub(super) struct Variables(Vec<(String, String)>);
+
+impl Variables {
+    pub fn before(file: &CheckFile, input: &Input, directive: usize) -> Self {
+        todo!()
+    }
+
+    pub fn value(&self, name: &str) -> Option<&str> {
+        self.0.iter().rfind(|variable| variable.0 == name).map(|variable| variable.1.as_str())
+    }
+
+    /// `text` with a use of a variable for each whole name that one holds. A number or a single
+    /// letter is too likely to be a coincidence.
+    fn put_into(&self, text: &str) -> String {
+        let mut result = String::new();
+        let mut rest = text;
+        while let Some(next) = rest.chars().next() {
+            let starts_name = !result.bytes().next_back().is_some_and(|last| is_name(last) || b"%@!".contains(&last));
+            let is_here = |value: &str| {
+                let after = rest.strip_prefix(value).filter(|_| value.len() > 1 && value.parse::<f64>().is_err());
+                after.is_some_and(|after| !after.bytes().next().is_some_and(is_name))
+            };
+            match self.0.iter().rfind(|(_, value)| starts_name && is_here(value)) {
+                Some((name, value)) => {
+                    result.extend(["[[", name, "]]"]);
+                    rest = &rest[value.len()..];
+                }
+                None => {
+                    result.push(next);
+                    rest = &rest[next.len_utf8()..];
+                }
+            }
+        }
+        result
+    }
+}
+
+/// What must not be written literally in one test.
+pub(crate) struct Spelling {
+    /// Folders of this checkout, the longest first.
+    folders: Vec<String>,
+    /// Words that FileCheck or lit would act on if a colon followed.
+    reserved: HashSet<String>,
+}
+
+impl Spelling {
+    pub fn new<'a>(folders: &[&Path], prefixes: impl Iterator<Item = &'a str>) -> Self {
+        let mut folders: Vec<String> = folders.iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
+        folders.retain(|folder| folder.len() > 1);
+        folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
+        Spelling { folders, reserved: prefixes.map(str::to_owned).collect() }
+    }
+
+    pub(super) fn pattern(&self, text: &str, variables: &Variables) -> String {
+        static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
+            let path = r#"(?<lead>^|[\s'"(=])(?:/[\w.+~-]+)+/"#;
+            let address = r"\b0x(?<address>[0-9a-f]{8,16})\b";
+            let unprintable = r"[\x00-\x08\x0B-\x1F\x{FFFD}]+";
+            Regex::new(&[path, address, unprintable].join("|")).expect("a valid regex")
+        });
+        let text = variables.put_into(&escape_pattern(text));
+        let text = self.folders.iter().fold(text, |text, folder| text.replace(folder, ANYTHING));
+        let text = UNSTABLE.replace_all(&text, |found: &Captures| match (found.name("lead"), found.name("address")) {
+            (Some(lead), _) => [lead.as_str(), ANYTHING, "/"].concat(),
+            (_, Some(digits)) if is_round(digits.as_str()) => found[0].to_owned(),
+            (_, Some(_)) => "0x{{[0-9a-f]+}}".to_owned(),
+            _ => "{{.+}}".to_owned(),
+        });
+        // A brace of the text just before a regex would open it early.
+        self.defused(&text).replace("{{{", "{{[{]}}{{")
+    }
+
+    /// Hides the colon of anything that reads as a directive.
+    fn defused(&self, text: &str) -> String {
+        let mut result = String::with_capacity(text.len());
+        for part in text.split_inclusive(':') {
+            let head = part.strip_suffix(':').unwrap_or("");
+            let word = &head[head.len() - head.bytes().rev().take_while(|&byte| is_word(byte) || byte == b'-').count()..];
+            let names_prefix = |prefix: &String| word.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+            match LIT_KEYWORDS.iter().any(|keyword| word.ends_with(keyword)) || self.reserved.iter().any(names_prefix) {
+                true => result.extend([head, "{{:}}"]),
+                false => result.push_str(part),
+            }
+        }
+        result.replace("END.", "END{{[.]}}")
+    }
+}
+
+/// Whether a hexadecimal number looks like a mask or a small constant, not an address.
+fn is_round(digits: &str) -> bool {
+    let significant = digits.trim_start_matches('0');
+    significant.len() < 7 || significant.bytes().collect::<HashSet<_>>().len() < 4
+}

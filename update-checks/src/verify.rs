@@ -1,0 +1,78 @@
+//! Tries a test's new text against the output that its FileCheck calls received.
+
+use std::cell::OnceCell;
+
+use alight_filecheck::{CheckFile, Error, FailureKind, Input, Options, Report};
+use bstr::ByteSlice;
+
+use crate::problem::Problem;
+
+/// A FileCheck call that reads its directives from the test.
+pub(crate) struct Check {
+    /// The first and last lines of its RUN line.
+    pub line: usize,
+    pub last_line: usize,
+    /// How many FileCheck calls come before it on that RUN line.
+    pub position: usize,
+    pub options: Options,
+    pub output: Vec<u8>,
+    /// The commands that the output may have come from, nearest first.
+    pub sources: Vec<Vec<String>>,
+    /// Whether the nearest one is piped straight into FileCheck, as LLVM's scripts require.
+    pub is_direct: bool,
+    /// Whether it is under `not`.
+    pub must_fail: bool,
+    /// Whether it gives the wanted result with the test as it is.
+    pub holds: bool,
+    pub(crate) input: OnceCell<Input>,
+}
+
+impl Check {
+    pub fn input(&self) -> &Input {
+        self.input.get_or_init(|| Input::new(self.output.clone(), &self.options))
+    }
+
+    pub fn prefixes(&self) -> Vec<String> {
+        self.options.prefixes().into_iter().map(str::to_owned).collect()
+    }
+
+    pub fn run(&self, text: &[u8]) -> Result<(CheckFile, Report), Error> {
+        let file = CheckFile::parse(text, &self.options)?;
+        let report = file.check(self.input());
+        Ok((file, report))
+    }
+
+    /// Whether `text` has no directive at all for this call.
+    pub fn has_no_directives(&self, text: &[u8]) -> bool {
+        let mut options = self.options.clone();
+        options.allow_unused_prefixes = true;
+        CheckFile::parse(text, &options).is_err_and(|error| is_about_unused_prefixes(&error))
+    }
+
+    /// Why the call would not give the wanted result with `text` as the test.
+    pub fn fault(&self, text: &[u8]) -> Option<String> {
+        match (self.run(text), self.must_fail) {
+            (Ok((_, report)), true) if report.passed() => Some("FileCheck would pass under `not`".to_owned()),
+            (_, true) => None,
+            (Err(error), false) => Some(error.to_string()),
+            (Ok((file, report)), false) => report.failures().first().map(|failure| {
+                let directive = file.directive(failure.directive);
+                let how = match failure.kind {
+                    FailureKind::Excluded => "finds what it forbids",
+                    FailureKind::BadSubstitution => "uses a variable that is not defined",
+                    _ => "does not match",
+                };
+                format!("'{}: {}' {how}", directive.name(), directive.pattern().as_bstr())
+            }),
+        }
+    }
+
+    pub fn refusal(&self, text: &[u8]) -> Option<Problem> {
+        let cause = self.fault(text)?;
+        Some(Problem::at(self.line, format!("the new checks would fail this RUN line: {cause}")))
+    }
+}
+
+pub(crate) fn is_about_unused_prefixes(error: &Error) -> bool {
+    error.to_string().contains("no check strings found")
+}

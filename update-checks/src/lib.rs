@@ -1,1 +1,59 @@
 //! Regenerates and repairs the CHECK lines of lit tests.
+//!
+//! A [`Proposal`] runs a test's RUN lines, works out its new text and checks that against the
+//! output. Nothing is written until it is applied.
+//!
+//! ```
+//! use alight_lit_runner::{Options, Runner};
+//! use alight_update_checks::{Outcome, Proposal, Settings};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("sum.test");
+//! std::fs::write(&path, "RUN: echo total 42 | FileCheck %s\nCHECK: total 41\n")?;
+//!
+//! let runner = Runner::new(Options::default())?;
+//! let test = &runner.discover_files(&[path.clone()])?.tests[0];
+//! let proposal = Proposal::new(&runner, test, &Settings::default());
+//! assert_eq!(proposal.outcome(), &Outcome::Changed);
+//! proposal.apply()?;
+//! assert!(std::fs::read_to_string(&path)?.ends_with("CHECK: total 42\n"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod capture;
+mod comment;
+mod conflicts;
+mod diff;
+mod generate;
+mod index;
+mod options;
+mod plan;
+mod problem;
+mod proposal;
+mod regenerate;
+mod repair;
+mod scan;
+mod source;
+mod split;
+mod verify;
+
+pub use options::ScriptOptions;
+pub use problem::Problem;
+pub use proposal::{Outcome, Proposal};
+
+/// How to update tests. Start from `Settings::default()` and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Options for the generators. A test's banner overrides them.
+    pub script_options: ScriptOptions,
+    /// Replace hand-written checks with generated ones.
+    pub generate: bool,
+    /// Write what LLVM's script would, even if that fails or loses checks.
+    pub force: bool,
+    /// Add prefixes to RUN lines that disagree under all the prefixes that they have.
+    pub split_prefixes: bool,
+    /// Act as this script of LLVM's, such as `update_test_checks.py`: always generate, and skip
+    /// tests that another generated.
+    pub script: Option<String>,
+}

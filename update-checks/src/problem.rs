@@ -48,8 +48,8 @@ impl std::error::Error for Problem {}
 #[derive(Default)]
 pub(crate) struct Findings {
     pub warnings: Vec<Problem>,
-    /// Functions of a generated test that some RUN line does not check now.
-    pub unchecked: Vec<Problem>,
+    /// What is wrong with the test as it is: failing checks, and unchecked functions of a generated test.
+    pub stale: Vec<Problem>,
 }
 
 /// `the RUN line at line 2`, or `the RUN lines at lines 2, 3 and 5`.

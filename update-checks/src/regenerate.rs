@@ -129,7 +129,7 @@ impl<'a> Task<'a> {
             let had_checks = found.unchecked.iter().any(|&run| old.is_checked_by(&found.function, &self.runs[run]));
             let problem = self.describe(found, had_checks, old.line_of(&found.function));
             if !had_checks {
-                findings.unchecked.push(problem.clone());
+                findings.stale.push(problem.clone());
             }
             if had_checks && !force { &mut refusals } else { &mut findings.warnings }.push(problem);
         }
@@ -166,7 +166,7 @@ impl<'a> Task<'a> {
             let lines: Vec<usize> = missing.map(|run| run.line).collect();
             if !lines.is_empty() {
                 let message = format!("@{name} is not checked under {}", run_lines(lines));
-                findings.unchecked.push(Problem { line: old.line_of(name), message });
+                findings.stale.push(Problem { line: old.line_of(name), message });
             }
         }
     }

@@ -61,6 +61,11 @@ pub(crate) fn line_end(file: &[u8]) -> &'static str {
     }
 }
 
+/// The offset after line `number` of `file`, counted from 1.
+pub(crate) fn end_of_line(file: &[u8], number: usize) -> usize {
+    file.lines_with_terminator().take(number).map(<[u8]>::len).sum()
+}
+
 /// The new text of a test, written a line at a time.
 pub(crate) struct Draft {
     bytes: Vec<u8>,

@@ -4,21 +4,19 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use crate::generate::Disagreement;
 use crate::problem::Problem;
-use crate::regenerate::Task;
 use crate::scan::is_word;
+use crate::source::end_of_line;
 use crate::verify::Check;
 
-/// `text` with a new prefix on each RUN line that leaves a function unchecked. RUN lines with the
-/// same output get the same one. `task` and `checks` are brought up to date.
-pub(crate) fn add_prefixes(text: &[u8], disagreements: &[Disagreement], task: &mut Task, checks: &mut [Check]) -> Result<Vec<u8>, Problem> {
-    let needy: BTreeSet<usize> = disagreements.iter().flat_map(|found| found.unchecked.iter().copied()).collect();
+/// `text` with a new prefix for each of the `needy` calls, which `checks` get too. Calls with the
+/// same output get the same one.
+pub(crate) fn add_prefixes(text: &[u8], needy: BTreeSet<usize>, checks: &mut [Check]) -> Result<Vec<u8>, Problem> {
     let mut text = text.to_vec();
     let mut given: Vec<(usize, String)> = Vec::new();
-    for run in needy {
-        let twin = given.iter().find(|(other, _)| task.runs[*other].output == task.runs[run].output);
-        let check = &mut checks[task.calls[run]];
+    for call in needy {
+        let twin = given.iter().find(|(other, _)| checks[*other].output == checks[call].output);
+        let check = &mut checks[call];
         let mut prefixes = check.prefixes();
         let prefix = match twin {
             Some((_, prefix)) => prefix.clone(),
@@ -28,9 +26,8 @@ pub(crate) fn add_prefixes(text: &[u8], disagreements: &[Disagreement], task: &m
             Problem::at(check.line, format!("add the prefix {prefix} to this RUN line yourself: its FileCheck command comes from a substitution"))
         })?;
         prefixes.push(prefix.clone());
-        task.runs[run].prefixes = prefixes.clone();
         check.options.check_prefixes = prefixes;
-        given.push((run, prefix));
+        given.push((call, prefix));
     }
     Ok(text)
 }
@@ -43,8 +40,7 @@ fn unused_name(stem: &str, text: &[u8]) -> String {
 
 /// Extends the call's last list of prefixes, or gives it one.
 fn add_to_run_line(text: &mut Vec<u8>, check: &Check, prefix: &str) -> Option<()> {
-    let line_start = |line: usize| text.lines_with_terminator().take(line).map(<[u8]>::len).sum::<usize>();
-    let (start, end) = (line_start(check.line.checked_sub(1)?), line_start(check.last_line));
+    let (start, end) = (end_of_line(text, check.line.checked_sub(1)?), end_of_line(text, check.last_line));
     let mut calls = text[start..end].find_iter("FileCheck").map(|at| start + at + "FileCheck".len());
     let after_name = calls.nth(check.position)?;
     let arguments = &text[after_name..calls.next().unwrap_or(end)];

@@ -1,5 +1,7 @@
 //! First checks for FileCheck calls that have none: the whole output, line by line.
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 
 use super::edit::{Leader, keeps_outer_blanks};
@@ -7,7 +9,7 @@ use super::spelling::{Spelling, Variables};
 use super::trimmed;
 use crate::comment::ANYTHING;
 use crate::problem::{Problem, run_lines};
-use crate::source::line_end;
+use crate::source::{end_of_line, line_end};
 use crate::verify::Check;
 
 /// `text` with a block of checks for each of `calls` that has no directive in it.
@@ -15,8 +17,7 @@ pub(super) fn add_missing(text: &[u8], calls: &[&Check], spelling: &Spelling) ->
     let bare: Vec<&Check> = calls.iter().copied().filter(|check| !check.must_fail && check.has_no_directives(text)).collect();
     let Some(last) = bare.last() else { return Ok(text.to_vec()) };
     let blocks: Vec<Vec<String>> = bare.iter().map(|check| patterns(check, spelling)).collect();
-    let line_start = |line: usize| text.lines_with_terminator().take(line).map(<[u8]>::len).sum::<usize>();
-    let run_line = line_start(last.line.saturating_sub(1));
+    let run_line = end_of_line(text, last.line.saturating_sub(1));
     let leader = Leader::before(text, run_line + text[run_line..].find("RUN:").unwrap_or(0));
     let end = line_end(text);
     let mut added = Vec::new();
@@ -43,10 +44,19 @@ pub(super) fn add_missing(text: &[u8], calls: &[&Check], spelling: &Spelling) ->
         }
     }
     // The end of a test that is split into files is part of the last of them.
-    let place = if text.contains_str("split-file") { line_start(last.last_line) } else { text.len() };
+    let place = if text.contains_str("split-file") { end_of_line(text, last.last_line) } else { text.len() };
     let (before, after) = text.split_at(place);
     let missing_end = if before.ends_with(b"\n") { "" } else { end };
     Ok([before, missing_end.as_bytes(), &added, after].concat())
+}
+
+/// The calls with no directives yet that share every prefix with a call whose output differs.
+pub(crate) fn needing_prefixes(text: &[u8], checks: &[Check]) -> BTreeSet<usize> {
+    let is_contested = |check: &Check, prefix: &String| {
+        checks.iter().any(|other| other.output != check.output && other.prefixes().contains(prefix))
+    };
+    let is_needy = |check: &Check| check.has_no_directives(text) && check.prefixes().iter().all(|prefix| is_contested(check, prefix));
+    (0..checks.len()).filter(|&call| is_needy(&checks[call])).collect()
 }
 
 fn patterns(check: &Check, spelling: &Spelling) -> Vec<String> {

@@ -15,6 +15,7 @@ use alight_filecheck::{CheckFile, Directive, Failure, FailureKind, Kind, Outcome
 use bstr::ByteSlice;
 
 use self::alignment::Step;
+pub(crate) use self::block::needing_prefixes;
 pub(crate) use self::spelling::Spelling;
 use self::spelling::Variables;
 use crate::problem::{Findings, Problem, run_lines};

@@ -1,0 +1,112 @@
+//! The result of updating one test, held in memory until someone applies it.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use alight_lit_runner::{Runner, Test};
+use termcolor::WriteColor;
+
+use crate::index::FunctionChange;
+use crate::plan::{Planner, Stop};
+use crate::problem::{Findings, Problem};
+use crate::{Settings, diff};
+
+/// What an update would do to a test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The test is already what the update would write.
+    Unchanged,
+    /// There is a new text, which has been checked against the tools' output.
+    Changed,
+    /// The test is not the updater's to change, for this reason.
+    Skipped(String),
+    /// The test cannot be updated safely.
+    Refused(Problem),
+}
+
+/// An update of one test that has been worked out but not written.
+pub struct Proposal {
+    path: PathBuf,
+    outcome: Outcome,
+    old: Vec<u8>,
+    new: Vec<u8>,
+    findings: Findings,
+    pub(crate) functions: Vec<FunctionChange>,
+}
+
+impl Proposal {
+    /// Runs `test`'s RUN lines and works out its new text. The test's file is not touched.
+    pub fn new(runner: &Runner, test: &Test, settings: &Settings) -> Self {
+        let path = test.source_path();
+        let mut findings = Findings::default();
+        let (old, planned) = match fs::read(&path) {
+            Ok(old) => {
+                let planned = Planner { runner, test, settings, findings: &mut findings }.plan(&old);
+                (old, planned)
+            }
+            Err(error) => (Vec::new(), Err(Problem::new(format!("cannot read it: {error}")).into())),
+        };
+        let without_text = |outcome| Proposal { path, outcome, old: Vec::new(), new: Vec::new(), findings, functions: Vec::new() };
+        match planned {
+            Ok(planned) if planned.text == old => without_text(Outcome::Unchanged),
+            Ok(planned) => Proposal { old, new: planned.text, functions: planned.changes, ..without_text(Outcome::Changed) },
+            Err(Stop::Skipped(reason)) => without_text(Outcome::Skipped(reason)),
+            Err(Stop::Refused(problem) | Stop::Conflict(problem)) => without_text(Outcome::Refused(problem)),
+        }
+    }
+
+    /// The test's file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether there is a change to apply, or why not.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    /// What deserves a look in the change, such as a check that it removes.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.findings.warnings
+    }
+
+    /// What is wrong with the test as it stands: each RUN line whose checks fail and, in a generated
+    /// test, each function that some RUN line leaves unchecked.
+    pub fn defects(&self) -> &[Problem] {
+        &self.findings.stale
+    }
+
+    /// The functions whose generated checks change.
+    pub fn changed_functions(&self) -> impl Iterator<Item = &str> {
+        self.functions.iter().map(|function| function.name.as_str())
+    }
+
+    /// Writes the change as a unified diff of the file `name`, with the changed words marked in colour.
+    pub fn write_diff(&self, name: &Path, out: &mut dyn WriteColor) -> io::Result<()> {
+        diff::write(name, &self.old, &self.new, out)
+    }
+
+    /// Puts the new text in place, if there is one, by renaming a complete copy over the file. A
+    /// symbolic link stays one, and the file keeps its permissions.
+    ///
+    /// # Errors
+    /// The file has been edited since it was read, or its folder cannot be written. It is then as it was.
+    pub fn apply(&self) -> io::Result<()> {
+        if self.outcome != Outcome::Changed {
+            return Ok(());
+        }
+        let target = self.path.canonicalize()?;
+        match fs::read(&target)? {
+            current if current == self.old => {}
+            current if current == self.new => return Ok(()),
+            _ => return Err(io::Error::other("the file has changed since it was read")),
+        }
+        let mut copy = tempfile::Builder::new().prefix(".alight-").tempfile_in(target.parent().unwrap_or(&target))?;
+        copy.write_all(&self.new)?;
+        copy.as_file().set_permissions(fs::metadata(&target)?.permissions())?;
+        copy.persist(&target)?;
+        Ok(())
+    }
+}

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 
 use alight_lit_runner::{Runner, Test};
 use termcolor::WriteColor;
@@ -55,6 +56,26 @@ impl Proposal {
             Err(Stop::Skipped(reason)) => without_text(Outcome::Skipped(reason)),
             Err(Stop::Refused(problem) | Stop::Conflict(problem)) => without_text(Outcome::Refused(problem)),
         }
+    }
+
+    /// Works out `tests` on `workers` threads, and hands each proposal to `receive` on this thread,
+    /// in the order of `tests`. It stops early if the runner is interrupted.
+    pub fn for_each(runner: &Runner, tests: &[Test], settings: &Settings, workers: usize, mut receive: impl FnMut(Self)) -> io::Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(workers.min(tests.len()).max(1)).build().map_err(io::Error::other)?;
+        pool.in_place_scope_fifo(|scope| {
+            let start = |test| {
+                let (sender, receiver) = mpsc::sync_channel(1);
+                scope.spawn_fifo(move |_| {
+                    let proposal = (!runner.is_interrupted()).then(|| Self::new(runner, test, settings));
+                    sender.send(proposal).ok();
+                });
+                receiver
+            };
+            let pending: Vec<_> = tests.iter().map(start).collect();
+            let finished = pending.into_iter().filter_map(|receiver| receiver.recv().ok()?);
+            finished.take_while(|_| !runner.is_interrupted()).for_each(&mut receive);
+        });
+        Ok(())
     }
 
     /// The test's file.

@@ -1,0 +1,152 @@
+//! `alight update`, and the same under the names of LLVM's update scripts.
+
+mod review;
+mod scripts;
+mod session;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use alight_lit_runner::{Options, Runner, Test};
+use alight_update_checks::{Proposal, ScriptOptions, Settings};
+use clap::{ColorChoice, Parser};
+
+use self::session::{Action, Session};
+use super::Command;
+
+const ABOUT: &str = "Regenerate or repair the CHECK lines of tests";
+
+pub const COMMAND: Command = Command { name: "update", about: ABOUT, replaces: scripts::NAMES, main };
+
+#[derive(Parser)]
+#[command(about = ABOUT)]
+struct Arguments {
+    /// Test files, and folders to search for tests
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Write nothing; exit with 1 if a test fails its checks or a generated function is unchecked
+    #[arg(long, conflicts_with = "review")]
+    check: bool,
+    /// With --check, also exit with 1 if an update would change anything
+    #[arg(long, requires = "check")]
+    exact: bool,
+    /// Write nothing; print the changes
+    #[arg(long, conflicts_with = "review")]
+    diff: bool,
+    /// Show each file's changes and ask before writing it
+    #[arg(long)]
+    review: bool,
+    /// Replace hand-written checks with generated ones
+    #[arg(long)]
+    generate: bool,
+    /// How many tests to work on at once [default: the number of processors]
+    #[arg(short = 'j', long, value_name = "N")]
+    workers: Option<usize>,
+    /// Set a parameter for the suite's configuration
+    #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
+    parameters: Vec<String>,
+    /// Search this folder for tools first
+    #[arg(long = "path", value_name = "FOLDER")]
+    tool_folders: Vec<PathBuf>,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// The options that the scripts' names take too.
+#[derive(clap::Args)]
+struct Common {
+    /// Write what LLVM's script would, even if that fails or loses checks
+    #[arg(long)]
+    force: bool,
+    /// Add prefixes to RUN lines that disagree under all the prefixes that they have
+    #[arg(long)]
+    split_prefixes: bool,
+    #[command(flatten)]
+    script_options: ScriptOptions,
+}
+
+impl Common {
+    fn settings(self) -> Settings {
+        let mut settings = Settings::default();
+        (settings.force, settings.split_prefixes) = (self.force, self.split_prefixes);
+        settings.script_options = self.script_options;
+        settings
+    }
+}
+
+fn main(args: Vec<OsString>) -> ExitCode {
+    let finished = match scripts::started_as(&args) {
+        Some(script) => scripts::main(script, args),
+        None => update(Arguments::parse_from(args)),
+    };
+    finished.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(2)
+    })
+}
+
+fn update(arguments: Arguments) -> io::Result<ExitCode> {
+    let mut options = Options::default();
+    options.workers = arguments.workers.unwrap_or(options.workers);
+    options.path = arguments.tool_folders.iter().map(std::path::absolute).collect::<io::Result<_>>()?;
+    let parameters = arguments.parameters.iter().map(|setting| setting.split_once('=').unwrap_or((setting, "")));
+    options.parameters = parameters.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    let workers = options.workers;
+    let runner = start(options, &arguments.paths)?;
+    let tests = find_tests(&runner, &arguments.paths)?;
+
+    let action = match arguments {
+        Arguments { check: true, exact, .. } => Action::Check { exact },
+        Arguments { diff: true, .. } => Action::Preview,
+        Arguments { review: true, .. } => Action::Review,
+        _ => Action::Write,
+    };
+    let mut settings = arguments.common.settings();
+    settings.generate = arguments.generate;
+    let mut session = Session::new(&runner, action, arguments.color);
+    (session.shows_diffs, session.is_verbose) = (arguments.diff, settings.script_options.verbose());
+    Proposal::for_each(&runner, &tests, &settings, workers, |proposal| session.take(proposal))?;
+    Ok(session.finish())
+}
+
+/// For `alight run --update-tests`: updates `tests`, and says what was done.
+pub fn update_failed(runner: &Runner, tests: &[Test], workers: usize) -> io::Result<()> {
+    let mut session = Session::new(runner, Action::Write, ColorChoice::Auto);
+    Proposal::for_each(runner, tests, &Settings::default(), workers, |proposal| session.take(proposal))?;
+    session.finish();
+    Ok(())
+}
+
+fn start(mut options: Options, paths: &[PathBuf]) -> io::Result<Runner> {
+    for path in paths {
+        path.metadata().map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))?;
+    }
+    options.alight = std::env::current_exe().ok();
+    let runner = Runner::new(options)?;
+    runner.interrupt_on_signals()?;
+    Ok(runner)
+}
+
+fn find_tests(runner: &Runner, paths: &[PathBuf]) -> io::Result<Vec<Test>> {
+    let found = runner.discover_files(paths).or_else(|error| {
+        // In LLVM's source tree the configuration only loads from a build folder, and people are
+        // used to updating there with the tools on PATH.
+        if error.path().extension().is_some_and(|suffix| suffix == "toml") {
+            return Err(error);
+        }
+        let cause = error.cause().lines().last().unwrap_or_default();
+        eprintln!("warning: taking tools from PATH, since {} does not load: {cause}", error.path().display());
+        runner.discover_without_suites(paths)
+    });
+    let found = found.map_err(io::Error::other)?;
+    found.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    if found.tests.is_empty() {
+        return Err(io::Error::other("there are no tests to update"));
+    }
+    Ok(found.tests)
+}

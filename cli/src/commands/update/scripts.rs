@@ -1,0 +1,65 @@
+//! The command line and messages of `update_test_checks.py` and its kin.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use alight_lit_runner::Options;
+use alight_update_checks::{Outcome, Problem, Proposal};
+use clap::Parser;
+
+use super::Common;
+
+pub const NAMES: &[&str] = &[
+    "update_test_checks.py",
+    "update_llc_test_checks.py",
+    "update_mir_test_checks.py",
+    "update_analyze_test_checks.py",
+];
+
+/// Generate the CHECK lines of tests, as LLVM's script of this name does
+#[derive(Parser)]
+#[command(infer_long_args = true)]
+struct Arguments {
+    /// The test files
+    #[arg(required = true)]
+    tests: Vec<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn started_as(args: &[OsString]) -> Option<&'static str> {
+    let program = Path::new(args.first()?).file_name()?;
+    NAMES.iter().copied().find(|name| program == *name)
+}
+
+/// Like the scripts, this reads no suite configuration and prints nothing when all is well.
+pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
+    let arguments = Arguments::parse_from(args);
+    let mut settings = arguments.common.settings();
+    settings.script = Some(script.to_owned());
+    let options = Options::default();
+    let workers = options.workers;
+    let runner = super::start(options, &arguments.tests)?;
+    let tests = runner.discover_without_suites(&arguments.tests).map_err(io::Error::other)?.tests;
+    let mut all_well = true;
+    Proposal::for_each(&runner, &tests, &settings, workers, |proposal| {
+        let path = proposal.path().display();
+        let say = |level: &str, problem: &Problem| {
+            let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
+            let (first, detail) = problem.message.split_at(problem.message.find('\n').unwrap_or(problem.message.len()));
+            eprintln!("{level}: {first} in test {path}{line}{detail}");
+        };
+        proposal.warnings().iter().for_each(|warning| say("WARNING", warning));
+        match (proposal.outcome(), proposal.apply()) {
+            (Outcome::Refused(problem), _) => say("ERROR", problem),
+            (_, Err(error)) => eprintln!("ERROR: cannot write {path}: {error}"),
+            (Outcome::Skipped(reason), _) => return eprintln!("WARNING: Skipping test {path}: {reason}"),
+            (outcome, _) if settings.script_options.verbose() => return eprintln!("{outcome:?}: {path}"),
+            _ => return,
+        }
+        all_well = false;
+    })?;
+    Ok(if all_well && !runner.is_interrupted() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

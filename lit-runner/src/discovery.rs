@@ -34,11 +34,17 @@ impl Runner {
     pub fn discover_files(&self, paths: &[PathBuf]) -> Result<Discovery, Error> {
         Search::new(self, true).all(paths)
     }
+
+    /// Like [`discover_files`](Self::discover_files), as if no suite enclosed `paths`.
+    pub fn discover_without_suites(&self, paths: &[PathBuf]) -> Result<Discovery, Error> {
+        Search { ignores_suites: true, ..Search::new(self, true) }.all(paths)
+    }
 }
 
 struct Search<'a> {
     loader: Loader<'a>,
     takes_any_file: bool,
+    ignores_suites: bool,
     found: Discovery,
     /// The suites being searched, outermost first. An exec root inside the sources leads back to its suite.
     open_suites: Vec<Arc<Suite>>,
@@ -49,6 +55,7 @@ impl<'a> Search<'a> {
         Self {
             loader: Loader::new(runner),
             takes_any_file,
+            ignores_suites: false,
             found: Discovery::default(),
             open_suites: Vec::new(),
         }
@@ -79,7 +86,8 @@ impl<'a> Search<'a> {
         let path = without_dots(
             &std::path::absolute(input).map_err(|error| Error::in_file(input, error))?,
         );
-        match self.loader.enclosing_suite(&path)? {
+        let suite = if self.ignores_suites { None } else { self.loader.enclosing_suite(&path)? };
+        match suite {
             Some((suite, within)) => self.path_in_suite(&suite, &within),
             None if self.takes_any_file => {
                 let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(&path);

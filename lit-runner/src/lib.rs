@@ -39,6 +39,7 @@ mod shell;
 mod shims;
 mod test;
 mod text;
+mod variant;
 
 #[doc(hidden)]
 pub use builtins::run_utility;
@@ -52,3 +53,5 @@ pub use schedule::Event;
 pub use script::RunLine;
 pub use shell::{CheckRecord, CommandTrace, LineTrace, Mode, Trace};
 pub use test::Test;
+#[doc(hidden)]
+pub use {script::compile_python_regex, text::counted};

@@ -12,6 +12,6 @@ pub(crate) fn shell_quoted(word: &str) -> Cow<'_, str> {
 }
 
 /// `1 test`, `2 tests`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

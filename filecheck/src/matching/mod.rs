@@ -1,5 +1,6 @@
 //! Applies the directives to an input, label block by label block.
 
+mod captures;
 mod dag;
 mod report;
 mod searcher;

@@ -27,7 +27,11 @@ pub(super) fn run(invocation: &mut Invocation) -> Result<i32, String> {
     call.render(&mut invocation.stdout, &mut NoColor::new(&mut invocation.stderr))
         .map_err(|error| error.to_string())?;
     let code = call.exit_code().into();
-    invocation.check = Some(CheckRecord { call, stdin });
+    let input = match call.arguments().input_path().filter(|_| stdin.is_some()) {
+        Some(path) => invocation.read_file(path).ok(),
+        None => stdin,
+    };
+    invocation.check = Some(CheckRecord { call, input });
     Ok(code)
 }
 

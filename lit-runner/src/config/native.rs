@@ -18,7 +18,7 @@ use crate::{Error, Options, os};
 
 pub(super) const FILE_NAME: &str = "lit.toml";
 const FORMAT_VERSION: u32 = 1;
-const DEFAULT_SUFFIXES: [&str; 3] = [".ll", ".mlir", ".test"];
+const DEFAULT_SUFFIXES: [&str; 4] = [".ll", ".mir", ".mlir", ".test"];
 const DEFAULT_EXCLUDES: [&str; 1] = ["Inputs"];
 /// In a value, stands for the folder of the `lit.toml` that it is written in.
 const HERE: &str = "%{here}";

@@ -13,7 +13,7 @@ pub(crate) use directives::Directives;
 use directives::Step;
 pub(crate) use features::Features;
 pub(crate) use paths::hide_special_characters;
-pub(crate) use python_regex::compile as compile_python_regex;
+pub use python_regex::compile as compile_python_regex;
 use substitution::Expander;
 pub(crate) use substitution::Substitution;
 

@@ -2,7 +2,8 @@
 
 use fancy_regex::Regex;
 
-pub(crate) fn compile(pattern: &str) -> Result<Regex, String> {
+/// Compiles a regex written for Python's `re`.
+pub fn compile(pattern: &str) -> Result<Regex, String> {
     Regex::new(&translate(pattern)).map_err(|error| format!("invalid regex '{pattern}': {error}"))
 }
 

@@ -88,6 +88,6 @@ pub struct CommandTrace {
 pub struct CheckRecord {
     /// The options, the check file, the input and the outcome.
     pub call: Call,
-    /// Under [`Mode::Capture`](crate::Mode::Capture), the standard input, even if the call never read it.
-    pub stdin: Option<Vec<u8>>,
+    /// Under [`Mode::Capture`](crate::Mode::Capture), the input as it came, even if the call never read it.
+    pub input: Option<Vec<u8>>,
 }

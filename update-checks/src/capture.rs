@@ -25,7 +25,9 @@ pub(crate) struct Fault {
 }
 
 pub(crate) fn capture(runner: &Runner, test: &Test) -> Result<Captured, Problem> {
-    let lines = test.run_lines().map_err(|error| Problem { line: error.line(), message: error.cause().to_owned() })?;
+    let lines = test
+        .run_lines()
+        .map_err(|error| Problem { line: error.line(), message: error.cause().to_owned() })?;
     let trace = runner.execute(test, &lines, Mode::Capture);
     if let Some(cause) = trace.stop_cause() {
         return Err(Problem::new(cause));
@@ -40,7 +42,9 @@ pub(crate) fn capture(runner: &Runner, test: &Test) -> Result<Captured, Problem>
         for (position, at) in calls.enumerate() {
             match read_call(&trace.lines[..=index], at, position, &source) {
                 Ok(check) => captured.checks.extend(check),
-                Err(problem) => captured.faults.push(Fault { problem, checked_command: Vec::new() }),
+                Err(problem) => {
+                    captured.faults.push(Fault { problem, checked_command: Vec::new() })
+                }
             }
         }
     }
@@ -51,18 +55,28 @@ fn failed_command(line: &LineTrace) -> Fault {
     let failed = line.commands.iter().find(|command| command.exit_code != 0);
     let message = match failed {
         Some(command) => {
-            let program = program_words(command).first().map_or("", |path| path.rsplit('/').next().unwrap_or(path));
+            let program = program_words(command)
+                .first()
+                .map_or("", |path| path.rsplit('/').next().unwrap_or(path));
             let how = match command.signal {
                 Some(signal) => format!("was ended by signal {signal}"),
                 None if is_negated(command) => "succeeded under `not`".to_owned(),
                 None => format!("failed with exit status {}", command.exit_code),
             };
             // Under `2>&1` the tool's complaint went to FileCheck.
-            let piped = line.commands.iter().find_map(|later| later.check.as_ref()?.input.as_deref());
+            let piped =
+                line.commands.iter().find_map(|later| later.check.as_ref()?.input.as_deref());
             let piped = String::from_utf8_lossy(piped.unwrap_or_default());
-            let said = if command.stderr.is_empty() && piped.contains("error") { &*piped } else { &command.stderr };
+            let said = if command.stderr.is_empty() && piped.contains("error") {
+                &*piped
+            } else {
+                &command.stderr
+            };
             let heading = format!("{program} {how}");
-            std::iter::once(heading.as_str()).chain(said.lines().take(SHOWN_LINES)).collect::<Vec<_>>().join("\n")
+            std::iter::once(heading.as_str())
+                .chain(said.lines().take(SHOWN_LINES))
+                .collect::<Vec<_>>()
+                .join("\n")
         }
         None => format!("this RUN line failed with exit status {}", line.exit_code),
     };
@@ -74,31 +88,44 @@ fn failed_command(line: &LineTrace) -> Fault {
 }
 
 /// The call at `at` on the last of `lines`; `None` if its directives are not the test's to change.
-fn read_call(lines: &[LineTrace], at: usize, position: usize, source: &Path) -> Result<Option<Check>, Problem> {
+fn read_call(
+    lines: &[LineTrace],
+    at: usize,
+    position: usize,
+    source: &Path,
+) -> Result<Option<Check>, Problem> {
     let Some((line, earlier)) = lines.split_last() else { return Ok(None) };
     let command = &line.commands[at];
     let Some(record) = &command.check else { return Ok(None) };
     let call = &record.call;
     let must_fail = is_negated(command);
     let holds = (call.exit_code() != 0) == must_fail;
-    let may_fail = line.run_line.command.split_once("FileCheck").is_some_and(|(_, rest)| rest.contains("||"));
+    let may_fail =
+        line.run_line.command.split_once("FileCheck").is_some_and(|(_, rest)| rest.contains("||"));
     let check_path = call.arguments().check_path().map(|path| command.cwd.join(path));
-    let is_own = check_path.as_ref().is_some_and(|path| path == source || is_same_file(path, source));
+    let is_own =
+        check_path.as_ref().is_some_and(|path| path == source || is_same_file(path, source));
     // With its directives read, a call can only have been stopped by missing or empty input.
     let lacks_input = call.error().is_some() && call.check_file().is_some();
     match &record.input {
         _ if !holds && may_fail => Ok(None),
         Some(output) if is_own && !lacks_input => {
-            let piped = line.commands[..at].iter().rev().take_while(|other| other.pipeline == command.pipeline);
+            let piped = line.commands[..at]
+                .iter()
+                .rev()
+                .take_while(|other| other.pipeline == command.pipeline);
             let piped: Vec<&CommandTrace> = piped.collect();
-            let sources = piped.iter().copied().chain(file_writers(line, at - piped.len(), earlier));
+            let sources =
+                piped.iter().copied().chain(file_writers(line, at - piped.len(), earlier));
             Ok(Some(Check {
                 line: line.run_line.line,
                 last_line: line.run_line.last_line,
                 position,
                 options: call.options().clone(),
                 output: output.clone(),
-                is_direct: piped.first().is_some_and(|tool| tool.words.len() == program_words(tool).len())
+                is_direct: piped
+                    .first()
+                    .is_some_and(|tool| tool.words.len() == program_words(tool).len())
                     && call.arguments().input_path().is_none(),
                 sources: sources.map(|source| program_words(source).to_vec()).collect(),
                 must_fail,
@@ -107,10 +134,16 @@ fn read_call(lines: &[LineTrace], at: usize, position: usize, source: &Path) -> 
             }))
         }
         _ if holds => Ok(None),
-        _ => Err(Problem::at(line.run_line.line, match (call.error(), check_path) {
-            (Some(error), _) => error.to_string(),
-            (None, path) => format!("FileCheck fails, with checks that are not in this file but in {}", path.unwrap_or_default().display()),
-        })),
+        _ => Err(Problem::at(
+            line.run_line.line,
+            match (call.error(), check_path) {
+                (Some(error), _) => error.to_string(),
+                (None, path) => format!(
+                    "FileCheck fails, with checks that are not in this file but in {}",
+                    path.unwrap_or_default().display()
+                ),
+            },
+        )),
     }
 }
 
@@ -120,27 +153,39 @@ fn is_same_file(left: &Path, right: &Path) -> bool {
 
 /// The commands that may have written a file that `line` reads from its command `start` on: those
 /// before it on the line, then those of the last earlier line to name one of its temporary files.
-fn file_writers<'a>(line: &'a LineTrace, start: usize, earlier: &'a [LineTrace]) -> impl Iterator<Item = &'a CommandTrace> {
+fn file_writers<'a>(
+    line: &'a LineTrace,
+    start: usize,
+    earlier: &'a [LineTrace],
+) -> impl Iterator<Item = &'a CommandTrace> {
     let temporaries = |line: &'a LineTrace| {
-        line.run_line.command.split([' ', '\t', '<', '>', '=', '\'', '"']).filter(|word| word.contains(".tmp"))
+        line.run_line
+            .command
+            .split([' ', '\t', '<', '>', '=', '\'', '"'])
+            .filter(|word| word.contains(".tmp"))
     };
     let shares_file = |other: &&'a LineTrace| {
         other.commands.iter().any(|command| command.check.is_none())
             && temporaries(line).any(|file| temporaries(other).any(|named| named == file))
     };
     let writer = earlier.iter().rfind(shares_file);
-    line.commands[..start].iter().rev().chain(writer.into_iter().flat_map(|line| line.commands.iter().rev()))
+    line.commands[..start]
+        .iter()
+        .rev()
+        .chain(writer.into_iter().flat_map(|line| line.commands.iter().rev()))
 }
 
 /// The command as the test names it, less `env` and `not`.
 fn program_words(command: &CommandTrace) -> &[String] {
     let is_wrapper = |word: &String| {
-        matches!(word.rsplit('/').next(), Some("env" | "not" | "!" | "--crash")) || word.contains('=') && !word.starts_with('-')
+        matches!(word.rsplit('/').next(), Some("env" | "not" | "!" | "--crash"))
+            || word.contains('=') && !word.starts_with('-')
     };
     &command.words[command.words.iter().take_while(|word| is_wrapper(word)).count()..]
 }
 
 fn is_negated(command: &CommandTrace) -> bool {
     let wrappers = &command.words[..command.words.len() - program_words(command).len()];
-    wrappers.iter().filter(|word| matches!(word.rsplit('/').next(), Some("not" | "!"))).count() % 2 == 1
+    wrappers.iter().filter(|word| matches!(word.rsplit('/').next(), Some("not" | "!"))).count() % 2
+        == 1
 }

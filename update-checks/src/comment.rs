@@ -8,7 +8,8 @@ pub(crate) const UNUSED_PREFIXES: &str = "NOTE: These prefixes are unused and th
 /// The pattern that stands for an unused prefix.
 pub(crate) const ANYTHING: &str = "{{.*}}";
 /// What lit acts on when a colon follows.
-pub(crate) const LIT_KEYWORDS: &[&str] = &["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
+pub(crate) const LIT_KEYWORDS: &[&str] =
+    &["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
 
 /// A comment of the form `; PREFIX-KIND: pattern`, whether or not a RUN line enables the prefix.
 #[derive(Clone, Copy)]
@@ -28,11 +29,7 @@ impl<'a> Directive<'a> {
             }
             _ => (head, ""),
         };
-        Some(Directive {
-            prefix,
-            kind,
-            pattern: pattern.trim_ascii(),
-        })
+        Some(Directive { prefix, kind, pattern: pattern.trim_ascii() })
     }
 }
 

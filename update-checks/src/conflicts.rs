@@ -26,7 +26,8 @@ struct Conflict<'a> {
 
 /// Whether `line` is one of git's markers: seven of `sign`, then perhaps a branch's name.
 fn is_marker(line: &[u8], sign: u8) -> bool {
-    line.strip_prefix(&[sign; 7]).is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
+    line.strip_prefix(&[sign; 7])
+        .is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
 }
 
 impl<'a> Conflicted<'a> {
@@ -69,11 +70,17 @@ impl<'a> Conflicted<'a> {
     pub fn ours(&self) -> Result<Vec<u8>, Problem> {
         for (_, conflict) in &self.conflicts {
             let [ours, theirs] = conflict.sides.each_ref().map(|side| {
-                side.iter().filter(|(_, line)| !may_be_generated(&line.to_str_lossy())).collect::<Vec<_>>()
+                side.iter()
+                    .filter(|(_, line)| !may_be_generated(&line.to_str_lossy()))
+                    .collect::<Vec<_>>()
             });
-            let common = ours.iter().zip(&theirs).take_while(|(ours, theirs)| ours.1 == theirs.1).count();
+            let common =
+                ours.iter().zip(&theirs).take_while(|(ours, theirs)| ours.1 == theirs.1).count();
             if let Some((line, _)) = ours.get(common).or(theirs.get(common)) {
-                return Err(Problem::at(*line, "this line is in a merge conflict and is not a generated check; resolve it by hand"));
+                return Err(Problem::at(
+                    *line,
+                    "this line is in a merge conflict and is not a generated check; resolve it by hand",
+                ));
             }
         }
         Ok(self.taking(|_| 0))
@@ -81,7 +88,10 @@ impl<'a> Conflicted<'a> {
 
     fn taking(&self, side_of: impl Fn(usize) -> usize) -> Vec<u8> {
         let pieces = self.conflicts.iter().enumerate().flat_map(|(index, (before, conflict))| {
-            before.iter().copied().chain(conflict.sides[side_of(index)].iter().map(|(_, line)| *line))
+            before
+                .iter()
+                .copied()
+                .chain(conflict.sides[side_of(index)].iter().map(|(_, line)| *line))
         });
         bstr::concat(pieces.chain(self.ending.iter().copied()))
     }
@@ -100,9 +110,13 @@ impl<'a> Conflicted<'a> {
             return Ok(());
         }
         let mut conflicts = self.conflicts.iter().enumerate();
-        let culprit = conflicts.find(|(index, _)| result(&|other| usize::from(other == *index)).as_ref() != Ok(&ours));
+        let culprit = conflicts
+            .find(|(index, _)| result(&|other| usize::from(other == *index)).as_ref() != Ok(&ours));
         let line = culprit.map_or(self.first_line(), |(_, (_, conflict))| conflict.line);
-        Err(Problem::at(line, "this merge conflict holds comments or checks that are not generated; resolve it by hand"))
+        Err(Problem::at(
+            line,
+            "this merge conflict holds comments or checks that are not generated; resolve it by hand",
+        ))
     }
 
     /// The line of the file that is line `line` of [`Self::ours`].

@@ -10,13 +10,22 @@ use termcolor::{Color, ColorSpec, WriteColor};
 /// After this long, the diff settles for being correct but not the shortest.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-pub(crate) fn write(name: &Path, old: &[u8], new: &[u8], out: &mut dyn WriteColor) -> io::Result<()> {
+pub(crate) fn write(
+    name: &Path,
+    old: &[u8],
+    new: &[u8],
+    out: &mut dyn WriteColor,
+) -> io::Result<()> {
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&*old, &*new);
     let mut unified = diff.unified_diff();
     for (index, hunk) in unified.context_radius(3).iter_hunks().enumerate() {
         if index == 0 {
-            paint(out, ColorSpec::new().set_bold(true), &format!("--- {0}\n+++ {0}", name.display()))?;
+            paint(
+                out,
+                ColorSpec::new().set_bold(true),
+                &format!("--- {0}\n+++ {0}", name.display()),
+            )?;
             writeln!(out)?;
         }
         paint(out, ColorSpec::new().set_fg(Some(Color::Cyan)), &hunk.header().to_string())?;

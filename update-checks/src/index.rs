@@ -45,7 +45,8 @@ impl Function<'_> {
 impl<'a> Index<'a> {
     /// A check belongs to the function of the label above it, or else to the one that it is in.
     pub fn new(source: &'a Source, generator: &dyn Generator, runs: &[Run]) -> Self {
-        let prefixes: BTreeSet<&str> = runs.iter().flat_map(|run| &run.prefixes).map(String::as_str).collect();
+        let prefixes: BTreeSet<&str> =
+            runs.iter().flat_map(|run| &run.prefixes).map(String::as_str).collect();
         let mut index = Index::default();
         let (mut enclosing, mut labelled) = (None, None);
         let mut options = ScriptOptions::default();
@@ -57,7 +58,9 @@ impl<'a> Index<'a> {
                     }
                     match enclosing.or(labelled) {
                         _ if check.pattern == ANYTHING => {}
-                        Some(name) => index.functions.entry(name).or_default().checks.push((number, check)),
+                        Some(name) => {
+                            index.functions.entry(name).or_default().checks.push((number, check))
+                        }
                         None => index.elsewhere.push((number, check)),
                     }
                 }
@@ -71,7 +74,8 @@ impl<'a> Index<'a> {
                     labelled = None;
                     if let Some(name) = generator.defined_function(line) {
                         let function = index.functions.entry(name).or_default();
-                        (function.line, function.is_disabled) = (Some(number), options.has(Key::Disable));
+                        (function.line, function.is_disabled) =
+                            (Some(number), options.has(Key::Disable));
                         enclosing = Some(name);
                     } else if generator.ends_function(line) {
                         enclosing = None;
@@ -100,6 +104,7 @@ impl<'a> Index<'a> {
 }
 
 /// A function whose checks an update changes.
+#[expect(dead_code, reason = "only the name is reported")]
 pub(crate) struct FunctionChange {
     pub name: String,
     /// Each check as `(prefix, pattern)`.
@@ -109,7 +114,8 @@ pub(crate) struct FunctionChange {
 
 pub(crate) fn changes(before: &Index, after: &Index) -> Vec<FunctionChange> {
     let absent = Function::default();
-    let names: BTreeSet<&str> = before.functions.keys().chain(after.functions.keys()).copied().collect();
+    let names: BTreeSet<&str> =
+        before.functions.keys().chain(after.functions.keys()).copied().collect();
     let owned = |function: &Function| {
         let checks = function.spellings();
         checks.map(|(prefix, _, pattern)| (prefix.to_owned(), pattern.to_owned())).collect()

@@ -262,14 +262,14 @@ impl ScriptOptions {
                     placed.extend(values.map(|value| (places.next(), key, vec![value])));
                 }
                 Takes::Nothing | Takes::Back(_) => placed.push((places.last(), key, Vec::new())),
-                Takes::One(_) | Takes::Regexes => placed.push((places.last(), key, values.collect())),
+                Takes::One(_) | Takes::Regexes => {
+                    placed.push((places.last(), key, values.collect()))
+                }
             }
         }
         placed.sort_by_key(|setting| setting.0);
         let given = placed.into_iter().map(|(_, key, values)| (key, values));
-        ScriptOptions {
-            given: given.collect(),
-        }
+        ScriptOptions { given: given.collect() }
     }
 }
 
@@ -282,7 +282,9 @@ fn argument(key: Key, name: &'static str, takes: Takes) -> Arg {
     let arg = match takes {
         Takes::Nothing | Takes::Back(_) => arg.action(ArgAction::SetTrue).overrides_with(name),
         Takes::One(value) => arg.value_name(value).overrides_with(name),
-        Takes::EachTime => arg.value_name("REGEX").action(ArgAction::Append).allow_hyphen_values(true),
+        Takes::EachTime => {
+            arg.value_name("REGEX").action(ArgAction::Append).allow_hyphen_values(true)
+        }
         Takes::Regexes => arg.value_name("REGEX").num_args(1..).overrides_with(name),
     };
     match key {
@@ -291,10 +293,9 @@ fn argument(key: Key, name: &'static str, takes: Takes) -> Arg {
         Key::UpdateOnly => arg.short('u'),
         Key::Verbose => arg.short('v'),
         Key::Version => arg.value_parser(1..=NEWEST_VERSION),
-        Key::CheckGlobals => arg
-            .num_args(0..=1)
-            .default_missing_value("all")
-            .value_parser(["none", "smart", "all"]),
+        Key::CheckGlobals => {
+            arg.num_args(0..=1).default_missing_value("all").value_parser(["none", "smart", "all"])
+        }
         _ => arg,
     }
 }
@@ -334,7 +335,9 @@ fn split_words(text: &str) -> Option<Vec<String>> {
             (None, '"' | '\'') => quote = Some(next),
             (Some(open), _) if open == next => quote = None,
             (None, '\\') => word.push(chars.next()?),
-            (Some('"'), '\\') => word.push(chars.next_if(|c| matches!(c, '"' | '\\')).unwrap_or(next)),
+            (Some('"'), '\\') => {
+                word.push(chars.next_if(|c| matches!(c, '"' | '\\')).unwrap_or(next))
+            }
             (None, ' ' | '\t') => words.push(String::new()),
             _ => word.push(next),
         }

@@ -14,22 +14,19 @@ pub struct Problem {
 
 impl Problem {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Problem {
-            line: None,
-            message: message.into(),
-        }
+        Problem { line: None, message: message.into() }
     }
 
     pub(crate) fn at(line: usize, message: impl Into<String>) -> Self {
-        Problem {
-            line: Some(line),
-            message: message.into(),
-        }
+        Problem { line: Some(line), message: message.into() }
     }
 
     /// The first of `problems`, with the others as its detail.
     pub(crate) fn joined(problems: Vec<Problem>) -> Option<Problem> {
-        problems.into_iter().reduce(|first, next| Problem { message: format!("{}\n{next}", first.message), ..first })
+        problems.into_iter().reduce(|first, next| Problem {
+            message: format!("{}\n{next}", first.message),
+            ..first
+        })
     }
 }
 

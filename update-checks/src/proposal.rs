@@ -44,29 +44,56 @@ impl Proposal {
         let mut findings = Findings::default();
         let (old, planned) = match fs::read(&path) {
             Ok(old) => {
-                let planned = Planner { runner, test, settings, findings: &mut findings }.plan(&old);
+                let planned =
+                    Planner { runner, test, settings, findings: &mut findings }.plan(&old);
                 (old, planned)
             }
-            Err(error) => (Vec::new(), Err(Problem::new(format!("cannot read it: {error}")).into())),
+            Err(error) => {
+                (Vec::new(), Err(Problem::new(format!("cannot read it: {error}")).into()))
+            }
         };
-        let without_text = |outcome| Proposal { path, outcome, old: Vec::new(), new: Vec::new(), findings, functions: Vec::new() };
+        let without_text = |outcome| Proposal {
+            path,
+            outcome,
+            old: Vec::new(),
+            new: Vec::new(),
+            findings,
+            functions: Vec::new(),
+        };
         match planned {
             Ok(planned) if planned.text == old => without_text(Outcome::Unchanged),
-            Ok(planned) => Proposal { old, new: planned.text, functions: planned.changes, ..without_text(Outcome::Changed) },
+            Ok(planned) => Proposal {
+                old,
+                new: planned.text,
+                functions: planned.changes,
+                ..without_text(Outcome::Changed)
+            },
             Err(Stop::Skipped(reason)) => without_text(Outcome::Skipped(reason)),
-            Err(Stop::Refused(problem) | Stop::Conflict(problem)) => without_text(Outcome::Refused(problem)),
+            Err(Stop::Refused(problem) | Stop::Conflict(problem)) => {
+                without_text(Outcome::Refused(problem))
+            }
         }
     }
 
     /// Works out `tests` on `workers` threads, and hands each proposal to `receive` on this thread,
     /// in the order of `tests`. It stops early if the runner is interrupted.
-    pub fn for_each(runner: &Runner, tests: &[Test], settings: &Settings, workers: usize, mut receive: impl FnMut(Self)) -> io::Result<()> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(workers.min(tests.len()).max(1)).build().map_err(io::Error::other)?;
+    pub fn for_each(
+        runner: &Runner,
+        tests: &[Test],
+        settings: &Settings,
+        workers: usize,
+        mut receive: impl FnMut(Self),
+    ) -> io::Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(workers.min(tests.len()).max(1))
+            .build()
+            .map_err(io::Error::other)?;
         pool.in_place_scope_fifo(|scope| {
             let start = |test| {
                 let (sender, receiver) = mpsc::sync_channel(1);
                 scope.spawn_fifo(move |_| {
-                    let proposal = (!runner.is_interrupted()).then(|| Self::new(runner, test, settings));
+                    let proposal =
+                        (!runner.is_interrupted()).then(|| Self::new(runner, test, settings));
                     sender.send(proposal).ok();
                 });
                 receiver
@@ -124,7 +151,9 @@ impl Proposal {
             current if current == self.new => return Ok(()),
             _ => return Err(io::Error::other("the file has changed since it was read")),
         }
-        let mut copy = tempfile::Builder::new().prefix(".alight-").tempfile_in(target.parent().unwrap_or(&target))?;
+        let mut copy = tempfile::Builder::new()
+            .prefix(".alight-")
+            .tempfile_in(target.parent().unwrap_or(&target))?;
         copy.write_all(&self.new)?;
         copy.as_file().set_permissions(fs::metadata(&target)?.permissions())?;
         copy.persist(&target)?;

@@ -29,11 +29,7 @@ impl<'a> Source<'a> {
             let text = bytes.to_str_lossy();
             Line { bytes, text }
         });
-        Source {
-            lines: lines.collect(),
-            bom: body.is_some(),
-            line_end: line_end(file),
-        }
+        Source { lines: lines.collect(), bom: body.is_some(), line_end: line_end(file) }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
@@ -46,10 +42,7 @@ impl<'a> Source<'a> {
 
     /// An empty text with this file's byte order mark and line ends.
     pub fn draft(&self) -> Draft {
-        Draft {
-            bytes: if self.bom { BOM.to_vec() } else { Vec::new() },
-            line_end: self.line_end,
-        }
+        Draft { bytes: if self.bom { BOM.to_vec() } else { Vec::new() }, line_end: self.line_end }
     }
 }
 

@@ -11,7 +11,11 @@ use crate::verify::Check;
 
 /// `text` with a new prefix for each of the `needy` calls, which `checks` get too. Calls with the
 /// same output get the same one.
-pub(crate) fn add_prefixes(text: &[u8], needy: BTreeSet<usize>, checks: &mut [Check]) -> Result<Vec<u8>, Problem> {
+pub(crate) fn add_prefixes(
+    text: &[u8],
+    needy: BTreeSet<usize>,
+    checks: &mut [Check],
+) -> Result<Vec<u8>, Problem> {
     let mut text = text.to_vec();
     let mut given: Vec<(usize, String)> = Vec::new();
     for call in needy {
@@ -40,13 +44,20 @@ fn unused_name(stem: &str, text: &[u8]) -> String {
 
 /// Extends the call's last list of prefixes, or gives it one.
 fn add_to_run_line(text: &mut Vec<u8>, check: &Check, prefix: &str) -> Option<()> {
-    let (start, end) = (end_of_line(text, check.line.checked_sub(1)?), end_of_line(text, check.last_line));
-    let mut calls = text[start..end].find_iter("FileCheck").map(|at| start + at + "FileCheck".len());
+    let (start, end) =
+        (end_of_line(text, check.line.checked_sub(1)?), end_of_line(text, check.last_line));
+    let mut calls =
+        text[start..end].find_iter("FileCheck").map(|at| start + at + "FileCheck".len());
     let after_name = calls.nth(check.position)?;
     let arguments = &text[after_name..calls.next().unwrap_or(end)];
     let Some(option) = arguments.rfind("-check-prefix") else {
         (check.options.check_prefixes.is_empty() && arguments.starts_with(b" ")).then_some(())?;
-        let at = after_name + if arguments.starts_with(b" %s ") || arguments.trim_ascii_end() == b" %s" { " %s".len() } else { 0 };
+        let at = after_name
+            + if arguments.starts_with(b" %s ") || arguments.trim_ascii_end() == b" %s" {
+                " %s".len()
+            } else {
+                0
+            };
         text.splice(at..at, format!(" --check-prefixes=CHECK,{prefix}").into_bytes());
         return Some(());
     };

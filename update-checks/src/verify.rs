@@ -52,7 +52,9 @@ impl Check {
     /// Why the call would not give the wanted result with `text` as the test.
     pub fn fault(&self, text: &[u8]) -> Option<String> {
         match (self.run(text), self.must_fail) {
-            (Ok((_, report)), true) if report.passed() => Some("FileCheck would pass under `not`".to_owned()),
+            (Ok((_, report)), true) if report.passed() => {
+                Some("FileCheck would pass under `not`".to_owned())
+            }
             (_, true) => None,
             (Err(error), false) => Some(error.to_string()),
             (Ok((file, report)), false) => report.failures().first().map(|failure| {

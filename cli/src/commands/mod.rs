@@ -2,6 +2,7 @@
 
 mod check;
 mod run;
+mod update;
 mod utility;
 
 use std::ffi::OsString;
@@ -29,6 +30,7 @@ pub const COMMANDS: &[Command] = &[
         replaces: &["FileCheck"],
         main: check::main,
     },
+    update::COMMAND,
     Command {
         name: "not",
         about: "Run a command and succeed if it fails",

@@ -18,7 +18,8 @@ use super::Command;
 
 const ABOUT: &str = "Regenerate or repair the CHECK lines of tests";
 
-pub const COMMAND: Command = Command { name: "update", about: ABOUT, replaces: scripts::NAMES, main };
+pub const COMMAND: Command =
+    Command { name: "update", about: ABOUT, replaces: scripts::NAMES, main };
 
 #[derive(Parser)]
 #[command(about = ABOUT)]
@@ -93,9 +94,12 @@ fn main(args: Vec<OsString>) -> ExitCode {
 fn update(arguments: Arguments) -> io::Result<ExitCode> {
     let mut options = Options::default();
     options.workers = arguments.workers.unwrap_or(options.workers);
-    options.path = arguments.tool_folders.iter().map(std::path::absolute).collect::<io::Result<_>>()?;
-    let parameters = arguments.parameters.iter().map(|setting| setting.split_once('=').unwrap_or((setting, "")));
-    options.parameters = parameters.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    options.path =
+        arguments.tool_folders.iter().map(std::path::absolute).collect::<io::Result<_>>()?;
+    let parameters =
+        arguments.parameters.iter().map(|setting| setting.split_once('=').unwrap_or((setting, "")));
+    options.parameters =
+        parameters.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     let workers = options.workers;
     let runner = start(options, &arguments.paths)?;
     let tests = find_tests(&runner, &arguments.paths)?;
@@ -114,17 +118,11 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     Ok(session.finish())
 }
 
-/// For `alight run --update-tests`: updates `tests`, and says what was done.
-pub fn update_failed(runner: &Runner, tests: &[Test], workers: usize) -> io::Result<()> {
-    let mut session = Session::new(runner, Action::Write, ColorChoice::Auto);
-    Proposal::for_each(runner, tests, &Settings::default(), workers, |proposal| session.take(proposal))?;
-    session.finish();
-    Ok(())
-}
-
 fn start(mut options: Options, paths: &[PathBuf]) -> io::Result<Runner> {
     for path in paths {
-        path.metadata().map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))?;
+        path.metadata().map_err(|error| {
+            io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+        })?;
     }
     options.alight = std::env::current_exe().ok();
     let runner = Runner::new(options)?;
@@ -140,7 +138,10 @@ fn find_tests(runner: &Runner, paths: &[PathBuf]) -> io::Result<Vec<Test>> {
             return Err(error);
         }
         let cause = error.cause().lines().last().unwrap_or_default();
-        eprintln!("warning: taking tools from PATH, since {} does not load: {cause}", error.path().display());
+        eprintln!(
+            "warning: taking tools from PATH, since {} does not load: {cause}",
+            error.path().display()
+        );
         runner.discover_without_suites(paths)
     });
     let found = found.map_err(io::Error::other)?;

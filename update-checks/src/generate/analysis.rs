@@ -41,7 +41,9 @@ impl Generator for Analysis {
         let filters = Filters::new(job.options)?;
         let Ok(mut sharing) = Sharing::new(job.runs, job.fidelity, |run| {
             let reports = reports(&run.output, job.corrects()).into_iter();
-            Ok::<_, Infallible>(reports.map(|(name, text)| Report::new(name, &filters.apply(text))).collect())
+            Ok::<_, Infallible>(
+                reports.map(|(name, text)| Report::new(name, &filters.apply(text))).collect(),
+            )
         });
         let mut writer = Writer {
             corrects: job.corrects(),
@@ -96,10 +98,7 @@ struct Report {
 impl Report {
     fn new(name: &str, text: &str) -> Self {
         let text = tidy(text, false);
-        Report {
-            name: name.to_owned(),
-            text: stress_test_ending(name, &text).unwrap_or(text),
-        }
+        Report { name: name.to_owned(), text: stress_test_ending(name, &text).unwrap_or(text) }
     }
 }
 
@@ -117,10 +116,8 @@ impl Listing for Report {
     }
 
     fn reconcile(&self, later: &Self) -> Option<Self> {
-        (without_comments(&self.text) == without_comments(&later.text)).then(|| Report {
-            name: later.name.clone(),
-            text: later.text.clone(),
-        })
+        (without_comments(&self.text) == without_comments(&later.text))
+            .then(|| Report { name: later.name.clone(), text: later.text.clone() })
     }
 }
 
@@ -143,7 +140,11 @@ impl Writer {
                 draft.line(format_args!("; {prefix}-EMPTY:"));
                 continue;
             }
-            let escaped = if self.corrects && line.contains("[[") { escape_pattern(line) } else { escape_braces(line) };
+            let escaped = if self.corrects && line.contains("[[") {
+                escape_pattern(line)
+            } else {
+                escape_braces(line)
+            };
             let pattern = self.capture_addresses(&escaped, block.visible);
             draft.line(format_args!("; {prefix}{}:  {pattern}", self.successor));
         }

@@ -49,9 +49,9 @@ impl Filters {
     }
 }
 
-/// Compiles a regex from an option. These are Python's, so they may look around.
+/// Compiles a regex from an option.
 pub(super) fn user_regex(pattern: &str) -> Result<Regex, Problem> {
-    Regex::new(pattern).map_err(|error| Problem::new(format!("invalid regex '{pattern}': {error}")))
+    alight_lit_runner::compile_python_regex(pattern).map_err(Problem::new)
 }
 
 pub(super) fn finds(regex: &Regex, text: &str) -> bool {

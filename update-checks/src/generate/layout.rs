@@ -166,7 +166,8 @@ impl<'a> Planner<'a> {
         match (self.place, self.reach) {
             (Place::Body, _) => is_separator(text) || self.job.owns(text),
             (Place::Between, Reach::Module) => {
-                let checks_global = || self.dropped_last || text.contains('@') || text.contains("[[");
+                let checks_global =
+                    || self.dropped_last || text.contains('@') || text.contains("[[");
                 text.trim_ascii_start() == ";." || self.job.owns(text) && checks_global()
             }
             _ => false,
@@ -236,7 +237,10 @@ fn without_unused_prefixes<'a>(job: &'a Job) -> Vec<(usize, &'a Line<'a>)> {
 }
 
 /// The options in force from each line that has `UTC_ARGS`.
-fn option_changes(job: &Job, lines: &[(usize, &Line)]) -> Result<Vec<(usize, ScriptOptions)>, Problem> {
+fn option_changes(
+    job: &Job,
+    lines: &[(usize, &Line)],
+) -> Result<Vec<(usize, ScriptOptions)>, Problem> {
     let mut comments = Vec::new();
     for &(number, line) in lines {
         if let Some(parsed) = ScriptOptions::in_comment(&line.text) {

@@ -9,9 +9,7 @@ pub(super) struct Scopes<V> {
 
 impl<V> Default for Scopes<V> {
     fn default() -> Self {
-        Scopes {
-            by_prefix: HashMap::new(),
-        }
+        Scopes { by_prefix: HashMap::new() }
     }
 }
 

@@ -93,17 +93,19 @@ impl<'r, L: Listing> Sharing<'r, L> {
         let names: HashSet<String> = listings.iter().map(|each| each.name().to_owned()).collect();
         for prefix in prefixes {
             let is_first_run = !self.agreed.contains_key(prefix.as_str());
-            let agreed = self.agreed.entry(prefix).or_insert_with(|| Agreed {
-                by_name: HashMap::new(),
-                order: Vec::new(),
-            });
+            let agreed = self
+                .agreed
+                .entry(prefix)
+                .or_insert_with(|| Agreed { by_name: HashMap::new(), order: Vec::new() });
             for listing in &listings {
                 agreed.add(listing, is_first_run);
             }
             // The scripts overlook a function that only a later RUN line deletes.
             if self.fidelity == Fidelity::Corrected {
                 let entries = agreed.by_name.iter_mut();
-                entries.filter(|(name, _)| !names.contains(*name)).for_each(|(_, entry)| *entry = None);
+                entries
+                    .filter(|(name, _)| !names.contains(*name))
+                    .for_each(|(_, entry)| *entry = None);
             }
         }
         self.produced.push(names);
@@ -113,7 +115,8 @@ impl<'r, L: Listing> Sharing<'r, L> {
     pub fn blocks(&mut self, function: &str) -> Vec<Block<'r, L>> {
         let mut blocks = self.first_usable(function);
         let doubled = |blocks: &[Block<L>], run: &[String]| Self::carried(blocks, run) > 1;
-        if self.fidelity == Fidelity::Corrected && self.runs.iter().any(|run| doubled(&blocks, run)) {
+        if self.fidelity == Fidelity::Corrected && self.runs.iter().any(|run| doubled(&blocks, run))
+        {
             blocks = self.without_overlap(function);
         }
         self.note_coverage(function, |run| Self::carried(&blocks, run) > 0);
@@ -131,11 +134,7 @@ impl<'r, L: Listing> Sharing<'r, L> {
         let knows = |prefix: &String| self.agreed[prefix.as_str()].by_name.contains_key(function);
         let mut users = self.runs.iter().filter(|run| run.contains(prefix));
         let listing = self.agreed[prefix.as_str()].by_name.get(function)?.clone()?;
-        users.all(|run| run.iter().all(knows)).then_some(Block {
-            prefix,
-            visible,
-            listing,
-        })
+        users.all(|run| run.iter().all(knows)).then_some(Block { prefix, visible, listing })
     }
 
     fn first_usable(&self, function: &str) -> Vec<Block<'r, L>> {
@@ -156,9 +155,12 @@ impl<'r, L: Listing> Sharing<'r, L> {
 
     /// Widest prefix first, so that no RUN line meets the same function twice.
     fn without_overlap(&self, function: &str) -> Vec<Block<'r, L>> {
-        let users = |prefix: &'r str| self.runs.iter().filter(move |run| run.iter().any(|own| own == prefix));
+        let users = |prefix: &'r str| {
+            self.runs.iter().filter(move |run| run.iter().any(|own| own == prefix))
+        };
         let heads = self.runs.iter().flat_map(|run| (1..=run.len()).map(|end| &run[..end]));
-        let mut candidates: Vec<_> = heads.filter_map(|head| self.candidate(function, head)).collect();
+        let mut candidates: Vec<_> =
+            heads.filter_map(|head| self.candidate(function, head)).collect();
         candidates.sort_by_key(|block| std::cmp::Reverse(users(block.prefix).count()));
         let mut blocks = Vec::new();
         for block in candidates {
@@ -199,7 +201,8 @@ impl<'r, L: Listing> Sharing<'r, L> {
         if self.produced.iter().any(|names| names.contains(function)) {
             self.considered.insert(function.to_owned());
         }
-        let misses = |&run: &usize| self.produced[run].contains(function) && !is_covered(self.runs[run]);
+        let misses =
+            |&run: &usize| self.produced[run].contains(function) && !is_covered(self.runs[run]);
         let unchecked: Vec<usize> = (0..self.runs.len()).filter(misses).collect();
         if !unchecked.is_empty() {
             let function = function.to_owned();

@@ -19,22 +19,43 @@ const GAP: f32 = 0.4;
 
 pub(super) enum Step {
     /// The directive stands for `line`, and the lines `inserted` need directives of their own.
-    Match { inserted: Range<usize>, line: usize },
+    Match {
+        inserted: Range<usize>,
+        line: usize,
+    },
     Remove,
 }
 
 /// The steps worth trying for `failing`, the best first. `lines[0]` is the rest of the line of the
 /// last match, unless `at_start`.
-pub(super) fn first_steps(file: &CheckFile, failing: Directive, lines: &[&str], at_start: bool, variables: &Variables) -> Vec<Step> {
+pub(super) fn first_steps(
+    file: &CheckFile,
+    failing: Directive,
+    lines: &[&str],
+    at_start: bool,
+    variables: &Variables,
+) -> Vec<Step> {
     let lines: Vec<Line> = lines.iter().take(LINES_AHEAD).map(|text| Line::new(text)).collect();
     let only = |line: usize| Step::Match { inserted: line..line, line };
     match failing.kind() {
-        Kind::Same => lines.first().filter(|rest| !rest.atoms.is_empty()).map(|_| only(0)).into_iter().collect(),
-        Kind::Dag => unclaimed_lines(file, failing, &lines, variables).into_iter().map(only).collect(),
+        Kind::Same => lines
+            .first()
+            .filter(|rest| !rest.atoms.is_empty())
+            .map(|_| only(0))
+            .into_iter()
+            .collect(),
+        Kind::Dag => {
+            unclaimed_lines(file, failing, &lines, variables).into_iter().map(only).collect()
+        }
         _ => {
-            let block = file.directives().skip(failing.index()).take_while(|next| next.kind() != Kind::Label);
-            let ordered = block.filter(|next| matches!(next.kind(), Kind::Plain | Kind::Next | Kind::Empty));
-            let wanted: Vec<Wanted> = ordered.take(DIRECTIVES_AHEAD).map(|next| Wanted::new(next, variables)).collect();
+            let block = file
+                .directives()
+                .skip(failing.index())
+                .take_while(|next| next.kind() != Kind::Label);
+            let ordered =
+                block.filter(|next| matches!(next.kind(), Kind::Plain | Kind::Next | Kind::Empty));
+            let wanted: Vec<Wanted> =
+                ordered.take(DIRECTIVES_AHEAD).map(|next| Wanted::new(next, variables)).collect();
             Table::new(&wanted, &lines).first_steps(usize::from(!at_start).min(lines.len()))
         }
     }
@@ -64,7 +85,10 @@ impl Wanted {
             PieceKind::Use => variables.value(piece.uses.first()?).map(str::to_owned),
             _ => None,
         });
-        Wanted { kind: directive.kind(), stretches: stretches.filter(|text| !text.is_empty()).collect() }
+        Wanted {
+            kind: directive.kind(),
+            stretches: stretches.filter(|text| !text.is_empty()).collect(),
+        }
     }
 
     /// The share of the fixed text that `line` has, from 0 to 1. Words count more than numbers.
@@ -76,9 +100,11 @@ impl Wanted {
         for stretch in &self.stretches {
             let is_whole = line.text.contains(stretch.as_str());
             for atom in atoms(stretch).filter(|atom| !atom.trim_ascii().is_empty()) {
-                let weight = if atom.len() > 1 && !atom.as_bytes()[0].is_ascii_digit() { 3.0 } else { 1.0 };
+                let weight =
+                    if atom.len() > 1 && !atom.as_bytes()[0].is_ascii_digit() { 3.0 } else { 1.0 };
                 total += weight;
-                found += weight * if is_whole { 1.0 } else { 0.95 * f32::from(line.atoms.contains(atom)) };
+                found += weight
+                    * if is_whole { 1.0 } else { 0.95 * f32::from(line.atoms.contains(atom)) };
             }
         }
         if total == 0.0 { ENOUGH } else { found / total }
@@ -86,18 +112,25 @@ impl Wanted {
 }
 
 /// For a `-DAG`: the lines most like it that no other directive of its group describes fully.
-fn unclaimed_lines(file: &CheckFile, failing: Directive, lines: &[Line], variables: &Variables) -> Vec<usize> {
+fn unclaimed_lines(
+    file: &CheckFile,
+    failing: Directive,
+    lines: &[Line],
+    variables: &Variables,
+) -> Vec<usize> {
     let is_dag = |other: &Directive| other.kind() == Kind::Dag;
     let before = file.directives().take(failing.index()).rev().take_while(is_dag);
     let group = before.chain(file.directives().skip(failing.index() + 1).take_while(is_dag));
     let mut claimed = HashSet::new();
     for other in group.map(|other| Wanted::new(other, variables)) {
-        let own = (0..lines.len()).find(|line| !claimed.contains(line) && other.likeness(&lines[*line]) == 1.0);
+        let own = (0..lines.len())
+            .find(|line| !claimed.contains(line) && other.likeness(&lines[*line]) == 1.0);
         claimed.extend(own);
     }
     let wanted = Wanted::new(failing, variables);
     let free = (0..lines.len()).filter(|line| !claimed.contains(line));
-    let mut ranked: Vec<(usize, f32)> = free.map(|line| (line, wanted.likeness(&lines[line]))).collect();
+    let mut ranked: Vec<(usize, f32)> =
+        free.map(|line| (line, wanted.likeness(&lines[line]))).collect();
     ranked.retain(|(_, likeness)| *likeness >= ENOUGH);
     ranked.sort_by(|left, right| right.1.total_cmp(&left.1));
     ranked.into_iter().take(3).map(|(line, _)| line).collect()
@@ -112,7 +145,8 @@ struct Table<'a> {
 
 impl<'a> Table<'a> {
     fn new(wanted: &'a [Wanted], lines: &'a [Line<'a>]) -> Self {
-        let mut table = Table { wanted, lines, best: vec![vec![0.0; lines.len() + 1]; wanted.len() + 1] };
+        let mut table =
+            Table { wanted, lines, best: vec![vec![0.0; lines.len() + 1]; wanted.len() + 1] };
         for directive in (0..wanted.len()).rev() {
             for line in (0..=lines.len()).rev() {
                 let mut score = table.best[directive + 1][line] - GAP;
@@ -131,19 +165,26 @@ impl<'a> Table<'a> {
     }
 
     fn matching(&self, directive: usize, line: usize) -> f32 {
-        2.0 * self.wanted[directive].likeness(&self.lines[line]) - 0.5 + self.best[directive + 1][line + 1]
+        2.0 * self.wanted[directive].likeness(&self.lines[line]) - 0.5
+            + self.best[directive + 1][line + 1]
     }
 
     fn first_steps(&self, first: usize) -> Vec<Step> {
         let is_plain = self.wanted[0].kind == Kind::Plain;
         let heads_chain = self.wanted.get(1).is_some_and(|next| next.kind != Kind::Plain);
-        let matches = (first..self.lines.len()).filter(|&line| !is_plain || self.is_credible(line, first)).map(|line| {
-            let inserted = if is_plain { line..line } else { first..line };
-            (self.matching(0, line) - GAP * inserted.len() as f32, Step::Match { inserted, line })
-        });
+        let matches = (first..self.lines.len())
+            .filter(|&line| !is_plain || self.is_credible(line, first))
+            .map(|line| {
+                let inserted = if is_plain { line..line } else { first..line };
+                (
+                    self.matching(0, line) - GAP * inserted.len() as f32,
+                    Step::Match { inserted, line },
+                )
+            });
         let mut steps: Vec<(f32, Step)> = matches.collect();
         // Dropping a directive weakens nothing only while a -NEXT still pins its neighbours together.
-        let next_is_there = || self.lines[first..].iter().any(|line| self.wanted[1].likeness(line) >= ENOUGH);
+        let next_is_there =
+            || self.lines[first..].iter().any(|line| self.wanted[1].likeness(line) >= ENOUGH);
         if !is_plain || heads_chain && next_is_there() {
             steps.push((self.best[1][first] - GAP, Step::Remove));
         }
@@ -155,10 +196,13 @@ impl<'a> Table<'a> {
     /// line left before the next directive's, or the `-NEXT` after the directive matches below it.
     fn is_credible(&self, line: usize, first: usize) -> bool {
         let next_is_below = match (self.wanted.get(1), self.lines.get(line + 1)) {
-            (Some(next), Some(below)) => next.likeness(below) == 1.0 && (next.kind == Kind::Next || line == first),
+            (Some(next), Some(below)) => {
+                next.likeness(below) == 1.0 && (next.kind == Kind::Next || line == first)
+            }
             (None, None) => line == first,
             _ => false,
         };
-        !self.lines[line].atoms.is_empty() && (next_is_below || self.wanted[0].likeness(&self.lines[line]) >= ENOUGH)
+        !self.lines[line].atoms.is_empty()
+            && (next_is_below || self.wanted[0].likeness(&self.lines[line]) >= ENOUGH)
     }
 }

@@ -23,12 +23,22 @@ pub(super) struct Leader<'a> {
 impl<'a> Leader<'a> {
     /// For the comment whose text starts at `offset`.
     pub fn before(text: &'a [u8], offset: usize) -> Self {
-        let after_bom = if text.starts_with(crate::source::BOM) { crate::source::BOM.len() } else { 0 };
+        let after_bom =
+            if text.starts_with(crate::source::BOM) { crate::source::BOM.len() } else { 0 };
         let line_start = text[..offset].rfind_byte(b'\n').map_or(after_bom, |end| end + 1);
-        let (indent, rest) = text[line_start..offset].split_at(text[line_start..offset].len() - text[line_start..offset].trim_ascii_start().len());
+        let (indent, rest) = text[line_start..offset].split_at(
+            text[line_start..offset].len() - text[line_start..offset].trim_ascii_start().len(),
+        );
         let last_word = rest.trim_ascii_end().rfind_byteset(b" \t").map_or(0, |blank| blank + 1);
-        let is_trailing = rest[..last_word].iter().any(|byte| byte.is_ascii_alphanumeric() || b"{}".contains(byte));
-        Leader { line_start, indent, marker: &rest[if is_trailing { last_word } else { 0 }..], is_trailing }
+        let is_trailing = rest[..last_word]
+            .iter()
+            .any(|byte| byte.is_ascii_alphanumeric() || b"{}".contains(byte));
+        Leader {
+            line_start,
+            indent,
+            marker: &rest[if is_trailing { last_word } else { 0 }..],
+            is_trailing,
+        }
     }
 
     /// A comment line like this one, with `head` padded to `width`.
@@ -43,7 +53,13 @@ fn head(directive: Directive, kind: Kind) -> String {
 }
 
 /// `directive` with a new pattern, after a `-NEXT` or `-EMPTY` for each of `inserted`.
-pub(super) fn rewritten(file: &CheckFile, directive: Directive, inserted: &[String], pattern: &[u8], options: &Options) -> Vec<u8> {
+pub(super) fn rewritten(
+    file: &CheckFile,
+    directive: Directive,
+    inserted: &[String],
+    pattern: &[u8],
+    options: &Options,
+) -> Vec<u8> {
     let text = file.text();
     let (old_head, old_pattern) = (directive.head_range(), directive.pattern_range());
     let leader = Leader::before(text, old_head.start);
@@ -58,7 +74,10 @@ pub(super) fn rewritten(file: &CheckFile, directive: Directive, inserted: &[Stri
     }
     let new_head = match (is_empty, pattern.is_empty()) {
         (false, true) => head(directive, Kind::Empty).into_bytes(),
-        (true, false) => format!("{:1$}", head(directive, Kind::Next), width(&head(directive, Kind::Next))).into_bytes(),
+        (true, false) => {
+            format!("{:1$}", head(directive, Kind::Next), width(&head(directive, Kind::Next)))
+                .into_bytes()
+        }
         _ => text[old_head.start..old_pattern.start.max(old_head.end)].to_vec(),
     };
     let rest = &text[old_pattern.end.max(old_head.end)..];
@@ -69,14 +88,22 @@ pub(super) fn rewritten(file: &CheckFile, directive: Directive, inserted: &[Stri
 pub(super) fn without(file: &CheckFile, directive: Directive) -> Vec<u8> {
     let mut text = file.text().to_vec();
     let heir = file.directives().nth(directive.index() + 1);
-    if let Some(heir) = heir.filter(|heir| directive.kind() == Kind::Plain && heir.kind() == Kind::Next && !heir.is_literal()) {
-        text.splice(heir.head_range(), format!("{:1$}", head(heir, Kind::Plain), heir.head_range().len()).into_bytes());
+    if let Some(heir) = heir.filter(|heir| {
+        directive.kind() == Kind::Plain && heir.kind() == Kind::Next && !heir.is_literal()
+    }) {
+        text.splice(
+            heir.head_range(),
+            format!("{:1$}", head(heir, Kind::Plain), heir.head_range().len()).into_bytes(),
+        );
     }
     let start = directive.head_range().start;
     let leader = Leader::before(&text, start);
     let line = text[start..].lines_with_terminator().next().unwrap_or_default();
     let removed = match leader.is_trailing {
-        true => text[..start - leader.marker.len()].trim_ascii_end().len()..start + line.trim_ascii_end().len(),
+        true => {
+            text[..start - leader.marker.len()].trim_ascii_end().len()
+                ..start + line.trim_ascii_end().len()
+        }
         false => leader.line_start..start + line.len(),
     };
     text.drain(removed);
@@ -87,6 +114,9 @@ pub(super) fn without(file: &CheckFile, directive: Directive) -> Vec<u8> {
 pub(super) fn with_count(file: &CheckFile, directive: Directive, count: usize) -> Vec<u8> {
     let modifier = if directive.is_literal() { "{LITERAL}" } else { "" };
     let mut text = file.text().to_vec();
-    text.splice(directive.head_range(), format!("{}-COUNT-{count}{modifier}:", directive.prefix()).into_bytes());
+    text.splice(
+        directive.head_range(),
+        format!("{}-COUNT-{count}{modifier}:", directive.prefix()).into_bytes(),
+    );
     text
 }

@@ -68,11 +68,18 @@ pub(super) fn patterns(
     let literal = if directive.is_literal() { &verbatim } else { literal };
     let elements = elements(file, directive, options, variables);
     let atoms: Vec<&str> = atoms(line).collect();
-    let fit = |trusts_unknown| Fit { elements: &elements, atoms: &atoms, options, trusts_unknown }.pattern(literal);
+    let fit = |trusts_unknown| {
+        Fit { elements: &elements, atoms: &atoms, options, trusts_unknown }.pattern(literal)
+    };
     let mut patterns = Vec::new();
     if atoms.len() <= LONGEST_LINE {
         patterns.push(fit(true));
-        patterns.extend(elements.iter().any(|element| matches!(element.test, Test::Unknown)).then(|| fit(false)));
+        patterns.extend(
+            elements
+                .iter()
+                .any(|element| matches!(element.test, Test::Unknown))
+                .then(|| fit(false)),
+        );
     }
     if elements.iter().all(|element| matches!(element.test, Test::Atom(_))) {
         patterns.push(literal(line).into_bytes());
@@ -80,16 +87,26 @@ pub(super) fn patterns(
     patterns
 }
 
-fn elements(file: &CheckFile, directive: Directive, options: &Options, variables: &Variables) -> Vec<Element> {
+fn elements(
+    file: &CheckFile,
+    directive: Directive,
+    options: &Options,
+    variables: &Variables,
+) -> Vec<Element> {
     let mut elements: Vec<Element> = Vec::new();
     for piece in directive.pieces() {
         let written = &file.text()[piece.range.clone()];
         if piece.kind == PieceKind::Text {
             let text = written.to_str_lossy();
-            elements.extend(atoms(&text).map(|atom| Element { written: atom.into(), test: Test::Atom(atom.to_owned()), defines: None }));
+            elements.extend(atoms(&text).map(|atom| Element {
+                written: atom.into(),
+                test: Test::Atom(atom.to_owned()),
+                defines: None,
+            }));
             continue;
         }
-        let is_defined_here = |name: &str| elements.iter().any(|element| element.defines.as_deref() == Some(name));
+        let is_defined_here =
+            |name: &str| elements.iter().any(|element| element.defines.as_deref() == Some(name));
         let test = match piece.uses[..] {
             [] => whole_match(piece.text, options).map_or(Test::Unknown, Test::Pattern),
             [name] if piece.kind == PieceKind::Use && !is_defined_here(name) => {
@@ -109,7 +126,8 @@ fn whole_match(piece: &[u8], options: &Options) -> Option<CheckFile> {
     own.ignore_case = options.ignore_case;
     let (opens, closes) = (piece.starts_with(b"{{^"), piece.ends_with(b"$}}"));
     let bar = |anchored: bool| if anchored { &b""[..] } else { b"|" };
-    CheckFile::parse([b"CHECK: {{^}}", bar(opens), piece, bar(closes), b"{{$}}"].concat(), &own).ok()
+    CheckFile::parse([b"CHECK: {{^}}", bar(opens), piece, bar(closes), b"{{$}}"].concat(), &own)
+        .ok()
 }
 
 /// What becomes of an element, or of an atom that none accounts for.
@@ -136,19 +154,35 @@ impl Fit<'_> {
     fn pattern(&self, literal: &dyn Fn(&str) -> String) -> Vec<u8> {
         let table = self.table();
         let starts = if self.options.match_full_lines { 0..=0 } else { 0..=self.atoms.len() };
-        let start = starts.rev().max_by(|&left, &right| table[0][left].0.total_cmp(&table[0][right].0)).unwrap_or(0);
+        let start = starts
+            .rev()
+            .max_by(|&left, &right| table[0][left].0.total_cmp(&table[0][right].0))
+            .unwrap_or(0);
         let mut path: Vec<(Move, usize, Range<usize>)> = Vec::new();
         let (mut element, mut atom) = (0, start);
-        while let (_, step, taken) = table[element][atom] && step != Move::Stop {
+        while let (_, step, taken) = table[element][atom]
+            && step != Move::Stop
+        {
             path.push((step, element, atom..atom + taken));
             element += usize::from(step != Move::Insert);
             atom += taken;
         }
         // A pattern that changed at either end must not start or stop in the middle of a word.
-        let is_blank = |atom: &&str| class(atom) == Class::Blanks || matches!(*atom, "," | "(" | ")");
-        let is_changed = |step: Option<&(Move, usize, Range<usize>)>| step.is_none_or(|step| step.0 != Move::Keep);
-        let before = if is_changed(path.first()) { self.atoms[..start].iter().rev().take_while(|atom| !is_blank(atom)).count() } else { 0 };
-        let after = if is_changed(path.last()) { self.atoms[atom..].iter().take_while(|atom| !is_blank(atom)).count() } else { 0 };
+        let is_blank =
+            |atom: &&str| class(atom) == Class::Blanks || matches!(*atom, "," | "(" | ")");
+        let is_changed = |step: Option<&(Move, usize, Range<usize>)>| {
+            step.is_none_or(|step| step.0 != Move::Keep)
+        };
+        let before = if is_changed(path.first()) {
+            self.atoms[..start].iter().rev().take_while(|atom| !is_blank(atom)).count()
+        } else {
+            0
+        };
+        let after = if is_changed(path.last()) {
+            self.atoms[atom..].iter().take_while(|atom| !is_blank(atom)).count()
+        } else {
+            0
+        };
         let mut pattern = Vec::new();
         let mut pending = self.atoms[start - before..start].concat();
         for (step, element, taken) in path {
@@ -159,7 +193,9 @@ impl Fit<'_> {
                     continue;
                 }
                 (Move::Keep, Some(element)) => element.written.clone(),
-                (Move::Replace, Some(Element { defines: Some(name), .. })) => format!("[[{name}:{}]]", regex::escape(&text)).into_bytes(),
+                (Move::Replace, Some(Element { defines: Some(name), .. })) => {
+                    format!("[[{name}:{}]]", regex::escape(&text)).into_bytes()
+                }
                 _ => {
                     pending += &text;
                     continue;
@@ -169,7 +205,11 @@ impl Fit<'_> {
         }
         pending += &self.atoms[atom..atom + after].concat();
         pattern.extend(literal(&pending).bytes());
-        if super::edit::keeps_outer_blanks(self.options) { pattern } else { pattern.trim_ascii().to_vec() }
+        if super::edit::keeps_outer_blanks(self.options) {
+            pattern
+        } else {
+            pattern.trim_ascii().to_vec()
+        }
     }
 
     fn table(&self) -> Vec<Vec<Cell>> {
@@ -187,7 +227,10 @@ impl Fit<'_> {
                 }
                 for (reward, step, taken) in self.moves(&self.elements[element], atom) {
                     let score = reward + table[element + 1][atom + taken].0;
-                    if score > best.0 && (step != Move::Keep || self.accepts(&self.elements[element], atom..atom + taken)) {
+                    if score > best.0
+                        && (step != Move::Keep
+                            || self.accepts(&self.elements[element], atom..atom + taken))
+                    {
                         best = (score, step, taken);
                     }
                 }
@@ -200,9 +243,15 @@ impl Fit<'_> {
     /// The ways in which `element` might take atoms from `start` on, and what each is worth.
     fn moves(&self, element: &Element, start: usize) -> Vec<Cell> {
         let rest = &self.atoms[start..];
-        let word = rest.iter().take_while(|atom| class(atom) != Class::Blanks && !matches!(**atom, "," | "(" | ")")).count();
-        let replacements = (1..=word).map(|taken| (if element.defines.is_some() { 2.0 } else { 0.4 }, Move::Replace, taken));
-        let keeps = |reward: f32, lengths: std::ops::RangeInclusive<usize>| lengths.map(move |taken| (reward, Move::Keep, taken));
+        let word = rest
+            .iter()
+            .take_while(|atom| class(atom) != Class::Blanks && !matches!(**atom, "," | "(" | ")"))
+            .count();
+        let replacements = (1..=word)
+            .map(|taken| (if element.defines.is_some() { 2.0 } else { 0.4 }, Move::Replace, taken));
+        let keeps = |reward: f32, lengths: std::ops::RangeInclusive<usize>| {
+            lengths.map(move |taken| (reward, Move::Keep, taken))
+        };
         match (&element.test, rest.first()) {
             (Test::Atom(_), None) => Vec::new(),
             (Test::Atom(old), Some(new)) => {
@@ -212,12 +261,19 @@ impl Fit<'_> {
                     Class::Letters | Class::Digits => 3.0,
                 };
                 let is_comparable = (class(old) == Class::Blanks) == (class(new) == Class::Blanks);
-                let replacement = (if class(old) == class(new) { 0.4 } else { 0.2 }, Move::Replace, 1);
+                let replacement =
+                    (if class(old) == class(new) { 0.4 } else { 0.2 }, Move::Replace, 1);
                 keeps(reward, 1..=1).chain(is_comparable.then_some(replacement)).collect()
             }
-            (Test::Pattern(_), _) => keeps(if element.defines.is_some() { 8.0 } else { 4.0 }, 0..=rest.len()).chain(replacements).collect(),
+            (Test::Pattern(_), _) => {
+                keeps(if element.defines.is_some() { 8.0 } else { 4.0 }, 0..=rest.len())
+                    .chain(replacements)
+                    .collect()
+            }
             (Test::Value(_), _) => keeps(4.0, 1..=rest.len()).chain(replacements).collect(),
-            (Test::Unknown, _) => keeps(4.0, 1..=if self.trusts_unknown { word } else { 0 }).chain(replacements).collect(),
+            (Test::Unknown, _) => keeps(4.0, 1..=if self.trusts_unknown { word } else { 0 })
+                .chain(replacements)
+                .collect(),
         }
     }
 
@@ -225,13 +281,23 @@ impl Fit<'_> {
         let (is_first, is_last) = (atoms.start == 0, atoms.end == self.atoms.len());
         let text = self.atoms[atoms].concat();
         match &element.test {
-            Test::Atom(old) if class(old) == Class::Blanks && !self.options.strict_whitespace => class(&text) == Class::Blanks,
-            Test::Atom(old) | Test::Value(old) => *old == text || self.options.ignore_case && old.eq_ignore_ascii_case(&text),
+            Test::Atom(old) if class(old) == Class::Blanks && !self.options.strict_whitespace => {
+                class(&text) == Class::Blanks
+            }
+            Test::Atom(old) | Test::Value(old) => {
+                *old == text || self.options.ignore_case && old.eq_ignore_ascii_case(&text)
+            }
             Test::Pattern(check) => {
-                let (opens, closes) = (element.written.starts_with(b"{{^"), element.written.ends_with(b"$}}"));
+                let (opens, closes) =
+                    (element.written.starts_with(b"{{^"), element.written.ends_with(b"$}}"));
                 let bar = |anchored: bool| if anchored { "" } else { "|" };
-                let input = Input::new([bar(opens), &text, bar(closes), "\n"].concat(), &Options::default());
-                (is_first || !opens) && (is_last || !closes) && (text.is_empty() && (opens || closes) || check.check(&input).passed())
+                let input = Input::new(
+                    [bar(opens), &text, bar(closes), "\n"].concat(),
+                    &Options::default(),
+                );
+                (is_first || !opens)
+                    && (is_last || !closes)
+                    && (text.is_empty() && (opens || closes) || check.check(&input).passed())
             }
             Test::Unknown => true,
         }

@@ -22,21 +22,34 @@ use crate::problem::{Findings, Problem, run_lines};
 use crate::verify::Check;
 
 /// `text`, with checks that pass for each of `calls`.
-pub(crate) fn repair(text: &[u8], calls: &[&Check], spelling: &Spelling, findings: &mut Findings) -> Result<Vec<u8>, Problem> {
+pub(crate) fn repair(
+    text: &[u8],
+    calls: &[&Check],
+    spelling: &Spelling,
+    findings: &mut Findings,
+) -> Result<Vec<u8>, Problem> {
     let mut draft = block::add_missing(text, calls, spelling)?;
     let mut history = History::default();
     for (done, check) in calls.iter().enumerate().filter(|(_, check)| !check.must_fail) {
         let before = history.edits;
         draft = repair_call(draft, check, spelling, &mut history)?;
         let earlier = calls[..done].iter().filter(|_| history.edits > before);
-        if let Some((broken, fault)) = earlier.into_iter().find_map(|other| Some((other, other.fault(&draft)?))) {
+        if let Some((broken, fault)) =
+            earlier.into_iter().find_map(|other| Some((other, other.fault(&draft)?)))
+        {
             let lines = run_lines([broken.line, check.line]);
-            let message = format!("{lines} share a prefix but now disagree; give them prefixes of their own\nwith the checks that the second needs, under the first {fault}");
+            let message = format!(
+                "{lines} share a prefix but now disagree; give them prefixes of their own\nwith the checks that the second needs, under the first {fault}"
+            );
             return Err(Problem::at(check.line, message));
         }
     }
     let removed = history.removed.iter();
-    findings.warnings.extend(removed.map(|&line| Problem::at(line, "this check is removed: its line is gone from the output")));
+    findings.warnings.extend(
+        removed.map(|&line| {
+            Problem::at(line, "this check is removed: its line is gone from the output")
+        }),
+    );
     Ok(draft)
 }
 
@@ -59,7 +72,12 @@ impl History {
     }
 }
 
-fn repair_call(mut text: Vec<u8>, check: &Check, spelling: &Spelling, history: &mut History) -> Result<Vec<u8>, Problem> {
+fn repair_call(
+    mut text: Vec<u8>,
+    check: &Check,
+    spelling: &Spelling,
+    history: &mut History,
+) -> Result<Vec<u8>, Problem> {
     let unreadable = |error: alight_filecheck::Error, history: &History| {
         let line = error.line().map_or(check.line, |line| history.original_line(line));
         Problem::at(line, error.to_string())
@@ -67,20 +85,31 @@ fn repair_call(mut text: Vec<u8>, check: &Check, spelling: &Spelling, history: &
     let (mut file, mut report) = check.run(&text).map_err(|error| unreadable(error, history))?;
     while let Some(failure) = report.failures().first() {
         let site = Site::new(&file, &report, failure, check, spelling);
-        let line = if site.directive.is_implicit() { check.line } else { history.original_line(site.directive.line()) };
+        let line = if site.directive.is_implicit() {
+            check.line
+        } else {
+            history.original_line(site.directive.line())
+        };
         let refuse = |cause: &str| {
             let (name, pattern) = (site.directive.name(), site.directive.pattern().as_bstr());
-            Problem::at(line, format!("under {}, '{name}: {pattern}' {cause}", run_lines([check.line])))
+            Problem::at(
+                line,
+                format!("under {}, '{name}: {pattern}' {cause}", run_lines([check.line])),
+            )
         };
         let outstanding = Site::outstanding(&file, &report);
         let attempts = site.edits().map_err(refuse)?.into_iter();
         let mut outcomes = attempts.filter_map(|edited| Some((check.run(&edited).ok()?, edited)));
-        let Some(((new_file, new_report), edited)) = outcomes.find(|((file, report), _)| Site::outstanding(file, report) < outstanding) else {
+        let Some(((new_file, new_report), edited)) =
+            outcomes.find(|((file, report), _)| Site::outstanding(file, report) < outstanding)
+        else {
             return Err(refuse("does not match, and no small change makes it"));
         };
         let count_lines = |text: &[u8]| text.lines().count().cast_signed();
         history.shifts.push((site.directive.line(), count_lines(&edited) - count_lines(&text)));
-        history.removed.extend((new_file.directives().len() < file.directives().len()).then_some(line));
+        history
+            .removed
+            .extend((new_file.directives().len() < file.directives().len()).then_some(line));
         history.edits += 1;
         (text, file, report) = (edited, new_file, new_report);
     }
@@ -100,7 +129,13 @@ struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    fn new(file: &'a CheckFile, report: &Report, failure: &Failure, check: &'a Check, spelling: &'a Spelling) -> Self {
+    fn new(
+        file: &'a CheckFile,
+        report: &Report,
+        failure: &Failure,
+        check: &'a Check,
+        spelling: &'a Spelling,
+    ) -> Self {
         let input = check.input().text();
         let directive = file.directive(failure.directive);
         let matched = |other: Directive| match &report.outcomes()[other.index()] {
@@ -109,7 +144,8 @@ impl<'a> Site<'a> {
         };
         // A -DAG may match anywhere that its group may.
         let earlier = file.directives().take(directive.index()).rev();
-        let earlier = earlier.skip_while(|other| directive.kind() == Kind::Dag && other.kind() == Kind::Dag);
+        let earlier =
+            earlier.skip_while(|other| directive.kind() == Kind::Dag && other.kind() == Kind::Dag);
         let mut start = 0;
         for other in earlier {
             start = start.max(matched(other).map_or(0, |range| range.end));
@@ -117,7 +153,8 @@ impl<'a> Site<'a> {
                 break;
             }
         }
-        let next_label = file.directives().skip(directive.index()).find(|other| other.kind() == Kind::Label);
+        let next_label =
+            file.directives().skip(directive.index()).find(|other| other.kind() == Kind::Label);
         let end = next_label.and_then(matched).map_or(input.len(), |label| {
             input[..label.start].rfind_byte(b'\n').map_or(label.start, |end| end + 1).max(start)
         });
@@ -127,7 +164,7 @@ impl<'a> Site<'a> {
             kind: failure.kind,
             check,
             region: start..end,
-            variables: Variables::before(file, check.input(), directive.index()),
+            variables: Variables::before(file, directive, check),
             spelling,
         }
     }
@@ -152,7 +189,13 @@ impl<'a> Site<'a> {
         let region = self.check.input().text()[self.region.clone()].to_str_lossy();
         // The first is what is left of the line of the last match.
         let lines: Vec<&str> = region.lines().collect();
-        let steps = alignment::first_steps(self.file, self.directive, &lines, self.region.start == 0, &self.variables);
+        let steps = alignment::first_steps(
+            self.file,
+            self.directive,
+            &lines,
+            self.region.start == 0,
+            &self.variables,
+        );
         let mut edits: Vec<Vec<u8>> = self.lower_count().into_iter().collect();
         edits.extend(steps.iter().flat_map(|step| self.apply(step, &lines)));
         if edits.is_empty() {
@@ -166,7 +209,9 @@ impl<'a> Site<'a> {
         let with_count = |count: usize| edit::with_count(self.file, self.directive, count);
         let holds = |count: &usize| {
             let outcome = self.check.run(&with_count(*count));
-            outcome.is_ok_and(|(_, report)| matches!(report.outcomes()[self.directive.index()], Outcome::Matched(_)))
+            outcome.is_ok_and(|(_, report)| {
+                matches!(report.outcomes()[self.directive.index()], Outcome::Matched(_))
+            })
         };
         let counts: Vec<usize> = (1..self.directive.count().min(self.region.len() + 1)).collect();
         counts[..counts.partition_point(holds)].last().map(|&count| with_count(count))
@@ -178,16 +223,31 @@ impl<'a> Site<'a> {
         match step {
             Step::Remove => vec![edit::without(file, directive)],
             Step::Match { inserted, line } => {
-                let new_lines: Vec<String> = lines[inserted.clone()].iter().map(|line| literal(trimmed(line, self.check))).collect();
+                let new_lines: Vec<String> = lines[inserted.clone()]
+                    .iter()
+                    .map(|line| literal(trimmed(line, self.check)))
+                    .collect();
                 let line = trimmed(lines[*line], self.check);
                 let patterns = match directive.kind() {
                     _ if line.is_empty() => vec![Vec::new()],
                     Kind::Empty => vec![literal(line).into_bytes()],
-                    _ => fit::patterns(file, directive, line, &self.check.options, &self.variables, &literal),
+                    _ => fit::patterns(
+                        file,
+                        directive,
+                        line,
+                        &self.check.options,
+                        &self.variables,
+                        &literal,
+                    ),
                 };
-                let unchanged = (!new_lines.is_empty()).then(|| file.text()[directive.pattern_range()].to_vec());
+                let unchanged = (!new_lines.is_empty())
+                    .then(|| file.text()[directive.pattern_range()].to_vec());
                 let patterns = unchanged.into_iter().chain(patterns);
-                patterns.map(|pattern| edit::rewritten(file, directive, &new_lines, &pattern, &self.check.options)).collect()
+                patterns
+                    .map(|pattern| {
+                        edit::rewritten(file, directive, &new_lines, &pattern, &self.check.options)
+                    })
+                    .collect()
             }
         }
     }

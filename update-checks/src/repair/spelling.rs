@@ -4,24 +4,45 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use alight_filecheck::{CheckFile, Input};
+use alight_filecheck::{CheckFile, Directive};
 use bstr::ByteSlice;
 use regex::{Captures, Regex};
 
 use crate::comment::{ANYTHING, LIT_KEYWORDS};
 use crate::scan::{escape_pattern, is_name, is_word};
+use crate::verify::Check;
 
-/// The string variables that a directive can use, the latest definition last.
+/// The variables that a directive can use, and their values, the latest definition last.
 #[derive(Default)]
-pub(super) struct Variables(Vec<(String, String)>);
+pub(super) struct Variables {
+    all: Vec<(String, String)>,
+    /// Where those of the directive's own `-LABEL` block start.
+    nearby: usize,
+}
 
 impl Variables {
-    pub fn before(file: &CheckFile, input: &Input, directive: usize) -> Self {
-        todo!()
+    pub fn before(file: &CheckFile, directive: Directive, check: &Check) -> Self {
+        let owned = |name: &[u8], value: &[u8]| {
+            (name.to_str_lossy().into_owned(), value.to_str_lossy().into_owned())
+        };
+        let defines = check.options.defines.iter().filter_map(|define| define.split_once_str("="));
+        let mut variables =
+            Variables { all: defines.map(|(name, value)| owned(name, value)).collect(), nearby: 0 };
+        let label = directive.label().map_or(0, Directive::index);
+        for (index, name, range) in
+            file.captures(check.input()).into_iter().filter(|found| found.0 < directive.index())
+        {
+            let capture = owned(name.as_bytes(), &check.input().text()[range]);
+            variables.all.push(capture);
+            if index < label {
+                variables.nearby = variables.all.len();
+            }
+        }
+        variables
     }
 
     pub fn value(&self, name: &str) -> Option<&str> {
-        self.0.iter().rfind(|variable| variable.0 == name).map(|variable| variable.1.as_str())
+        self.all.iter().rfind(|variable| variable.0 == name).map(|variable| variable.1.as_str())
     }
 
     /// `text` with a use of a variable for each whole name that one holds. A number or a single
@@ -30,12 +51,19 @@ impl Variables {
         let mut result = String::new();
         let mut rest = text;
         while let Some(next) = rest.chars().next() {
-            let starts_name = !result.bytes().next_back().is_some_and(|last| is_name(last) || b"%@!".contains(&last));
+            let starts_name = !result
+                .bytes()
+                .next_back()
+                .is_some_and(|last| is_name(last) || b"%@!".contains(&last));
             let is_here = |value: &str| {
-                let after = rest.strip_prefix(value).filter(|_| value.len() > 1 && value.parse::<f64>().is_err());
+                let after = rest
+                    .strip_prefix(value)
+                    .filter(|_| value.len() > 1 && value.parse::<f64>().is_err());
                 after.is_some_and(|after| !after.bytes().next().is_some_and(is_name))
             };
-            match self.0.iter().rfind(|(_, value)| starts_name && is_here(value)) {
+            match self.all[self.nearby..].iter().rfind(|(name, value)| {
+                starts_name && is_here(value) && self.value(name) == Some(value)
+            }) {
                 Some((name, value)) => {
                     result.extend(["[[", name, "]]"]);
                     rest = &rest[value.len()..];
@@ -60,7 +88,8 @@ pub(crate) struct Spelling {
 
 impl Spelling {
     pub fn new<'a>(folders: &[&Path], prefixes: impl Iterator<Item = &'a str>) -> Self {
-        let mut folders: Vec<String> = folders.iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
+        let mut folders: Vec<String> =
+            folders.iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
         folders.retain(|folder| folder.len() > 1);
         folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
         Spelling { folders, reserved: prefixes.map(str::to_owned).collect() }
@@ -75,11 +104,13 @@ impl Spelling {
         });
         let text = variables.put_into(&escape_pattern(text));
         let text = self.folders.iter().fold(text, |text, folder| text.replace(folder, ANYTHING));
-        let text = UNSTABLE.replace_all(&text, |found: &Captures| match (found.name("lead"), found.name("address")) {
-            (Some(lead), _) => [lead.as_str(), ANYTHING, "/"].concat(),
-            (_, Some(digits)) if is_round(digits.as_str()) => found[0].to_owned(),
-            (_, Some(_)) => "0x{{[0-9a-f]+}}".to_owned(),
-            _ => "{{.+}}".to_owned(),
+        let text = UNSTABLE.replace_all(&text, |found: &Captures| {
+            match (found.name("lead"), found.name("address")) {
+                (Some(lead), _) => [lead.as_str(), ANYTHING, "/"].concat(),
+                (_, Some(digits)) if is_round(digits.as_str()) => found[0].to_owned(),
+                (_, Some(_)) => "0x{{[0-9a-f]+}}".to_owned(),
+                _ => "{{.+}}".to_owned(),
+            }
         });
         // A brace of the text just before a regex would open it early.
         self.defused(&text).replace("{{{", "{{[{]}}{{")
@@ -90,9 +121,15 @@ impl Spelling {
         let mut result = String::with_capacity(text.len());
         for part in text.split_inclusive(':') {
             let head = part.strip_suffix(':').unwrap_or("");
-            let word = &head[head.len() - head.bytes().rev().take_while(|&byte| is_word(byte) || byte == b'-').count()..];
-            let names_prefix = |prefix: &String| word.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-            match LIT_KEYWORDS.iter().any(|keyword| word.ends_with(keyword)) || self.reserved.iter().any(names_prefix) {
+            let word = &head[head.len()
+                - head.bytes().rev().take_while(|&byte| is_word(byte) || byte == b'-').count()..];
+            let names_prefix = |prefix: &String| {
+                word.strip_prefix(prefix)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+            };
+            match LIT_KEYWORDS.iter().any(|keyword| word.ends_with(keyword))
+                || self.reserved.iter().any(names_prefix)
+            {
                 true => result.extend([head, "{{:}}"]),
                 false => result.push_str(part),
             }

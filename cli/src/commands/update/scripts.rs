@@ -48,15 +48,21 @@ pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
         let path = proposal.path().display();
         let say = |level: &str, problem: &Problem| {
             let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
-            let (first, detail) = problem.message.split_at(problem.message.find('\n').unwrap_or(problem.message.len()));
+            let (first, detail) = problem
+                .message
+                .split_at(problem.message.find('\n').unwrap_or(problem.message.len()));
             eprintln!("{level}: {first} in test {path}{line}{detail}");
         };
         proposal.warnings().iter().for_each(|warning| say("WARNING", warning));
         match (proposal.outcome(), proposal.apply()) {
             (Outcome::Refused(problem), _) => say("ERROR", problem),
             (_, Err(error)) => eprintln!("ERROR: cannot write {path}: {error}"),
-            (Outcome::Skipped(reason), _) => return eprintln!("WARNING: Skipping test {path}: {reason}"),
-            (outcome, _) if settings.script_options.verbose() => return eprintln!("{outcome:?}: {path}"),
+            (Outcome::Skipped(reason), _) => {
+                return eprintln!("WARNING: Skipping test {path}: {reason}");
+            }
+            (outcome, _) if settings.script_options.verbose() => {
+                return eprintln!("{outcome:?}: {path}");
+            }
             _ => return,
         }
         all_well = false;

@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use alight_lit_runner::{Runner, counted};
 use alight_update_checks::{Outcome, Problem, Proposal};
-use termcolor::{BufferedStandardStream, Color, ColorChoice, ColorSpec, StandardStream, WriteColor};
+use termcolor::{
+    BufferedStandardStream, Color, ColorChoice, ColorSpec, StandardStream, WriteColor,
+};
 
 use super::review::{self, Answer};
 
@@ -105,11 +107,18 @@ impl<'a> Session<'a> {
 
     fn change(&mut self, name: &Path, proposal: &Proposal) -> io::Result<()> {
         let functions = proposal.changed_functions().count();
-        match self.action {
+        let action = self.action;
+        match action {
             Action::Check { exact: false } => return self.unchanged(name),
             Action::Check { exact: true } => {
                 self.totals.failed += 1;
-                return self.complain(name, "error", Color::Red, None, "an update would change this file");
+                return self.complain(
+                    name,
+                    "error",
+                    Color::Red,
+                    None,
+                    "an update would change this file",
+                );
             }
             Action::Preview => {}
             Action::Review if !self.is_accepted(name, proposal)? => {
@@ -119,7 +128,13 @@ impl<'a> Session<'a> {
             Action::Write | Action::Review => {
                 if let Err(error) = proposal.apply() {
                     self.totals.failed += 1;
-                    return self.complain(name, "error", Color::Red, None, &format!("cannot write it: {error}"));
+                    return self.complain(
+                        name,
+                        "error",
+                        Color::Red,
+                        None,
+                        &format!("cannot write it: {error}"),
+                    );
                 }
                 writeln!(self.stdout, "updated {}{}", name.display(), in_brackets(functions))?;
             }
@@ -138,11 +153,19 @@ impl<'a> Session<'a> {
                 review::ask(&format!("Update {}?", name.display()), self.runner)
             }
         };
-        self.standing_answer = Some(answer).filter(|answer| matches!(answer, Answer::All | Answer::Quit));
+        self.standing_answer =
+            Some(answer).filter(|answer| matches!(answer, Answer::All | Answer::Quit));
         Ok(matches!(answer, Answer::Yes | Answer::All))
     }
 
-    fn complain(&mut self, name: &Path, level: &str, color: Color, line: Option<usize>, message: &str) -> io::Result<()> {
+    fn complain(
+        &mut self,
+        name: &Path,
+        level: &str,
+        color: Color,
+        line: Option<usize>,
+        message: &str,
+    ) -> io::Result<()> {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         write!(self.stderr, "{}{line}: ", name.display())?;
         self.stderr.set_color(ColorSpec::new().set_fg(Some(color)).set_bold(true))?;
@@ -156,13 +179,23 @@ impl<'a> Session<'a> {
         let Totals { changed, functions, unchanged, declined, skipped, failed } = self.totals;
         let changes = format!("{}{}", counted(changed, "file"), in_brackets(functions));
         let (first, others) = match self.action {
-            Action::Check { .. } => (format!("{} up to date", counted(unchanged, "file")), vec![(failed, "not")]),
+            Action::Check { .. } => {
+                (format!("{} up to date", counted(unchanged, "file")), vec![(failed, "not")])
+            }
             action => {
                 let verb = if action == Action::Preview { "Would update" } else { "Updated" };
-                (format!("{verb} {changes}"), vec![(unchanged, "unchanged"), (declined, "declined"), (failed, "left with errors")])
+                (
+                    format!("{verb} {changes}"),
+                    vec![
+                        (unchanged, "unchanged"),
+                        (declined, "declined"),
+                        (failed, "left with errors"),
+                    ],
+                )
             }
         };
-        let others = others.into_iter().chain([(skipped, "skipped")]).filter(|(count, _)| *count > 0);
+        let others =
+            others.into_iter().chain([(skipped, "skipped")]).filter(|(count, _)| *count > 0);
         let others: String = others.map(|(count, state)| format!(", {count} {state}")).collect();
         let is_interrupted = self.runner.is_interrupted();
         let ending = if is_interrupted { "; interrupted" } else { "" };

@@ -82,7 +82,9 @@ pub(super) enum Tail {
     NoTraceback,
 }
 
-const UNWIND_INFO: &[&str] = &[".cfi_startproc", ".cfi_personality", ".cfi_lsda", ".seh_proc", ".seh_handler"];
+const UNWIND_INFO: &[&str] =
+    &[".cfi_startproc", ".cfi_personality", ".cfi_lsda", ".seh_proc", ".seh_handler"];
+const MIPS_FRAME: &[&str] = &[".frame", ".mask", ".fmask", ".set"];
 const X86_ENDINGS: &[&str] = &[".cfi_endproc", ".globl", ".comm", ".section", ".subsection"];
 
 pub(super) struct Listing<'a> {
@@ -113,11 +115,14 @@ impl<'a> Listing<'a> {
             at += 1;
             let Some((name, label)) = heading else { continue };
             let Some((first, start)) = self.body_start(at, name) else { continue };
-            let Some(end) = (first..self.lines.len()).find(|&line| self.is_end(line, name)) else { break };
+            let Some(end) = (first..self.lines.len()).find(|&line| self.is_end(line, name)) else {
+                break;
+            };
             functions.push(Printed {
                 name,
                 label: format!("{label}:"),
-                body: self.without_tail(&self.text[start.min(self.lines[end].0)..self.lines[end].0]),
+                body: self
+                    .without_tail(&self.text[start.min(self.lines[end].0)..self.lines[end].0]),
             });
             at = end;
         }
@@ -143,7 +148,8 @@ impl<'a> Listing<'a> {
             Heading::Exported => {
                 let name = code.strip_prefix(".globl")?.trim_ascii_start().strip_prefix('_')?;
                 let name = name.split(BLANKS).next()?;
-                let is_announced = self.code(line.checked_sub(1)?).ends_with(&format!("-- Begin function {name}"));
+                let is_announced =
+                    self.code(line.checked_sub(1)?).ends_with(&format!("-- Begin function {name}"));
                 (self.corrects || is_announced).then_some(name)
             }
             _ => None,
@@ -163,8 +169,11 @@ impl<'a> Listing<'a> {
                 return rest.is_empty().then_some((unquoted(label), label));
             }
             Heading::Bare => {
-                let is_symbol = |byte| is_word(byte) || byte == b'$' || self.corrects && byte == b'.';
-                Some(label).filter(|_| rest.is_empty() && label.bytes().all(is_symbol) && !label.starts_with('.'))
+                let is_symbol =
+                    |byte| is_word(byte) || byte == b'$' || self.corrects && byte == b'.';
+                Some(label).filter(|_| {
+                    rest.is_empty() && label.bytes().all(is_symbol) && !label.starts_with('.')
+                })
             }
             Heading::Underscored => label.strip_prefix('_').filter(|_| rest.is_empty()),
             Heading::Exported => label.strip_prefix('_').filter(|name| *name == announced),
@@ -189,10 +198,19 @@ impl<'a> Listing<'a> {
         name.filter(|name| !name.is_empty()).map(|name| (name, name))
     }
 
-    fn commented_heading(&self, label: &'a str, rest: &'a str, marker: &str) -> Option<(&'a str, &'a str)> {
+    fn commented_heading(
+        &self,
+        label: &'a str,
+        rest: &'a str,
+        marker: &str,
+    ) -> Option<(&'a str, &'a str)> {
         let comment = rest.strip_prefix(marker)?.trim_start_matches(marker).trim_ascii_start();
-        let symbol = comment.strip_prefix('@').or_else(|| comment.strip_prefix("-- Begin function "))?;
-        let symbol = [" Function", " Tail Call"].iter().find_map(|role| symbol.strip_suffix(role)).unwrap_or(symbol);
+        let symbol =
+            comment.strip_prefix('@').or_else(|| comment.strip_prefix("-- Begin function "))?;
+        let symbol = [" Function", " Tail Call"]
+            .iter()
+            .find_map(|role| symbol.strip_suffix(role))
+            .unwrap_or(symbol);
         let name = unquoted(symbol);
         if label == name || label.strip_prefix('_') == Some(name) {
             Some((name, name))
@@ -210,7 +228,8 @@ impl<'a> Listing<'a> {
         let mut unindent = false;
         for &step in self.bounds.prologue {
             let next = self.skip(step, line, name)?;
-            unindent = matches!(step, Prologue::Indentation) || matches!(step, Prologue::StartProcAndIndentation) && next > line;
+            unindent = matches!(step, Prologue::Indentation)
+                || matches!(step, Prologue::StartProcAndIndentation) && next > line;
             line = next;
         }
         let start = self.lines.get(line)?.0;
@@ -225,34 +244,62 @@ impl<'a> Listing<'a> {
             (line..self.lines.len()).find(|&line| !is_skipped(self.code(line)))
         };
         let past_one = |line: usize, is_skipped: bool| line + usize::from(is_skipped);
-        let after_alias = |code: &'a str| code.trim_start_matches('.').strip_prefix('L')?.strip_prefix(name)?.strip_prefix("$local");
+        let after_alias = |code: &'a str| {
+            code.trim_start_matches('.')
+                .strip_prefix('L')?
+                .strip_prefix(name)?
+                .strip_prefix("$local")
+        };
         let code = self.code(line);
         match step {
-            Prologue::BeginLabel => {
-                Some(past_one(line, code.trim_start_matches('.').starts_with("Lfunc_begin") && code.ends_with(':')))
-            }
+            Prologue::BeginLabel => Some(past_one(
+                line,
+                code.trim_start_matches('.').starts_with("Lfunc_begin") && code.ends_with(':'),
+            )),
             Prologue::LocalAlias => {
                 let line = past_one(line, after_alias(code) == Some(":"));
-                let typed = self.code(line).strip_prefix(".type").and_then(|rest| after_alias(rest.trim_ascii_start()));
-                Some(past_one(line, typed.is_some_and(|kind| self.corrects || kind == ",@function")))
+                let typed = self
+                    .code(line)
+                    .strip_prefix(".type")
+                    .and_then(|rest| after_alias(rest.trim_ascii_start()));
+                Some(past_one(
+                    line,
+                    typed.is_some_and(|kind| self.corrects || kind == ",@function"),
+                ))
             }
-            Prologue::StartProc | Prologue::StartProcAndIndentation => Some(past_one(line, code == ".cfi_startproc")),
+            Prologue::StartProc | Prologue::StartProcAndIndentation => {
+                Some(past_one(line, code == ".cfi_startproc"))
+            }
             Prologue::Indentation => Some(line),
             Prologue::UnwindInfo => past(line, &|code| UNWIND_INFO.contains(&first_word(code))),
             Prologue::FnStart => {
-                let line = past(line, &|code| code.is_empty() || self.corrects && code.starts_with(['.', '@']) && code != ".fnstart")?;
+                let line = past(line, &|code| {
+                    code.is_empty()
+                        || self.corrects && code.starts_with(['.', '@']) && code != ".fnstart"
+                })?;
                 (self.code(line) == ".fnstart").then_some(line + 1)
             }
             Prologue::MipsFrame => {
-                let is_frame = |code: &str| [".frame", ".mask", ".fmask", ".set"].iter().any(|start| code.starts_with(start));
-                let is_aside = |code: &str| !is_frame(code) && (!code.contains(':') || code.contains("Ltmp") || self.corrects && !code.starts_with('#'));
-                let frame = past(line, &is_aside).filter(|&line| is_frame(self.code(line)))?;
-                past(frame, &is_frame)
+                let is_frame = |&line: &usize| {
+                    self.is_indented(line) && MIPS_FRAME.contains(&first_word(self.code(line)))
+                };
+                let is_aside = |code: &str| {
+                    !code.contains(':')
+                        || code.contains("Ltmp")
+                        || self.corrects && !code.starts_with('#')
+                };
+                let mut rest = line..self.lines.len();
+                rest.find(|line| is_frame(line) || !is_aside(self.code(*line))).filter(is_frame)?;
+                rest.find(|line| !is_frame(line))
             }
             Prologue::AtFirstBlock | Prologue::UpToFirstBlock => {
-                let may_skip = |code: &str| self.corrects || matches!(step, Prologue::UpToFirstBlock) && !code.contains(':');
+                let may_skip = |code: &str| {
+                    self.corrects || matches!(step, Prologue::UpToFirstBlock) && !code.contains(':')
+                };
                 let first = (line..self.lines.len()).find(|&line| {
-                    self.is_block_comment(line) || self.is_end_label(line) || !may_skip(self.code(line))
+                    self.is_block_comment(line)
+                        || self.is_end_label(line)
+                        || !may_skip(self.code(line))
                 });
                 first.filter(|&line| self.is_block_comment(line))
             }
@@ -267,27 +314,35 @@ impl<'a> Listing<'a> {
 
     fn is_end_label(&self, line: usize) -> bool {
         let label = self.code(line).strip_suffix(':');
-        let number = label.and_then(|label| label.strip_prefix(".Lfunc_end").or_else(|| label.strip_prefix("$func_end")));
+        let number = label.and_then(|label| {
+            label.strip_prefix(".Lfunc_end").or_else(|| label.strip_prefix("$func_end"))
+        });
         number.is_some_and(is_number)
     }
 
     fn is_end(&self, line: usize, name: &str) -> bool {
         let code = self.code(line);
-        let is_end_comment = || code.strip_suffix(" -- End function").is_some_and(|marker| !marker.contains(BLANKS));
+        let is_end_comment =
+            || code.strip_suffix(" -- End function").is_some_and(|marker| !marker.contains(BLANKS));
         match self.bounds.end {
             End::EndLabel => self.is_end_label(line),
             End::EndComment => is_end_comment(),
             End::EndLabelOrComment => self.is_end_label(line) || is_end_comment(),
             End::EndLabelOr(start) => self.is_end_label(line) || code.starts_with(start),
             End::EndLabelOrAix => {
-                let number = code.strip_prefix("L..").and_then(|rest| rest.strip_prefix(name)?.strip_suffix(':'));
+                let number = code
+                    .strip_prefix("L..")
+                    .and_then(|rest| rest.strip_prefix(name)?.strip_suffix(':'));
                 self.is_end_label(line) || number.is_some_and(is_number)
             }
             End::Directive(directive) => code == directive,
             End::MipsEnd => code.starts_with(".end"),
             End::X86 => {
-                let is_sized_label = code.ends_with(':') && self.code(line + 1).starts_with(".size");
-                is_sized_label || is_end_comment() || X86_ENDINGS.iter().any(|start| code.starts_with(start))
+                let is_sized_label =
+                    code.ends_with(':') && self.code(line + 1).starts_with(".size");
+                is_sized_label
+                    || is_end_comment()
+                    || X86_ENDINGS.iter().any(|start| code.starts_with(start))
             }
         }
     }
@@ -295,7 +350,9 @@ impl<'a> Listing<'a> {
     fn without_tail(&self, body: &'a str) -> &'a str {
         let without_last = |is_cut: &dyn Fn(&str) -> bool| {
             let mut body = body.strip_suffix('\n').unwrap_or(body);
-            while let Some((rest, last)) = body.rsplit_once('\n') && is_cut(last.trim_ascii()) {
+            while let Some((rest, last)) = body.rsplit_once('\n')
+                && is_cut(last.trim_ascii())
+            {
                 body = rest;
             }
             body
@@ -305,9 +362,14 @@ impl<'a> Listing<'a> {
             Tail::NoLineEnd => without_last(&|_| false),
             Tail::NoBlankLines => without_last(&str::is_empty),
             Tail::Trimmed => body.trim_ascii_end(),
-            Tail::NoEndProc => body.trim_ascii_end().strip_suffix(".cfi_endproc").map_or(body, |rest| rest.trim_end_matches(BLANKS)),
+            Tail::NoEndProc => body
+                .trim_ascii_end()
+                .strip_suffix(".cfi_endproc")
+                .map_or(body, |rest| rest.trim_end_matches(BLANKS)),
             Tail::NoSetDirectives => without_last(&|code| code.starts_with(".set")),
-            Tail::NoTraceback => without_last(&|code| [".long", ".quad", ".byte", ".vbyte"].contains(&first_word(code))),
+            Tail::NoTraceback => without_last(&|code| {
+                [".long", ".quad", ".byte", ".vbyte"].contains(&first_word(code))
+            }),
         }
     }
 }

@@ -41,7 +41,8 @@ impl Generator for Assembly {
     }
 
     fn understands(&self, run: &Run, source: &Source, options: &ScriptOptions) -> bool {
-        Dialect::of(run, source, options, true).is_ok_and(|dialect| !dialect.functions(&run.output, true).is_empty())
+        Dialect::of(run, source, options, true)
+            .is_ok_and(|dialect| !dialect.functions(&run.output, true).is_empty())
     }
 
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
@@ -49,7 +50,8 @@ impl Generator for Assembly {
     }
 
     fn generate(&self, job: &Job) -> Result<Generated, Problem> {
-        let layout = Layout::new(job, Reach::Functions, job.options.has(Key::IncludeGeneratedFuncs))?;
+        let layout =
+            Layout::new(job, Reach::Functions, job.options.has(Key::IncludeGeneratedFuncs))?;
         let filters = Filters::new(job.options)?;
         let mut sharing = Sharing::new(job.runs, job.fidelity, |run| read(job, run, &filters))?;
         let mut writer = Writer {
@@ -72,9 +74,14 @@ impl Generator for Assembly {
                     }
                 }
                 Piece::AllFunctions => {
-                    layout::write_all_blocks(&mut sharing, writer.marker, &mut draft, |block, draft| {
-                        writer.write(block, draft);
-                    });
+                    layout::write_all_blocks(
+                        &mut sharing,
+                        writer.marker,
+                        &mut draft,
+                        |block, draft| {
+                            writer.write(block, draft);
+                        },
+                    );
                 }
                 Piece::Globals(_) => {}
             }
@@ -97,7 +104,8 @@ fn read(job: &Job, run: &Run, filters: &Filters) -> Result<Vec<Function>, Proble
     let scrubber = Scrubber::new(dialect.noise, job.options);
     let function = |printed: Printed| {
         let body = filters.apply(printed.body);
-        let body = scrubber.scrub(&if job.corrects() { escape_pattern(&body).into() } else { body });
+        let body =
+            scrubber.scrub(&if job.corrects() { escape_pattern(&body).into() } else { body });
         Function {
             name: printed.name.to_owned(),
             label: printed.label,
@@ -161,13 +169,17 @@ impl Writer {
         let (marker, prefix, successor) = (self.marker, block.prefix, self.successor);
         draft.line(format_args!("{marker} {prefix}-LABEL: {}", block.listing.label));
         let mut lines = block.listing.checked().lines();
-        if !successor.is_empty() && let Some(first) = lines.next() {
+        if !successor.is_empty()
+            && let Some(first) = lines.next()
+        {
             draft.line(format_args!("{marker} {prefix}:       {first}"));
         }
         for line in lines {
             match self.capture_encoding(line, block.visible) {
                 _ if line.is_empty() => draft.line(format_args!("{marker} {prefix}-EMPTY:")),
-                Some(pattern) => draft.line(format_args!("{marker} {prefix}{successor}:  {pattern}")),
+                Some(pattern) => {
+                    draft.line(format_args!("{marker} {prefix}{successor}:  {pattern}"))
+                }
                 None => draft.line(format_args!("{marker} {prefix}{successor}:  {line}")),
             }
         }
@@ -181,7 +193,8 @@ impl Writer {
             false => ("Operand Reg:", "MCREG", &mut self.registers),
         };
         let (value, rest) = digits(operand.strip_prefix(lead)?)?;
-        let in_comment = code.trim_ascii_end().ends_with('#') || code.trim_ascii_end().ends_with("//");
+        let in_comment =
+            code.trim_ascii_end().ends_with('#') || code.trim_ascii_end().ends_with("//");
         if !in_comment || !rest.is_empty() && !rest.starts_with(['>', ' ']) {
             return None;
         }

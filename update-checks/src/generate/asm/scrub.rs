@@ -39,10 +39,16 @@ impl Scrubber {
     pub fn scrub(self, body: &str) -> String {
         let is_kill = |line: &str| {
             let comment = line.trim_ascii_start().strip_prefix('#');
-            comment.is_some_and(|text| text.trim_start_matches('#').trim_ascii_start().starts_with("kill:"))
+            comment.is_some_and(|text| {
+                text.trim_start_matches('#').trim_ascii_start().starts_with("kill:")
+            })
         };
         let body = match body.split_once('\n') {
-            Some((first, rest)) if matches!(self.noise, Noise::Kills | Noise::X86) && is_kill(first) => rest,
+            Some((first, rest))
+                if matches!(self.noise, Noise::Kills | Noise::X86) && is_kill(first) =>
+            {
+                rest
+            }
             _ => body,
         };
         let mut spaced = String::new();
@@ -78,10 +84,13 @@ impl Scrubber {
                 line = spill_slot(&line).map_or(line, Cow::Owned);
             }
             for base in ["(%esp)", "(%rsp)"].into_iter().filter(|_| self.stack_offsets) {
-                line = replace_before(&line, base, |byte| byte.is_ascii_digit(), "{{[0-9]+}}").into();
+                line =
+                    replace_before(&line, base, |byte| byte.is_ascii_digit(), "{{[0-9]+}}").into();
             }
             if self.rip_symbols {
-                line = replace_before(&line, "(%rip)", |byte| is_word(byte) || byte == b'.', "{{.*}}").into();
+                line =
+                    replace_before(&line, "(%rip)", |byte| is_word(byte) || byte == b'.', "{{.*}}")
+                        .into();
             }
         }
         if line.contains("LCPI") {
@@ -123,8 +132,11 @@ fn run_before(line: &str, end: usize, class: impl Fn(u8) -> bool) -> Range<usize
 /// A spill may move, and may be addressed from either the stack pointer or the frame pointer.
 fn spill_slot(line: &str) -> Option<String> {
     line.match_indices("(%").find_map(|(open, _)| {
-        let base = line[open..].get(2..6).filter(|base| ["esp)", "ebp)", "rsp)", "rbp)"].contains(base))?;
-        let offset = Some(run_before(line, open, |byte| byte.is_ascii_digit())).filter(|run| !run.is_empty())?;
+        let base = line[open..]
+            .get(2..6)
+            .filter(|base| ["esp)", "ebp)", "rsp)", "rbp)"].contains(base))?;
+        let offset = Some(run_before(line, open, |byte| byte.is_ascii_digit()))
+            .filter(|run| !run.is_empty())?;
         let before = &line[..offset.start];
         let before = before.strip_suffix('-').unwrap_or(before);
         Some([before, "{{[-0-9]+}}(%", &base[..1], "{{[sb]}}p)", &line[open + 6..]].concat())

@@ -12,11 +12,7 @@ pub(super) fn ptx_functions(output: &str) -> Vec<Printed<'_>> {
         rest = next_line;
         let Some((name, after_heading)) = ptx_heading(rest) else { continue };
         let Some((body, after)) = after_heading.split_once("// -- End function") else { break };
-        functions.push(Printed {
-            name,
-            label: format!("{name}("),
-            body: body.trim_ascii_end(),
-        });
+        functions.push(Printed { name, label: format!("{name}("), body: body.trim_ascii_end() });
         rest = after;
     }
     functions
@@ -29,7 +25,8 @@ fn ptx_heading(text: &str) -> Option<(&str, &str)> {
         let rest = PTX_QUALIFIERS.iter().find_map(|word| text.strip_prefix(word))?;
         rest.strip_prefix([' ', '\t', '\n']).map(str::trim_ascii_start)
     }
-    let mut rest = std::iter::successors(after_qualifier(text), |rest| after_qualifier(rest)).last()?;
+    let mut rest =
+        std::iter::successors(after_qualifier(text), |rest| after_qualifier(rest)).last()?;
     if rest.starts_with('(') {
         rest = rest.split_once(')')?.1.trim_ascii_start();
     }

@@ -21,16 +21,19 @@ enum Syntax {
     Special(for<'a> fn(&'a str) -> Vec<Printed<'a>>),
 }
 
-const fn dialect(heading: Heading, prologue: &'static [Prologue], end: End, tail: Tail, noise: Noise) -> Dialect {
+const fn dialect(
+    heading: Heading,
+    prologue: &'static [Prologue],
+    end: End,
+    tail: Tail,
+    noise: Noise,
+) -> Dialect {
     let syntax = Syntax::Labelled(Bounds { heading, prologue, end, tail });
     Dialect { syntax, noise }
 }
 
 const fn special(read: for<'a> fn(&'a str) -> Vec<Printed<'a>>) -> Dialect {
-    Dialect {
-        syntax: Syntax::Special(read),
-        noise: Noise::None,
-    }
+    Dialect { syntax: Syntax::Special(read), noise: Noise::None }
 }
 
 /// Starts of triples, and their dialect. The longest start that fits a triple decides.
@@ -86,21 +89,33 @@ const TARGETS: &[(&[&str], Dialect)] = {
 const KNOWN_ARCHITECTURES: &[&str] = &["amdgcn", "r600", "mips", "sparc", "hexagon", "ve"];
 
 impl Dialect {
-    pub fn of(run: &Run, source: &Source, options: &ScriptOptions, corrects: bool) -> Result<Self, Problem> {
+    pub fn of(
+        run: &Run,
+        source: &Source,
+        options: &ScriptOptions,
+        corrects: bool,
+    ) -> Result<Self, Problem> {
         if run.option("debug-only") == Some("isel") {
             return Ok(special(special::selection_dags));
         }
         if let Some(triple) = run.option("mtriple").or_else(|| module_triple(source)) {
-            let unknown = || format!("assembly checks cannot be generated for the target '{triple}'");
+            let unknown =
+                || format!("assembly checks cannot be generated for the target '{triple}'");
             return Self::for_triple(triple).ok_or_else(|| Problem::at(run.line, unknown()));
         }
-        let architecture = run.option("march").or(options.value(Key::DefaultMarch)).unwrap_or(std::env::consts::ARCH);
-        let is_known = corrects || KNOWN_ARCHITECTURES.iter().any(|known| architecture.starts_with(known));
+        let architecture = run
+            .option("march")
+            .or(options.value(Key::DefaultMarch))
+            .unwrap_or(std::env::consts::ARCH);
+        let is_known =
+            corrects || KNOWN_ARCHITECTURES.iter().any(|known| architecture.starts_with(known));
         Ok(Self::for_triple(architecture).filter(|_| is_known).unwrap_or(TARGETS[0].1))
     }
 
     fn for_triple(triple: &str) -> Option<Self> {
-        let starts = TARGETS.iter().flat_map(|(starts, dialect)| starts.iter().map(move |start| (start, dialect)));
+        let starts = TARGETS
+            .iter()
+            .flat_map(|(starts, dialect)| starts.iter().map(move |start| (start, dialect)));
         let fitting = starts.filter(|(start, _)| triple.starts_with(**start));
         fitting.max_by_key(|(start, _)| start.len()).map(|(_, dialect)| *dialect)
     }
@@ -118,6 +133,10 @@ fn module_triple<'a>(source: &'a Source) -> Option<&'a str> {
     source.texts().find_map(|line| {
         let rest = line.trim_ascii_start().strip_prefix("target")?.trim_ascii_start();
         let value = rest.strip_prefix("triple")?.trim_ascii_start().strip_prefix('=')?;
-        value.trim_ascii_start().strip_prefix('"')?.strip_suffix('"').filter(|triple| !triple.is_empty())
+        value
+            .trim_ascii_start()
+            .strip_prefix('"')?
+            .strip_suffix('"')
+            .filter(|triple| !triple.is_empty())
     })
 }

@@ -59,7 +59,8 @@ impl Listing for Function {
             let mut rest = String::new();
             let mut done = 0;
             for token in self.lexer.tokens(text, Context::Function) {
-                if matches!(token.kind, Kind::Value | Kind::Block) && arguments.contains(token.text) {
+                if matches!(token.kind, Kind::Value | Kind::Block) && arguments.contains(token.text)
+                {
                     rest.push_str(&text[done..token.span.start]);
                     done = token.span.end;
                 }
@@ -92,17 +93,18 @@ struct Header<'a> {
 pub(super) struct Reader<'a> {
     job: &'a Job<'a>,
     filters: &'a Filters,
-    unstable_values: Vec<Regex>,
+    unstable_values: Vec<(&'a str, Regex)>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(job: &'a Job, filters: &'a Filters) -> Result<Self, Problem> {
         let patterns = job.options.values(Key::ReplaceValueRegex).iter();
-        let unstable_values = patterns.map(|pattern| user_regex(unquoted(pattern)));
+        let unstable_values =
+            patterns.map(|pattern| Ok((unquoted(pattern), user_regex(unquoted(pattern))?)));
         Ok(Reader {
             job,
             filters,
-            unstable_values: unstable_values.collect::<Result<_, _>>()?,
+            unstable_values: unstable_values.collect::<Result<_, Problem>>()?,
         })
     }
 
@@ -161,11 +163,14 @@ impl<'a> Reader<'a> {
         if let Some(ending) = stress_test_ending(&function.name, &function.body) {
             function.printed = Some(std::mem::replace(&mut function.body, ending));
         }
-        for regex in &self.unstable_values {
+        for (written, regex) in &self.unstable_values {
             function.printed.get_or_insert_with(|| function.body.clone());
-            function.body = generalized(regex, &function.body)?;
-            if regex.find(&function.symbol).is_ok_and(|found| found.is_some_and(|found| found.start() == 0)) {
-                function.symbol = generalized(regex, &function.symbol)?;
+            function.body = generalized(written, regex, &function.body)?;
+            if regex
+                .find(&function.symbol)
+                .is_ok_and(|found| found.is_some_and(|found| found.start() == 0))
+            {
+                function.symbol = generalized(written, regex, &function.symbol)?;
                 function.name = function.symbol.clone();
             }
         }
@@ -187,22 +192,27 @@ fn attribute_comment(line: &str) -> Option<&str> {
     list.bytes().all(|byte| is_word(byte) || b" ():,".contains(&byte)).then_some(list)
 }
 
-/// `text` with each match of `regex` written as that regex, its groups narrowed to what they took.
-fn generalized(regex: &Regex, text: &str) -> Result<String, Problem> {
+/// `text` with each match of `regex` as it was `written`, its groups narrowed to what they took.
+fn generalized(written: &str, regex: &Regex, text: &str) -> Result<String, Problem> {
     let mut result = text.to_owned();
     let mut done = HashSet::new();
     for found in regex.captures_iter(text).flatten() {
-        let mut pattern = regex.as_str().to_owned();
+        let mut pattern = written.to_owned();
         for group in found.iter().skip(1).flatten() {
             let open = pattern.find('(');
-            if let Some((open, length)) = open.and_then(|open| Some((open, pattern[open..].find(')')?))) {
+            if let Some((open, length)) =
+                open.and_then(|open| Some((open, pattern[open..].find(')')?)))
+            {
                 pattern.replace_range(open..=open + length, &regex::escape(group.as_str()));
             }
         }
         if done.insert(pattern.clone()) {
             let replacement = format!("{{{{{pattern}}}}}");
-            let replaced = user_regex(&pattern)?.try_replacen(&result, 0, NoExpand(&replacement)).map(String::from);
-            result = replaced.map_err(|error| Problem::new(format!("regex '{pattern}': {error}")))?;
+            let replaced = user_regex(&pattern)?
+                .try_replacen(&result, 0, NoExpand(&replacement))
+                .map(String::from);
+            result =
+                replaced.map_err(|error| Problem::new(format!("regex '{pattern}': {error}")))?;
         }
     }
     Ok(result)
@@ -217,7 +227,10 @@ pub(in crate::generate) fn tidy(text: &str, without_groups: bool) -> String {
         if words.chars().nth(1).is_some_and(|second| BLANKS.contains(&second)) {
             indent = &indent[..indent.len().min(usize::from(is_first))];
         }
-        while without_groups && let Some((code, group)) = words.trim_end_matches(BLANKS).rsplit_once('#') && scan::is_number(group) {
+        while without_groups
+            && let Some((code, group)) = words.trim_end_matches(BLANKS).rsplit_once('#')
+            && scan::is_number(group)
+        {
             words = code;
         }
         is_first = false;
@@ -242,8 +255,9 @@ pub(in crate::generate) fn without_comments(text: &str) -> String {
 
 /// A signature with its metadata attachments, other than `!dbg`, left to a wildcard.
 pub(super) fn without_attachments(signature: &str) -> String {
-    static ATTACHMENT: LazyLock<regex::Regex> =
-        LazyLock::new(|| regex::Regex::new(r"!([[:alpha:]_][[:word:]]*)( +![0-9]+)? *").expect("a valid regex"));
+    static ATTACHMENT: LazyLock<regex::Regex> = LazyLock::new(|| {
+        regex::Regex::new(r"!([[:alpha:]_][[:word:]]*)( +![0-9]+)? *").expect("a valid regex")
+    });
     let mut last_end = None;
     let replace = |found: &regex::Captures| {
         let whole = found.get_match();

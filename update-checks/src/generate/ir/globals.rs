@@ -24,7 +24,8 @@ pub(super) enum Section {
     Metadata,
 }
 
-pub(super) const BEFORE_FUNCTIONS: [Section; 2] = [Section::NumberedVariables, Section::NamedVariables];
+pub(super) const BEFORE_FUNCTIONS: [Section; 2] =
+    [Section::NumberedVariables, Section::NamedVariables];
 pub(super) const AFTER_FUNCTIONS: [Section; 2] = [Section::AttributeGroups, Section::Metadata];
 
 /// A line of the module, after its offset there.
@@ -44,14 +45,18 @@ impl<'a> Globals<'a> {
                 let found = definitions.iter().filter(|found| found.0 == section);
                 let found = Some(found.map(|found| found.1).collect::<Vec<_>>());
                 for prefix in &run.prefixes {
-                    let entry = agreed.entry((prefix.as_str(), section)).or_insert_with(|| found.clone());
+                    let entry =
+                        agreed.entry((prefix.as_str(), section)).or_insert_with(|| found.clone());
                     // Under a RUN line's last prefix, the script lets that line overrule the others.
                     let is_last = Some(prefix) == run.prefixes.last();
                     let texts = |lines: &Option<Vec<Definition<'a>>>| {
-                        lines.as_ref().map(|lines| lines.iter().map(|line| line.1).collect::<Vec<_>>())
+                        lines
+                            .as_ref()
+                            .map(|lines| lines.iter().map(|line| line.1).collect::<Vec<_>>())
                     };
                     if *entry != found {
-                        let overrules = is_last && (!job.corrects() || texts(entry) == texts(&found));
+                        let overrules =
+                            is_last && (!job.corrects() || texts(entry) == texts(&found));
                         *entry = found.clone().filter(|_| overrules);
                     }
                 }
@@ -60,7 +65,13 @@ impl<'a> Globals<'a> {
         Globals { agreed }
     }
 
-    pub fn write(&self, sections: [Section; 2], options: &ScriptOptions, writer: &mut Writer, draft: &mut Draft) -> Result<(), Problem> {
+    pub fn write(
+        &self,
+        sections: [Section; 2],
+        options: &ScriptOptions,
+        writer: &mut Writer,
+        draft: &mut Draft,
+    ) -> Result<(), Problem> {
         if options.checked_globals() == "none" {
             return Ok(());
         }
@@ -74,7 +85,8 @@ impl<'a> Globals<'a> {
                 let fresh = run.prefixes.iter().take_while(|prefix| !written.contains(prefix));
                 let first_with_checks = fresh.enumerate().find_map(|(index, prefix)| {
                     let definitions = self.agreed[&(prefix.as_str(), section)].as_deref()?;
-                    let checks = selection.checks(section, definitions, &run.prefixes[..=index], writer);
+                    let checks =
+                        selection.checks(section, definitions, &run.prefixes[..=index], writer);
                     (!checks.is_empty()).then_some((prefix, checks))
                 });
                 if let Some((prefix, checks)) = first_with_checks {
@@ -128,7 +140,8 @@ fn section_of(line: &str) -> Option<Section> {
     match line.as_bytes().first()? {
         b'@' => {
             let (name, rest) = global_name(&line[1..])?;
-            let section = if is_number(name) { Section::NumberedVariables } else { Section::NamedVariables };
+            let section =
+                if is_number(name) { Section::NumberedVariables } else { Section::NamedVariables };
             rest.starts_with(" = ").then_some(section)
         }
         b'!' => {
@@ -153,7 +166,9 @@ impl<'a> Selection<'a> {
     fn new(options: &'a ScriptOptions) -> Result<Self, Problem> {
         let defining = |key, sigils: &str| {
             let names = options.values(key).iter();
-            names.map(|name| user_regex(&format!("^(?:[{sigils}]{name} = )"))).collect::<Result<_, _>>()
+            names
+                .map(|name| user_regex(&format!("^(?:[{sigils}]{name} = )")))
+                .collect::<Result<_, _>>()
         };
         Ok(Selection {
             options,
@@ -162,7 +177,13 @@ impl<'a> Selection<'a> {
         })
     }
 
-    fn checks(&self, section: Section, definitions: &[Definition], visible: &[String], writer: &mut Writer) -> Vec<(usize, String)> {
+    fn checks(
+        &self,
+        section: Section,
+        definitions: &[Definition],
+        visible: &[String],
+        writer: &mut Writer,
+    ) -> Vec<(usize, String)> {
         let reachable = match (self.options.checked_globals(), section) {
             ("all", _) => None,
             (_, Section::Metadata) => {
@@ -172,14 +193,16 @@ impl<'a> Selection<'a> {
             _ => return Vec::new(),
         };
         let is_selected = |line: &str| {
-            reachable.as_ref().is_none_or(|nodes| node_references(line).next().is_some_and(|node| nodes.contains(node)))
-                && (self.names.is_empty() || self.names.iter().any(|name| finds(name, line)))
+            reachable.as_ref().is_none_or(|nodes| {
+                node_references(line).next().is_some_and(|node| nodes.contains(node))
+            }) && (self.names.is_empty() || self.names.iter().any(|name| finds(name, line)))
         };
         let literal = self.options.has(Key::PreserveNames);
         let mut captures = Captures::new(&writer.naming, &writer.scopes, visible, literal);
         let mut checks = Vec::new();
         for &(offset, line) in definitions.iter().filter(|line| is_selected(line.1)) {
-            let mut line = if writer.job.corrects() { escape_pattern(line) } else { line.to_owned() };
+            let mut line =
+                if writer.job.corrects() { escape_pattern(line) } else { line.to_owned() };
             if self.in_hexadecimal.iter().any(|name| finds(name, &line)) {
                 line = with_hexadecimal_integers(&line);
             }
@@ -195,11 +218,16 @@ impl<'a> Selection<'a> {
 
 /// Every `!N` in a line; in a node's definition, the node itself comes first.
 fn node_references(line: &str) -> impl Iterator<Item = &str> {
-    line.match_indices('!').filter_map(|(at, _)| Some(&line[at..=at + digits(&line[at + 1..])?.0.len()]))
+    line.match_indices('!')
+        .filter_map(|(at, _)| Some(&line[at..=at + digits(&line[at + 1..])?.0.len()]))
 }
 
-fn reachable_nodes<'a>(definitions: &[Definition<'a>], roots: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
-    let named = definitions.iter().filter_map(|&(_, line)| Some((node_references(line).next()?, line)));
+fn reachable_nodes<'a>(
+    definitions: &[Definition<'a>],
+    roots: impl Iterator<Item = &'a str>,
+) -> HashSet<&'a str> {
+    let named =
+        definitions.iter().filter_map(|&(_, line)| Some((node_references(line).next()?, line)));
     let lines: HashMap<&str, &str> = named.collect();
     let mut reached = HashSet::new();
     let mut pending: Vec<&str> = roots.collect();

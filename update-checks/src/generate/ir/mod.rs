@@ -141,7 +141,13 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn function(&mut self, block: &Block<Function>, options: &ScriptOptions, literal: bool, draft: &mut Draft) {
+    fn function(
+        &mut self,
+        block: &Block<Function>,
+        options: &ScriptOptions,
+        literal: bool,
+        draft: &mut Draft,
+    ) {
         let (prefix, function) = (block.prefix, &*block.listing);
         let mut captures = Captures::new(&self.naming, &self.scopes, block.visible, literal);
         if !function.attributes.is_empty() {
@@ -174,7 +180,13 @@ impl Writer<'_> {
         signature.to_owned()
     }
 
-    fn label(&self, block: &Block<Function>, signature: &str, options: &ScriptOptions, draft: &mut Draft) {
+    fn label(
+        &self,
+        block: &Block<Function>,
+        signature: &str,
+        options: &ScriptOptions,
+        draft: &mut Draft,
+    ) {
         let (prefix, function) = (block.prefix, &*block.listing);
         let version = self.job.options.version();
         let symbol = &function.symbol;
@@ -212,7 +224,9 @@ impl Writer<'_> {
                 (true, _) if checks_blank_lines => draft.line(format_args!("; {prefix}-EMPTY:")),
                 (true, _) => {}
                 (false, true) => draft.line(format_args!("; {prefix}:       {pattern}")),
-                (false, false) => draft.line(format_args!("; {prefix}{}:  {pattern}", self.successor)),
+                (false, false) => {
+                    draft.line(format_args!("; {prefix}{}:  {pattern}", self.successor))
+                }
             }
             after_gap = is_blank && !checks_blank_lines;
         }

@@ -74,10 +74,8 @@ pub(super) fn renames<'a>(
     let variables = names.texts.len();
     let old = number_lines(old, &mut names, &mut shapes);
     let fixed: Vec<usize> = fixed.map(|name| names.id(name)).collect();
-    let mut state = Names {
-        given: (0..variables).map(Some).collect(),
-        taken: vec![false; names.texts.len()],
-    };
+    let mut state =
+        Names { given: (0..variables).map(Some).collect(), taken: vec![false; names.texts.len()] };
     fixed.into_iter().for_each(|name| state.taken[name] = true);
 
     let mut stretches = vec![(0..old.len(), 0..new.len())];
@@ -94,10 +92,13 @@ pub(super) fn renames<'a>(
             Pairing::LargestGroup => state.accept_largest_group(pairs, &old, &new),
         };
         let Some(accepted) = accepted else { continue };
-        let starts = std::iter::once(start).chain(accepted.iter().map(|pair| (pair.0 + 1, pair.1 + 1)));
+        let starts =
+            std::iter::once(start).chain(accepted.iter().map(|pair| (pair.0 + 1, pair.1 + 1)));
         let ends = accepted.iter().copied().chain([(old_range.end, new_range.end)]);
-        let gaps: Vec<_> = starts.zip(ends).map(|(from, to)| (from.0..to.0, from.1..to.1)).collect();
-        stretches.extend(gaps.into_iter().rev().filter(|gap| !gap.0.is_empty() && !gap.1.is_empty()));
+        let gaps: Vec<_> =
+            starts.zip(ends).map(|(from, to)| (from.0..to.0, from.1..to.1)).collect();
+        stretches
+            .extend(gaps.into_iter().rev().filter(|gap| !gap.0.is_empty() && !gap.1.is_empty()));
     }
     state.spell(&names)
 }
@@ -123,7 +124,11 @@ struct Line {
     names: Vec<usize>,
 }
 
-fn number_lines<'s, 'a>(lines: &'s [Skeleton<'a>], names: &mut Interner<'a>, shapes: &mut Interner<'s>) -> Vec<Line> {
+fn number_lines<'s, 'a>(
+    lines: &'s [Skeleton<'a>],
+    names: &mut Interner<'a>,
+    shapes: &mut Interner<'s>,
+) -> Vec<Line> {
     let number = |line: &'s Skeleton<'a>| Line {
         shape: shapes.id(&line.shape),
         names: line.names.iter().map(|name| names.id(name)).collect(),
@@ -170,7 +175,12 @@ impl Names {
     }
 
     /// The pairs accepted, or `None` if they settled nothing new.
-    fn accept_in_order(&mut self, pairs: impl Iterator<Item = Pair>, old: &[Line], new: &[Line]) -> Option<Vec<Pair>> {
+    fn accept_in_order(
+        &mut self,
+        pairs: impl Iterator<Item = Pair>,
+        old: &[Line],
+        new: &[Line],
+    ) -> Option<Vec<Pair>> {
         let mut accepted = Vec::new();
         let mut progressed = false;
         for pair in pairs {
@@ -183,15 +193,23 @@ impl Names {
         progressed.then_some(accepted)
     }
 
-    fn accept_largest_group(&mut self, pairs: impl Iterator<Item = Pair>, old: &[Line], new: &[Line]) -> Option<Vec<Pair>> {
+    fn accept_largest_group(
+        &mut self,
+        pairs: impl Iterator<Item = Pair>,
+        old: &[Line],
+        new: &[Line],
+    ) -> Option<Vec<Pair>> {
         let mut groups: Vec<Group> = Vec::new();
         for pair in pairs {
             let mut alone = Group::default();
             let claims = self.claims(&old[pair.0], &new[pair.1]);
-            let Some(claims) = claims.filter(|claims| claims.iter().all(|&claim| alone.admit(claim))) else {
+            let Some(claims) =
+                claims.filter(|claims| claims.iter().all(|&claim| alone.admit(claim)))
+            else {
                 continue;
             };
-            let fitting = groups.iter_mut().filter(|group| claims.iter().all(|&claim| group.allows(claim)));
+            let fitting =
+                groups.iter_mut().filter(|group| claims.iter().all(|&claim| group.allows(claim)));
             match fitting.min_by_key(|group| Reverse(group.pairs.len())) {
                 Some(group) => {
                     claims.into_iter().for_each(|claim| _ = group.admit(claim));
@@ -210,7 +228,8 @@ impl Names {
         let mut classes: Vec<[Vec<usize>; 2]> = Vec::new();
         let mut by_look = HashMap::with_capacity(old.len());
         for (index, line) in old.iter().enumerate() {
-            let names: Vec<_> = line.names.iter().map(|&name| self.taken[name].then_some(name)).collect();
+            let names: Vec<_> =
+                line.names.iter().map(|&name| self.taken[name].then_some(name)).collect();
             let class = *by_look.entry((line.shape, names)).or_insert(classes.len());
             classes.resize_with(classes.len().max(class + 1), Default::default);
             classes[class][0].push(index);
@@ -248,7 +267,8 @@ impl Names {
                     let first: u128 = natural[stem.len()..].parse().unwrap_or(1);
                     let mut candidates = (first..).map(|number| format!("{stem}{number}"));
                     let is_free = |name: &String| {
-                        !names.ids.get(name.as_str()).is_some_and(is_in_use) && invented.insert(name.clone())
+                        !names.ids.get(name.as_str()).is_some_and(is_in_use)
+                            && invented.insert(name.clone())
                     };
                     candidates.find(is_free).unwrap_or_default()
                 }

@@ -83,17 +83,15 @@ pub(super) struct Lexer {
 
 impl Lexer {
     pub fn new(version: u32) -> Self {
-        Lexer {
-            captures_blocks: version >= 5,
-            bracket_ends_token: version >= 6,
-        }
+        Lexer { captures_blocks: version >= 5, bracket_ends_token: version >= 6 }
     }
 
     pub fn tokens(self, line: &str, context: Context) -> impl Iterator<Item = Token<'_>> {
         let mut resume = 0;
         std::iter::from_fn(move || {
             let start = resume;
-            let token = (start..line.len()).find_map(|at| self.token_at(line, at, at == start, context))?;
+            let token =
+                (start..line.len()).find_map(|at| self.token_at(line, at, at == start, context))?;
             // The delimiter belongs to the token that it ends.
             resume = token.span.end + 1;
             Some(token)
@@ -101,7 +99,8 @@ impl Lexer {
     }
 
     fn token_at(self, line: &str, at: usize, leads: bool, context: Context) -> Option<Token<'_>> {
-        let could_start = matches!(line.as_bytes()[at], b'%' | b'#' | b'@' | b'!' | b'l' | b' ' | b',' | b'(');
+        let could_start =
+            matches!(line.as_bytes()[at], b'%' | b'#' | b'@' | b'!' | b'l' | b' ' | b',' | b'(');
         if !leads && !could_start {
             return None;
         }
@@ -131,7 +130,8 @@ impl Lexer {
     /// `leads` is true at the start of the line and straight after another token, the only places
     /// where the script captures a block's label, a named global or a bare metadata node.
     fn in_function(self, rest: &str, leads: bool) -> Option<Shape> {
-        let named = |kind, lead: usize| Some((kind, lead, span1(&rest[lead..], is_name)?.0.len(), 0));
+        let named =
+            |kind, lead: usize| Some((kind, lead, span1(&rest[lead..], is_name)?.0.len(), 0));
         match rest.as_bytes()[0] {
             b'%' => named(Kind::Value, 1),
             b'#' => numbered(Kind::AttributeGroup, rest, 1),
@@ -154,7 +154,9 @@ fn in_module(rest: &str) -> Option<Shape> {
     match rest.as_bytes()[0] {
         b'@' => numbered(Kind::NumberedGlobal, rest, 1),
         b'!' => node(PLAIN_METADATA, rest, 0),
-        _ if rest.starts_with("attributes #") => numbered(Kind::AttributeGroup, rest, "attributes #".len()),
+        _ if rest.starts_with("attributes #") => {
+            numbered(Kind::AttributeGroup, rest, "attributes #".len())
+        }
         _ => None,
     }
 }

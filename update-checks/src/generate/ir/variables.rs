@@ -50,7 +50,9 @@ impl<'a> Naming<'a> {
         let head = match self.job.options.value(Key::NamePrefix) {
             _ if is_number(text) => stem,
             Some(prefix) if looks_numbered() => prefix,
-            _ if self.job.corrects() && text.starts_with(|first: char| first.is_ascii_digit()) => "_",
+            _ if self.job.corrects() && text.starts_with(|first: char| first.is_ascii_digit()) => {
+                "_"
+            }
             _ => "",
         };
         let spell = |byte: u8| match byte {
@@ -92,7 +94,12 @@ struct Mention<'l> {
 
 impl<'a> Captures<'a> {
     /// With `literal`, names are matched as they are.
-    pub fn new(naming: &'a Naming, scopes: &'a Scopes<Variable>, visible: &'a [String], literal: bool) -> Self {
+    pub fn new(
+        naming: &'a Naming,
+        scopes: &'a Scopes<Variable>,
+        visible: &'a [String],
+        literal: bool,
+    ) -> Self {
         let globals = scopes.all(visible).filter(|_| naming.job.corrects());
         Captures {
             naming,
@@ -117,7 +124,12 @@ impl<'a> Captures<'a> {
     }
 
     /// Patterns for `lines`, whose variables keep their names from the patterns `old` if they can.
-    pub fn lines<'l>(&mut self, lines: impl Iterator<Item = &'l str>, old: &[&str], context: Context) -> Vec<String> {
+    pub fn lines<'l>(
+        &mut self,
+        lines: impl Iterator<Item = &'l str>,
+        old: &[&str],
+        context: Context,
+    ) -> Vec<String> {
         let lines: Vec<Cow<str>> = lines.map(|line| self.spell_dots(line, context)).collect();
         if self.literal {
             return lines.into_iter().map(Cow::into_owned).collect();
@@ -197,7 +209,13 @@ impl<'a> Captures<'a> {
         name
     }
 
-    fn renames(&self, lines: &[Cow<str>], mentions: &[Vec<Mention>], old: &[&str], settled: usize) -> HashMap<String, String> {
+    fn renames(
+        &self,
+        lines: &[Cow<str>],
+        mentions: &[Vec<Mention>],
+        old: &[&str],
+        settled: usize,
+    ) -> HashMap<String, String> {
         if old.is_empty() {
             return HashMap::new();
         }
@@ -213,17 +231,31 @@ impl<'a> Captures<'a> {
         let own = own.filter(|(index, variable)| *index < settled || !variable.kind.is_local());
         let inherited = self.scopes.all(self.visible).map(|(_, variable)| variable);
         let fixed = own.map(|(_, variable)| variable).chain(inherited);
-        stable_names::renames(&old, &new, fixed.map(|variable| variable.name.as_str()), self.naming.pairing())
+        stable_names::renames(
+            &old,
+            &new,
+            fixed.map(|variable| variable.name.as_str()),
+            self.naming.pairing(),
+        )
     }
 
-    fn pattern(&self, line: &str, mentions: &[Mention], renames: &HashMap<String, String>) -> String {
+    fn pattern(
+        &self,
+        line: &str,
+        mentions: &[Mention],
+        renames: &HashMap<String, String>,
+    ) -> String {
         let mut pattern = String::with_capacity(line.len() + 12 * mentions.len());
         let mut done = 0;
         for Mention { token, variable, defines } in mentions {
             let variable = &self.variables[*variable];
             let name = renames.get(&variable.name).unwrap_or(&variable.name);
             let outside = |captured: &str, part| if captured.is_empty() { part } else { "" };
-            pattern.extend([&line[done..token.span.start], outside(variable.lead, token.lead), "[["]);
+            pattern.extend([
+                &line[done..token.span.start],
+                outside(variable.lead, token.lead),
+                "[[",
+            ]);
             if let Some(accessed) = self.access_type(token, variable) {
                 pattern.extend([accessed, "_"]);
             }

@@ -35,7 +35,9 @@ impl Generator for Mir {
 
     fn defined_function<'a>(&self, line: &'a str) -> Option<&'a str> {
         // The functions of a `.mir` file's embedded module are indented, and have no checks.
-        let in_ir = || layout::defined_function(line, Fidelity::Corrected).filter(|_| !line.starts_with(' '));
+        let in_ir = || {
+            layout::defined_function(line, Fidelity::Corrected).filter(|_| !line.starts_with(' '))
+        };
         document_name(line).or_else(in_ir)
     }
 
@@ -51,9 +53,12 @@ impl Generator for Mir {
         // Unlike the other scripts, this one prefers the prefix that most RUN lines share.
         let mut runs = job.runs.to_vec();
         for run in &mut runs {
-            run.prefixes.sort_by_key(|prefix| Reverse(job.prefixes().filter(|used| used == prefix).count()));
+            run.prefixes.sort_by_key(|prefix| {
+                Reverse(job.prefixes().filter(|used| used == prefix).count())
+            });
         }
-        let Ok(mut sharing) = Sharing::new(&runs, job.fidelity, |run| Ok::<_, Infallible>(read(&run.output, job)));
+        let Ok(mut sharing) =
+            Sharing::new(&runs, job.fidelity, |run| Ok::<_, Infallible>(read(&run.output, job)));
         let banner = job.banner(self);
         let mut draft = job.source.draft();
         draft.line(&banner);
@@ -109,7 +114,8 @@ fn read(output: &str, job: &Job) -> Vec<Function> {
         let (name_line, rest) = output[start + "---\n".len()..].split_once('\n')?;
         let (fields, body) = rest.split_once("\nbody:")?;
         let (body, _) = body.split_once('\n')?.1.split_once("\n...\n")?;
-        let stack = fields.split_once("\nfixedStack:").and_then(|(_, rest)| rest.split_once("\nstack:"));
+        let stack =
+            fields.split_once("\nfixedStack:").and_then(|(_, rest)| rest.split_once("\nstack:"));
         let stack = stack.and_then(|(field, _)| field.split_once('\n'));
         let body = if job.corrects() { &escape_pattern(body) } else { body };
         Some(Function {

@@ -27,7 +27,12 @@ enum Place<'a> {
 }
 
 /// Copies the test less its old checks, and calls `fill` where each function's new ones go.
-pub(super) fn copy_test<'a>(job: &'a Job, banner: &str, draft: &mut Draft, mut fill: impl FnMut(Slot<'a>, &mut Draft)) {
+pub(super) fn copy_test<'a>(
+    job: &'a Job,
+    banner: &str,
+    draft: &mut Draft,
+    mut fill: impl FnMut(Slot<'a>, &mut Draft),
+) {
     let mut place = Place::Outside;
     let mut in_unused_list = false;
     for (index, line) in job.source.lines.iter().enumerate() {
@@ -35,20 +40,28 @@ pub(super) fn copy_test<'a>(job: &'a Job, banner: &str, draft: &mut Draft, mut f
         if text == banner || job.corrects() && index == 0 && text.contains(BANNER) {
             continue;
         }
-        in_unused_list = job.corrects() && text.contains(UNUSED_PREFIXES) || in_unused_list && job.owns(text);
-        if let Place::Opening(slot) = place && !precedes_checks(text, slot) {
+        in_unused_list =
+            job.corrects() && text.contains(UNUSED_PREFIXES) || in_unused_list && job.owns(text);
+        if let Place::Opening(slot) = place
+            && !precedes_checks(text, slot)
+        {
             fill(slot, draft);
             place = Place::Until(if slot.is_inside_block { "..." } else { "}" });
         }
         // The script also discards every other comment in a function.
-        let is_dropped = job.owns(text) || !job.corrects() && text.trim_ascii_start().starts_with(';') || text.trim_ascii() == ";";
+        let is_dropped = job.owns(text)
+            || !job.corrects() && text.trim_ascii_start().starts_with(';')
+            || text.trim_ascii() == ";";
         if !in_unused_list && (matches!(place, Place::Outside) || !is_dropped) {
             draft.copy("", line.bytes);
         }
         place = match place {
             Place::Outside if text.trim_end_matches(['|', ' ']) == "---" => Place::Document,
             Place::Outside => match layout::defined_function(text, job.fidelity) {
-                Some(function) if job.corrects() || !text.contains("@\"") && !function.contains(['-', '$']) => {
+                Some(function)
+                    if job.corrects()
+                        || !text.contains("@\"") && !function.contains(['-', '$']) =>
+                {
                     Place::Opening(Slot { function, is_inside_block: false })
                 }
                 _ => place,
@@ -86,7 +99,10 @@ fn is_block_label(line: &str) -> bool {
 /// The blocks from line `start` up to the next function.
 fn count_blocks(job: &Job, start: usize) -> usize {
     let lines = job.source.lines[start..].iter().map(|line| &*line.text);
-    lines.take_while(|line| document_name(line).is_none()).filter(|line| is_block_label(line)).count()
+    lines
+        .take_while(|line| document_name(line).is_none())
+        .filter(|line| is_block_label(line))
+        .count()
 }
 
 /// Comments stay above the checks, as do a block's label and its `liveins:` and the like.
@@ -94,5 +110,7 @@ fn precedes_checks(line: &str, slot: Slot) -> bool {
     let code = line.trim_start_matches(' ');
     let field = span1(code, |byte| byte.is_ascii_lowercase());
     let is_field = field.is_some_and(|(_, rest)| rest == ":" || rest.starts_with(": "));
-    code.is_empty() || code.starts_with(';') || slot.is_inside_block && (is_field || is_block_label(code))
+    code.is_empty()
+        || code.starts_with(';')
+        || slot.is_inside_block && (is_field || is_block_label(code))
 }

@@ -6,8 +6,20 @@ use crate::scan::{digits, is_word, map_lines, span1};
 
 /// The flags that LLVM 19's script can see past. After any other, the register stays literal.
 const FLAGS: &[&str] = &[
-    "frame-setup", "frame-destroy", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc",
-    "nuw", "nsw", "exact", "nofpexcept", "nomerge",
+    "frame-setup",
+    "frame-destroy",
+    "nnan",
+    "ninf",
+    "nsz",
+    "arcp",
+    "contract",
+    "afn",
+    "reassoc",
+    "nuw",
+    "nsw",
+    "exact",
+    "nofpexcept",
+    "nomerge",
 ];
 
 const ABBREVIATIONS: &[(&str, &str)] = &[
@@ -33,13 +45,18 @@ pub(super) fn capture(body: &str) -> String {
         let mut parts = line.split('%');
         out.push_str(parts.next().unwrap_or(""));
         for (index, part) in parts.enumerate() {
-            let register = digits(part).filter(|(_, rest)| !rest.bytes().next().is_some_and(is_word));
+            let register =
+                digits(part).filter(|(_, rest)| !rest.bytes().next().is_some_and(is_word));
             match register {
                 Some((number, rest)) if index < results => {
-                    let name = names.entry(number.to_owned()).or_insert_with(|| new_name(opcode, &mut counts));
+                    let name = names
+                        .entry(number.to_owned())
+                        .or_insert_with(|| new_name(opcode, &mut counts));
                     out.extend(["[[", name, ":%[0-9]+]]", rest]);
                 }
-                Some((number, rest)) if names.contains_key(number) => out.extend(["[[", &names[number], "]]", rest]),
+                Some((number, rest)) if names.contains_key(number) => {
+                    out.extend(["[[", &names[number], "]]", rest])
+                }
                 _ => out.extend(["%", part]),
             }
         }
@@ -51,23 +68,32 @@ fn definition(line: &str) -> Option<(usize, &str)> {
     let (results, operation) = line.trim_start_matches(' ').split_once(" = ")?;
     let operation = operation.split(' ').find(|word| !FLAGS.contains(word))?;
     let (opcode, _) = span1(operation, is_word)?;
-    let is_opcode = opcode.len() > 1 && opcode.starts_with(|first: char| first.is_ascii_uppercase() || first == 't');
-    (is_opcode && results.split(", ").all(is_virtual_result)).then(|| (results.split(", ").count(), opcode))
+    let is_opcode = opcode.len() > 1
+        && opcode.starts_with(|first: char| first.is_ascii_uppercase() || first == 't');
+    (is_opcode && results.split(", ").all(is_virtual_result))
+        .then(|| (results.split(", ").count(), opcode))
 }
 
 /// `%1`, perhaps with `dead` or `undef`, `.subregister`, `:class` and `(type)`.
 fn is_virtual_result(text: &str) -> bool {
-    let Some((flags, (_, mut rest))) = text.split_once('%').and_then(|(flags, rest)| Some((flags, digits(rest)?))) else {
+    let Some((flags, (_, mut rest))) =
+        text.split_once('%').and_then(|(flags, rest)| Some((flags, digits(rest)?)))
+    else {
         return false;
     };
     let is_lower = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
     for mark in ['.', ':'] {
-        let qualifier = rest.strip_prefix(mark).and_then(|name| span1(name, |byte| is_lower(byte) || byte == b'_'));
+        let qualifier = rest
+            .strip_prefix(mark)
+            .and_then(|name| span1(name, |byte| is_lower(byte) || byte == b'_'));
         rest = qualifier.map_or(rest, |(_, after)| after);
     }
     let kind = rest.strip_prefix('(').and_then(|kind| kind.strip_suffix(')'));
     flags.split_whitespace().all(|flag| matches!(flag, "dead" | "undef"))
-        && (rest.is_empty() || kind.is_some_and(|kind| kind.bytes().all(|byte| is_lower(byte) || b"<> ".contains(&byte))))
+        && (rest.is_empty()
+            || kind.is_some_and(|kind| {
+                kind.bytes().all(|byte| is_lower(byte) || b"<> ".contains(&byte))
+            }))
 }
 
 fn new_name(opcode: &str, counts: &mut HashMap<String, usize>) -> String {

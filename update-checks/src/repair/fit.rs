@@ -50,7 +50,7 @@ enum Test {
     /// A variable with this value.
     Value(String),
     /// A regex, as a check file that matches nothing more.
-    Pattern(CheckFile),
+    Pattern(Box<CheckFile>),
     /// Something that depends on what is not known here, such as a numeric expression.
     Unknown,
 }
@@ -108,7 +108,9 @@ fn elements(
         let is_defined_here =
             |name: &str| elements.iter().any(|element| element.defines.as_deref() == Some(name));
         let test = match piece.uses[..] {
-            [] => whole_match(piece.text, options).map_or(Test::Unknown, Test::Pattern),
+            [] => {
+                whole_match(piece.text, options).map(Box::new).map_or(Test::Unknown, Test::Pattern)
+            }
             [name] if piece.kind == PieceKind::Use && !is_defined_here(name) => {
                 Test::Value(variables.value(name).unwrap_or("\n").to_owned())
             }

@@ -56,15 +56,15 @@ pub(super) enum Prologue {
 #[derive(Clone, Copy)]
 pub(super) enum End {
     /// `.Lfunc_end0:`
-    EndLabel,
+    Label,
     /// `# -- End function`
-    EndComment,
-    EndLabelOrComment,
-    EndLabelOr(&'static str),
+    Comment,
+    LabelOrComment,
+    LabelOr(&'static str),
     /// `.Lfunc_end0:` or `L..f0:`
-    EndLabelOrAix,
+    LabelOrAix,
     Directive(&'static str),
-    MipsEnd,
+    Mips,
     X86,
 }
 
@@ -325,18 +325,18 @@ impl<'a> Listing<'a> {
         let is_end_comment =
             || code.strip_suffix(" -- End function").is_some_and(|marker| !marker.contains(BLANKS));
         match self.bounds.end {
-            End::EndLabel => self.is_end_label(line),
-            End::EndComment => is_end_comment(),
-            End::EndLabelOrComment => self.is_end_label(line) || is_end_comment(),
-            End::EndLabelOr(start) => self.is_end_label(line) || code.starts_with(start),
-            End::EndLabelOrAix => {
+            End::Label => self.is_end_label(line),
+            End::Comment => is_end_comment(),
+            End::LabelOrComment => self.is_end_label(line) || is_end_comment(),
+            End::LabelOr(start) => self.is_end_label(line) || code.starts_with(start),
+            End::LabelOrAix => {
                 let number = code
                     .strip_prefix("L..")
                     .and_then(|rest| rest.strip_prefix(name)?.strip_suffix(':'));
                 self.is_end_label(line) || number.is_some_and(is_number)
             }
             End::Directive(directive) => code == directive,
-            End::MipsEnd => code.starts_with(".end"),
+            End::Mips => code.starts_with(".end"),
             End::X86 => {
                 let is_sized_label =
                     code.ends_with(':') && self.code(line + 1).starts_with(".size");

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bstr::BString;
 use num_bigint::BigInt;
 
-use crate::diagnostic::{Diagnostic, Excerpt, Source, count_newlines, line_around, message};
+use crate::diagnostic::{Diagnostic, Excerpt, Source, line_around, message};
 use crate::numeric::{Expression, Format};
 use crate::regex::Fragment;
 use crate::{Directive, Error, Input, Kind, Options, Report, matching, parse, whitespace};
@@ -206,25 +206,18 @@ impl CheckFile {
             && !matches!(entry.kind, Kind::Not | Kind::Empty)
     }
 
-    /// The line that shows `range`, a part of [`Self::patterns`] within directive `index`.
-    pub(crate) fn pattern_excerpt(&self, index: usize, range: Range<usize>) -> Excerpt {
+    /// The line that shows `offset`, a place in [`Self::patterns`] within directive `index`.
+    pub(crate) fn pattern_excerpt(&self, index: usize, offset: usize) -> Excerpt {
         let entry = &self.entries[index];
-        let shift = |columns_before: usize| {
-            let start = range.start - entry.pattern.range().start + columns_before;
-            start..start + range.len()
-        };
+        let offset = offset - entry.pattern.range().start;
         if let Some(pattern) = self.options.implicit_check_not.get(index) {
             let before = "-implicit-check-not='";
-            let (text, range) = (message!(before, pattern, "'"), shift(before.len()));
-            return Excerpt::new(
-                Source::ImplicitCheck,
-                &text,
-                1 + count_newlines(&text[..range.start]),
-                range,
-            );
+            let text = message!(before, pattern, "'");
+            return Excerpt::at(Source::ImplicitCheck, &text, before.len() + offset);
         }
         let mut excerpt = self.source_excerpt(entry.line as usize, entry.written.range().start);
-        excerpt.columns = shift(excerpt.columns.start);
+        let column = excerpt.columns.start + offset;
+        excerpt.columns = column..column;
         excerpt
     }
 

@@ -13,20 +13,16 @@ macro_rules! message {
 }
 pub(crate) use message;
 
-/// Something wrong at a range of a pattern's text. An empty range is a point.
+/// Something wrong at an offset in the text of patterns.
 #[derive(Debug)]
 pub(crate) struct Problem {
-    pub(crate) range: Range<usize>,
+    pub(crate) offset: usize,
     pub(crate) message: BString,
 }
 
 impl Problem {
-    pub(crate) fn over(range: Range<usize>, message: impl Into<BString>) -> Self {
-        Self { range, message: message.into() }
-    }
-
     pub(crate) fn at(offset: usize, message: impl Into<BString>) -> Self {
-        Self::over(offset..offset, message)
+        Self { offset, message: message.into() }
     }
 }
 
@@ -55,6 +51,11 @@ pub(crate) struct Excerpt {
 }
 
 impl Excerpt {
+    /// The line of a short `text` that holds `offset`.
+    pub(crate) fn at(source: Source, text: &[u8], offset: usize) -> Self {
+        Self::new(source, text, 1 + count_newlines(&text[..offset]), offset..offset)
+    }
+
     /// The line of `text` on which `range` starts, whose number is `line`.
     pub(crate) fn new(source: Source, text: &[u8], line: usize, range: Range<usize>) -> Self {
         let Range { start, end } = line_around(text, range.start);
@@ -78,15 +79,17 @@ pub(crate) fn count_newlines(text: &[u8]) -> usize {
 pub(crate) struct Diagnostic {
     pub(crate) place: Option<Excerpt>,
     pub(crate) message: BString,
+    /// LLVM prints an empty line after errors in names, expressions and `-D` definitions.
+    pub(crate) spaced: bool,
 }
 
 impl Diagnostic {
     pub(crate) fn at(place: Excerpt, message: BString) -> Self {
-        Self { place: Some(place), message }
+        Self { place: Some(place), message, spaced: false }
     }
 
     pub(crate) fn plain(message: impl Into<BString>) -> Self {
-        Self { place: None, message: message.into() }
+        Self { place: None, message: message.into(), spaced: false }
     }
 }
 

@@ -181,7 +181,7 @@ impl<'a> Searcher<'a> {
     }
 
     fn undefined(&self, name: Range<usize>) -> Problem {
-        Problem::over(name.clone(), message!("undefined variable: ", self.file.patterns[name]))
+        Problem::at(name.start, message!("undefined variable: ", self.file.patterns[name]))
     }
 
     fn number(&self, block: &NumberBlock) -> Option<Result<Cow<'a, [u8]>, Vec<Problem>>> {
@@ -197,8 +197,8 @@ impl<'a> Searcher<'a> {
         });
         let describe = |fault| match fault {
             Fault::Undefined(name) => self.undefined(name),
-            Fault::Overflow => Problem::over(
-                block.span.range(),
+            Fault::Overflow => Problem::at(
+                block.span.range().start,
                 "unable to substitute variable or numeric expression: overflow error",
             ),
         };

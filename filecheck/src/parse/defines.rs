@@ -8,7 +8,7 @@ use super::expression::{BlockParser, Syntax};
 use super::symbols::{Symbols, read_name};
 use crate::Error;
 use crate::check_file::Preset;
-use crate::diagnostic::{Diagnostic, Excerpt, Problem, Source, count_newlines, message};
+use crate::diagnostic::{Diagnostic, Excerpt, Problem, Source, message};
 use crate::numeric::Fault;
 
 /// The definitions written out as lines, for messages to point into.
@@ -49,9 +49,9 @@ impl Definitions {
         if errors.is_empty() { Ok(()) } else { Err(Error::new(errors)) }
     }
 
-    fn locate(&self, Problem { range, message }: Problem) -> Diagnostic {
-        let line = 1 + count_newlines(&self.text[..range.start]);
-        Diagnostic::at(Excerpt::new(Source::Defines, &self.text, line, range), message)
+    fn locate(&self, Problem { offset, message }: Problem) -> Diagnostic {
+        let place = Excerpt::at(Source::Defines, &self.text, offset);
+        Diagnostic { spaced: true, ..Diagnostic::at(place, message) }
     }
 
     fn define_string<'a>(
@@ -60,19 +60,19 @@ impl Definitions {
         symbols: &mut Symbols<'a>,
     ) -> Result<(), Problem> {
         let Some((name, value)) = self.text[range.clone()].split_once_str("=") else {
-            return Err(Problem::over(range, "missing equal sign in global definition"));
+            return Err(Problem::at(range.start, "missing equal sign in global definition"));
         };
         let place = range.start..range.start + name.len();
         if read_name(&self.text, place.clone())? != place || name.starts_with(b"@") {
-            return Err(Problem::over(
-                place,
+            return Err(Problem::at(
+                place.start,
                 message!("invalid name in string variable definition '", name, "'"),
             ));
         }
         let id = symbols.variable_id(name);
         if symbols.variable(id).format.is_some() {
-            return Err(Problem::over(
-                place,
+            return Err(Problem::at(
+                place.start,
                 message!("numeric variable with name '", name, "' already exists"),
             ));
         }

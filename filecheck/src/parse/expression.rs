@@ -98,9 +98,9 @@ impl<'a, 's> BlockParser<'a, 's> {
         at + 1..std::mem::replace(&mut self.rest.end, at)
     }
 
-    /// A problem that covers all that is left.
+    /// A problem with what comes next.
     fn problem(&self, message: &str) -> Problem {
-        Problem::over(self.rest.clone(), message)
+        Problem::at(self.rest.start, message)
     }
 
     fn digits(&mut self, radix: u32) -> &'a [u8] {
@@ -149,12 +149,15 @@ impl<'a, 's> BlockParser<'a, 's> {
         let place = read_name(self.text, self.rest.clone())?;
         let name = &self.text[place.clone()];
         if name.starts_with(b"@") {
-            return Err(Problem::over(place, "definition of pseudo numeric variable unsupported"));
+            return Err(Problem::at(
+                place.start,
+                "definition of pseudo numeric variable unsupported",
+            ));
         }
         let id = self.symbols.variable_id(name);
         if self.symbols.history(id).is_string {
-            return Err(Problem::over(
-                place,
+            return Err(Problem::at(
+                place.start,
                 message!("string variable with name '", name, "' already exists"),
             ));
         }
@@ -197,7 +200,7 @@ impl<'a, 's> BlockParser<'a, 's> {
             if syntax == Syntax::LineOffset && !self.rest.is_empty() {
                 let message =
                     message!("unexpected characters at end of expression '", self.rest(), "'");
-                return Err(Problem::over(self.rest.clone(), message));
+                return Err(Problem::at(self.rest.start, message));
             }
         }
         Ok(Some(operand))
@@ -241,12 +244,12 @@ impl<'a, 's> BlockParser<'a, 's> {
         let ends_at_marker = self.rest.is_empty();
         let digits = self.digits(radix);
         if ends_at_marker || self.rest.start == unsigned {
-            return Err(Problem::over(whole, format!("invalid {alternative}operand format")));
+            return Err(Problem::at(whole.start, format!("invalid {alternative}operand format")));
         }
         let text = whole.start..self.rest.start;
         if digits.len() > limits::DIGITS {
-            return Err(Problem::over(
-                text,
+            return Err(Problem::at(
+                text.start,
                 format!("number has more than {} digits", limits::DIGITS),
             ));
         }
@@ -263,12 +266,12 @@ impl<'a, 's> BlockParser<'a, 's> {
             self.skip_blanks();
             return match syntax {
                 Syntax::Full => self.nested(|parser| parser.call(place)),
-                Syntax::LineOffset => Err(Problem::over(place, "unexpected function call")),
+                Syntax::LineOffset => Err(Problem::at(place.start, "unexpected function call")),
             };
         }
         if name.starts_with(b"@") && name != b"@LINE" {
-            return Err(Problem::over(
-                place,
+            return Err(Problem::at(
+                place.start,
                 message!("invalid pseudo numeric variable '", name, "'"),
             ));
         }
@@ -279,7 +282,7 @@ impl<'a, 's> BlockParser<'a, 's> {
                 name,
                 "' defined earlier in the same CHECK directive"
             );
-            return Err(Problem::over(place, message));
+            return Err(Problem::at(place.start, message));
         }
         let format = *self.symbols.variable(id).format.get_or_insert_default();
         self.terms.push(Term::Variable(id, place.clone()));
@@ -312,8 +315,8 @@ impl<'a, 's> BlockParser<'a, 's> {
             b"min" => Operator::Min,
             b"max" => Operator::Max,
             _ => {
-                return Err(Problem::over(
-                    place,
+                return Err(Problem::at(
+                    place.start,
                     message!("call to undefined function '", name, "'"),
                 ));
             }
@@ -337,8 +340,8 @@ impl<'a, 's> BlockParser<'a, 's> {
             Ok([left, right]) => Ok(self.combine(operator, left, right, self.rest.clone())),
             Err(arguments) => {
                 let given = arguments.len().to_string();
-                Err(Problem::over(
-                    place,
+                Err(Problem::at(
+                    place.start,
                     message!("function '", name, "' takes 2 arguments but ", given, " given"),
                 ))
             }
@@ -400,7 +403,7 @@ impl<'a, 's> BlockParser<'a, 's> {
                 let advice = ", need an explicit format specifier";
                 let message =
                     message!("implicit format conflict between ", one, " and ", other, advice);
-                Err(vec![Problem::over(text.clone(), message)])
+                Err(vec![Problem::at(text.start, message)])
             }
             (Ok(one), Ok(other)) => Ok(one.or(other)),
             (one, other) => Err(one.err().into_iter().chain(other.err()).flatten().collect()),

@@ -112,9 +112,10 @@ fn parse_patterns(file: &mut CheckFile) -> Result<(), Error> {
         let entry = &file.entries[index];
         let prefix = &file.prefixes[entry.prefix as usize];
         if let Err(error) = PatternParser::new(&file.patterns, entry, &mut symbols).parse(prefix) {
-            let PatternError { problems, exit_code, spoils_pattern } = error;
-            let locate = |Problem { range, message }| {
-                Diagnostic::at(file.pattern_excerpt(index, range), message)
+            let PatternError { problems, exit_code, spoils_pattern, spaced } = error;
+            let locate = |Problem { offset, message }| Diagnostic {
+                spaced,
+                ..Diagnostic::at(file.pattern_excerpt(index, offset), message)
             };
             let diagnostics = problems.into_iter().map(locate).collect();
             if entry.line != 0 || exit_code == 1 {

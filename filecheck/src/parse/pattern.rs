@@ -18,11 +18,19 @@ pub(super) struct PatternError {
     pub(super) exit_code: u8,
     /// Whether the error lies inside a group, so that even the parts before it are of no use.
     pub(super) spoils_pattern: bool,
+    /// See [`crate::diagnostic::Diagnostic::spaced`].
+    pub(super) spaced: bool,
 }
 
-impl<T: Into<Vec<Problem>>> From<T> for PatternError {
-    fn from(problems: T) -> Self {
-        Self { problems: problems.into(), exit_code: 2, spoils_pattern: false }
+impl From<Problem> for PatternError {
+    fn from(problem: Problem) -> Self {
+        Self { problems: vec![problem], exit_code: 2, spoils_pattern: false, spaced: false }
+    }
+}
+
+impl PatternError {
+    fn spaced(problems: impl Into<Vec<Problem>>) -> Self {
+        Self { problems: problems.into(), exit_code: 2, spoils_pattern: false, spaced: true }
     }
 }
 
@@ -138,7 +146,7 @@ impl<'a, 's> PatternParser<'a, 's> {
             }
             found => found.map(|at| inside.start + at),
         };
-        let name = read_name(self.text, inside.clone())?;
+        let name = read_name(self.text, inside.clone()).map_err(PatternError::spaced)?;
         let is_pseudo = text[0] == b'@';
         match colon {
             Some(colon) if is_pseudo || colon != name.end => {
@@ -198,8 +206,9 @@ impl<'a, 's> PatternParser<'a, 's> {
 
     fn number(&mut self, inside: Range<usize>, syntax: Syntax) -> Result<Role, PatternError> {
         let line = Some(self.entry.line).filter(|&line| line != 0);
-        let block =
-            BlockParser::new(self.text, inside.clone(), line, self.symbols).parse(syntax)?;
+        let block = BlockParser::new(self.text, inside.clone(), line, self.symbols)
+            .parse(syntax)
+            .map_err(PatternError::spaced)?;
         let defines = block.defines.is_some();
         self.groups += usize::from(defines);
         let value = match block.expression {

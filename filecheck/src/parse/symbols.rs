@@ -86,7 +86,7 @@ pub(crate) fn line_anchors(options: &Options) -> [&'static str; 2] {
 /// The variable name, with any `$` or `@`, that `range` of `text` starts with.
 pub(super) fn read_name(text: &[u8], range: Range<usize>) -> Result<Range<usize>, Problem> {
     let sigil = match &text[range.clone()] {
-        [] => return Err(Problem::over(range, "empty variable name")),
+        [] => return Err(Problem::at(range.start, "empty variable name")),
         b"$" => return Err(Problem::at(range.end, "empty global variable name")),
         b"@" => return Err(Problem::at(range.end, "empty pseudo variable name")),
         [first, ..] => usize::from(matches!(first, b'$' | b'@')),
@@ -95,7 +95,7 @@ pub(super) fn read_name(text: &[u8], range: Range<usize>) -> Result<Range<usize>
     let length =
         rest.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
     if length == 0 || rest[0].is_ascii_digit() {
-        return Err(Problem::over(range, "invalid variable name"));
+        return Err(Problem::at(range.start, "invalid variable name"));
     }
     Ok(range.start..range.start + sigil + length)
 }

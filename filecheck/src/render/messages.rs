@@ -73,7 +73,7 @@ impl Writer<'_, '_> {
                 let text = format!("gave up on a pattern with back-references after {steps} steps");
                 self.bad_pattern(
                     event,
-                    &[Problem::over(self.file.entries[event.directive].pattern.range(), text)],
+                    &[Problem::at(self.file.entries[event.directive].pattern.range().start, text)],
                 )
             }
         }
@@ -114,8 +114,8 @@ impl Writer<'_, '_> {
 
     fn bad_pattern(&mut self, event: &Event, problems: &[Problem]) -> io::Result<()> {
         self.mark(event, Meaning::Invalid, event.range.clone(), None);
-        for Problem { range, message } in problems {
-            let place = self.file.pattern_excerpt(event.directive, range.clone());
+        for Problem { offset, message } in problems {
+            let place = self.file.pattern_excerpt(event.directive, *offset);
             self.printer.message(Severity::Error, &place, message)?;
             self.mark(event, Meaning::Invalid, point(event.range.start), Some(message.clone()));
         }
@@ -180,7 +180,7 @@ impl Writer<'_, '_> {
     fn directive_place(&self, index: usize) -> Excerpt {
         let file = self.file;
         match file.entries.get(index) {
-            Some(entry) => file.pattern_excerpt(index, point(entry.pattern.range().start)),
+            Some(entry) => file.pattern_excerpt(index, entry.pattern.range().start),
             None => file.source_excerpt(
                 1 + count_newlines(&file.source[..file.scanned_to]),
                 file.scanned_to,

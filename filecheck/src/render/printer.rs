@@ -46,10 +46,17 @@ pub(crate) fn write_styled(
 
 impl Printer<'_> {
     pub(crate) fn errors(&mut self, diagnostics: &[Diagnostic]) -> io::Result<()> {
-        diagnostics.iter().try_for_each(|Diagnostic { place, message }| match place {
-            Some(place) => self.message(Severity::Error, place, message),
-            None => self.out.write_all(&[message, &b"\n"[..]].concat()),
-        })
+        for Diagnostic { place, message, spaced } in diagnostics {
+            if let Some(place) = place {
+                self.message(Severity::Error, place, message)?;
+            } else {
+                self.out.write_all(message)?;
+            }
+            if place.is_none() || *spaced {
+                self.out.write_all(b"\n")?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn message(

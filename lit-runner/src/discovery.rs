@@ -7,6 +7,8 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use crate::config::{Config, Loader};
+use crate::formats::Site;
+use crate::python::protocol::{Request, Totals};
 use crate::shell::without_dots;
 use crate::test::Suite;
 use crate::{Error, Runner, Test};
@@ -21,6 +23,8 @@ pub struct Discovery {
     pub tests: Vec<Test>,
     /// Paths that held no tests, and folders that could not be searched.
     pub warnings: Vec<String>,
+    /// How many more warnings Python configurations have printed themselves.
+    pub printed_warnings: usize,
 }
 
 impl Runner {
@@ -42,6 +46,7 @@ impl Runner {
 }
 
 struct Search<'a> {
+    runner: &'a Runner,
     loader: Loader<'a>,
     takes_any_file: bool,
     ignores_suites: bool,
@@ -50,9 +55,16 @@ struct Search<'a> {
     open_suites: Vec<Arc<Suite>>,
 }
 
+struct Folder {
+    config: Arc<Config>,
+    /// Its format has already given all its tests.
+    is_listed: bool,
+}
+
 impl<'a> Search<'a> {
     fn new(runner: &'a Runner, takes_any_file: bool) -> Self {
         Self {
+            runner,
             loader: Loader::new(runner),
             takes_any_file,
             ignores_suites: false,
@@ -79,7 +91,26 @@ impl<'a> Search<'a> {
                 ))
             });
         }
+        if let Some(path) = paths.first().filter(|_| self.runner.python.get().is_some()) {
+            self.take_python_totals(path)?;
+        }
         Ok(self.found)
+    }
+
+    /// `lit_config` is shared by all suites, so what it holds is final only now.
+    fn take_python_totals(&mut self, input: &Path) -> Result<(), Error> {
+        let totals = self.runner.python(input)?.ask(self.runner, &Request::Totals {});
+        let Totals { errors, warnings, groups } =
+            totals.map_err(|failure| failure.in_file(input))?;
+        if errors > 0 {
+            return Err(Error::in_file(
+                input,
+                format!("the configuration reported {}", crate::text::counted(errors, "error")),
+            ));
+        }
+        self.found.printed_warnings = warnings;
+        self.runner.groups.define(groups);
+        Ok(())
     }
 
     fn input(&mut self, input: &Path) -> Result<(), Error> {
@@ -113,18 +144,20 @@ impl<'a> Search<'a> {
             self.open_suites.pop();
         } else if source.exists() {
             let config = self.loader.folder_config(suite, path.parent().unwrap_or(path))?;
-            if self.takes_any_file {
-                self.found.tests.push(Test::new(suite, path.to_owned(), &config));
+            let site = Site { runner: self.runner, suite, path, config: &config };
+            let tests = if self.takes_any_file {
+                vec![site.test()]
             } else {
-                config.format.tests_in_file(suite, path, &config, &mut self.found.tests)?;
-            }
+                config.format.tests_in_file(&site)?
+            };
+            self.found.tests.extend(tests);
         }
         Ok(())
     }
 
     fn walk(&mut self, suite: &Arc<Suite>, start: &Path) -> Result<(), Error> {
-        // The settings of each folder from `start` down to the current one.
-        let mut configs: Vec<Arc<Config>> = Vec::new();
+        // Each folder from `start` down to the current one.
+        let mut folders: Vec<Folder> = Vec::new();
         let mut entries =
             WalkDir::new(suite.source_root.join(start)).follow_links(true).into_iter();
         while let Some(entry) = entries.next() {
@@ -148,18 +181,48 @@ impl<'a> Search<'a> {
                 },
             };
             let path = source.strip_prefix(&suite.source_root).unwrap_or(&source);
-            configs.truncate(depth);
-            match configs.last() {
-                Some(config) if !is_folder => {
-                    config.format.tests_in_file(suite, path, config, &mut self.found.tests)?
+            folders.truncate(depth);
+            match folders.last() {
+                Some(Folder { is_listed: true, .. }) if !is_folder => {}
+                Some(Folder { config, .. }) if !is_folder => {
+                    let site = Site { runner: self.runner, suite, path, config };
+                    self.found.tests.extend(config.format.tests_in_file(&site)?);
                 }
-                Some(parent) if is_skipped(path, parent) || self.nested_suite(suite, path)? => {
+                Some(parent)
+                    if is_skipped(path, &parent.config) || self.nested_suite(suite, path)? =>
+                {
                     entries.skip_current_dir()
                 }
-                _ => configs.push(self.loader.folder_config(suite, path)?),
+                _ => match self.enter(suite, path)? {
+                    Some(folder) => folders.push(folder),
+                    None => entries.skip_current_dir(),
+                },
             }
         }
         Ok(())
+    }
+
+    /// Starts on a folder, unless it is not to be searched.
+    fn enter(&mut self, suite: &Arc<Suite>, path: &Path) -> Result<Option<Folder>, Error> {
+        let config = self.loader.folder_config(suite, path)?;
+        if config.standalone_tests {
+            if !config.suffixes.is_empty() || !config.excludes.is_empty() {
+                self.found.warnings.push(
+                    "standalone_tests set in LIT config but suffixes or excludes are also set"
+                        .to_owned(),
+                );
+            }
+            return Ok(None);
+        }
+        let listed = config.format.tests_in_folder(&Site {
+            runner: self.runner,
+            suite,
+            path,
+            config: &config,
+        })?;
+        let is_listed = listed.is_some();
+        self.found.tests.extend(listed.into_iter().flatten());
+        Ok(Some(Folder { config, is_listed }))
     }
 
     /// Searches the suite that starts at `folder`, and says whether there is one.

@@ -9,11 +9,12 @@ pub struct Error {
     path: PathBuf,
     line: Option<usize>,
     cause: String,
+    exit_status: Option<u8>,
 }
 
 impl Error {
     pub(crate) fn in_file(path: &Path, cause: impl fmt::Display) -> Self {
-        Self { path: path.to_owned(), line: None, cause: cause.to_string() }
+        Self { path: path.to_owned(), line: None, cause: cause.to_string(), exit_status: None }
     }
 
     pub(crate) fn at_line(
@@ -22,6 +23,19 @@ impl Error {
         cause: impl fmt::Display,
     ) -> Self {
         Self { line: line.into(), ..Self::in_file(path, cause) }
+    }
+
+    /// A Python configuration has ended the run, and printed its own reasons.
+    pub(crate) fn exit(path: &Path, status: u8) -> Self {
+        Self {
+            exit_status: Some(status),
+            ..Self::in_file(path, format!("Python exited with status {status}"))
+        }
+    }
+
+    /// Set when Python code has asked to exit with this status. It has already printed why.
+    pub fn exit_status(&self) -> Option<u8> {
+        self.exit_status
     }
 
     /// The file at fault.

@@ -1,8 +1,10 @@
 //! What running a test came to.
 
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use crate::Test;
 use crate::shell::Trace;
 
 /// A verdict, named as in lit. Configurations may define more than the constants here.
@@ -56,6 +58,23 @@ impl ResultCode {
         Self { name, label, is_failure }
     }
 
+    /// The code of this name, which a Python format may have made up.
+    pub(crate) fn defined(name: &str, label: &str, is_failure: bool) -> Self {
+        static CUSTOM: Mutex<Vec<ResultCode>> = Mutex::new(Vec::new());
+        let mut custom = CUSTOM.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = Self::STANDARD
+            .iter()
+            .chain(&*custom)
+            .find(|code| code.name == name && code.is_failure == is_failure)
+        {
+            return *known;
+        }
+        // Leaked once for each code, so that codes stay `Copy`.
+        let code = Self::new(name.to_owned().leak(), label.to_owned().leak(), is_failure);
+        custom.push(code);
+        code
+    }
+
     /// The word on a result line, such as `XFAIL`.
     pub fn name(self) -> &'static str {
         self.name
@@ -104,6 +123,23 @@ pub struct TestResult {
     pub elapsed: Duration,
     /// The commands of the last attempt, for a test made of RUN lines.
     pub trace: Option<Trace>,
+    /// What a Python format measured.
+    pub metrics: Vec<Metric>,
+    /// Named parts of the test with results of their own, from a Python format.
+    pub micro_results: Vec<(String, TestResult)>,
+    /// The cases that a GoogleTest shard ran.
+    pub(crate) cases: Option<Vec<(Test, TestResult)>>,
+}
+
+/// A measurement attached to a result.
+#[non_exhaustive]
+pub struct Metric {
+    /// What was measured.
+    pub name: String,
+    /// The value, for people to read.
+    pub text: String,
+    /// The value, for the JSON report.
+    pub value: serde_json::Value,
 }
 
 impl TestResult {
@@ -116,7 +152,19 @@ impl TestResult {
             start: SystemTime::now(),
             elapsed: Duration::ZERO,
             trace: None,
+            metrics: Vec::new(),
+            micro_results: Vec::new(),
+            cases: None,
         }
+    }
+
+    /// What summaries and reports count for `test`: this result, or the cases of a GoogleTest shard.
+    pub fn reported<'a>(
+        &'a self,
+        test: &'a Test,
+    ) -> impl Iterator<Item = (&'a Test, &'a TestResult)> {
+        let cases = self.cases.iter().flatten().map(|(test, result)| (test, result));
+        cases.chain(self.cases.is_none().then_some((test, self)))
     }
 
     /// How many times the test ran.

@@ -2,15 +2,17 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tempfile::TempDir;
 
+use crate::groups::ParallelismGroups;
 use crate::os::{Environment, Interrupt, Watch};
+use crate::python::Host;
 use crate::shell::{Mode, Setting, Trace};
 use crate::shims::{self, Shims};
-use crate::{Order, Overrides, RunLine, Test, limits};
+use crate::{Error, Launcher, Order, Overrides, RunLine, Test, limits};
 
 const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
 
@@ -64,6 +66,14 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// `-D` parameters, as names and values.
     pub parameters: Vec<(String, String)>,
+    /// What the names of Python configuration files start with.
+    pub config_prefix: String,
+    /// Whether to say which Python configurations are loaded.
+    pub debug: bool,
+    /// Whether a GoogleTest program's cases are split among several processes.
+    pub gtest_sharding: bool,
+    /// The script in whose process to evaluate Python configurations.
+    pub launcher: Option<Launcher>,
 }
 
 impl Default for Options {
@@ -86,6 +96,10 @@ impl Default for Options {
             path: Vec::new(),
             timeout: None,
             parameters: Vec::new(),
+            config_prefix: "lit".to_owned(),
+            debug: false,
+            gtest_sharding: true,
+            launcher: None,
         }
     }
 }
@@ -96,6 +110,8 @@ pub struct Runner {
     pub(crate) interrupt: Interrupt,
     scratch: OnceLock<io::Result<TempDir>>,
     shims: Shims,
+    pub(crate) python: OnceLock<Result<Arc<Host>, Error>>,
+    pub(crate) groups: ParallelismGroups,
 }
 
 impl Runner {
@@ -106,6 +122,8 @@ impl Runner {
             interrupt: Interrupt::new()?,
             scratch: OnceLock::new(),
             shims: Shims::default(),
+            python: OnceLock::new(),
+            groups: ParallelismGroups::default(),
         })
     }
 

@@ -65,6 +65,7 @@ impl Runner {
 
     /// Runs one test on this thread.
     pub fn run_test(&self, test: &Test) -> TestResult {
+        let _place = test.parallelism_group().and_then(|name| self.groups.enter(name));
         if self.is_interrupted() {
             return TestResult::new(ResultCode::SKIPPED, "");
         }

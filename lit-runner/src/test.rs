@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::config::Config;
 
@@ -21,11 +22,36 @@ pub struct Test {
     pub(crate) path_in_suite: PathBuf,
     /// The settings of the test's folder.
     pub(crate) config: Arc<Config>,
+    pub(crate) listing: Option<Arc<Listing>>,
+    pub(crate) placement: Option<Arc<Placement>>,
+}
+
+/// What a Python format said about a test that it found. The test need not be a file of its own.
+pub(crate) struct Listing {
+    /// Python's number for the test.
+    pub id: usize,
+    pub file: PathBuf,
+    pub parallelism_group: Option<String>,
+    pub timeout: Option<Duration>,
+    pub is_shard: bool,
+}
+
+/// Where a Python format wants a script to run, in place of the test's own folders.
+pub(crate) struct Placement {
+    pub exec_folder: PathBuf,
+    /// What the names of temporary files start with.
+    pub output_base: PathBuf,
 }
 
 impl Test {
     pub(crate) fn new(suite: &Arc<Suite>, path_in_suite: PathBuf, config: &Arc<Config>) -> Self {
-        Self { suite: Arc::clone(suite), path_in_suite, config: Arc::clone(config) }
+        Self {
+            suite: Arc::clone(suite),
+            path_in_suite,
+            config: Arc::clone(config),
+            listing: None,
+            placement: None,
+        }
     }
 
     /// The name in results and filters: `SUITE :: folder/file`.
@@ -45,11 +71,29 @@ impl Test {
 
     /// The test's file, which `%s` stands for.
     pub fn source_path(&self) -> PathBuf {
-        self.suite.source_root.join(&self.path_in_suite)
+        match &self.listing {
+            Some(listing) => listing.file.clone(),
+            None => self.suite.source_root.join(&self.path_in_suite),
+        }
+    }
+
+    /// Whether this is a share of a GoogleTest program's cases, which reports list in its place.
+    pub(crate) fn is_shard(&self) -> bool {
+        self.listing.as_ref().is_some_and(|listing| listing.is_shard)
+    }
+
+    pub(crate) fn parallelism_group(&self) -> Option<&str> {
+        self.listing
+            .as_ref()
+            .map_or(&self.config.parallelism_group, |listing| &listing.parallelism_group)
+            .as_deref()
     }
 
     /// The folder that the test's commands start in.
     pub fn exec_folder(&self) -> PathBuf {
+        if let Some(placement) = &self.placement {
+            return placement.exec_folder.clone();
+        }
         let mut path = self.suite.exec_root.join(&self.path_in_suite);
         path.pop();
         path
@@ -57,13 +101,21 @@ impl Test {
 
     /// The folder for temporary files, which `%T` stands for.
     pub(crate) fn output_folder(&self) -> PathBuf {
-        self.exec_folder().join("Output")
+        let mut path = self.output_path(".tmp");
+        path.pop();
+        path
     }
 
     /// A file of this test's own in the output folder; `%t` has the suffix `.tmp`.
     pub(crate) fn output_path(&self, suffix: &str) -> PathBuf {
-        let mut name = self.path_in_suite.file_name().unwrap_or_default().to_owned();
-        name.push(suffix);
-        self.output_folder().join(name)
+        let mut path = match &self.placement {
+            Some(placement) => placement.output_base.clone(),
+            None => self
+                .exec_folder()
+                .join("Output")
+                .join(self.path_in_suite.file_name().unwrap_or_default()),
+        };
+        path.as_mut_os_string().push(suffix);
+        path
     }
 }

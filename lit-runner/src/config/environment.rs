@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::os::{self, Environment};
 
-const INHERITED: &str = "PATH HOME TERM TMPDIR TMP TEMP TEMPDIR SOURCE_DATE_EPOCH SSH_AUTH_SOCK \
+pub(crate) const INHERITED_VARIABLES: &str = "PATH HOME TERM TMPDIR TMP TEMP TEMPDIR SOURCE_DATE_EPOCH SSH_AUTH_SOCK \
     LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD FILECHECK_OPTS GTEST_FILTER \
     CLANG CLANG_TOOLCHAIN_PROGRAM_TIMEOUT LLDB LLVM_PROFILE_FILE LLVM_SYMBOLIZER_PATH \
     ASAN_SYMBOLIZER_PATH HWASAN_SYMBOLIZER_PATH LSAN_SYMBOLIZER_PATH MSAN_SYMBOLIZER_PATH \
@@ -16,7 +16,8 @@ pub(super) fn initial(first_on_path: &[PathBuf]) -> Environment {
     let inherited = |name: &str| {
         Some((name.to_owned(), std::env::var_os(name).filter(|value| !value.is_empty())?))
     };
-    let mut environment: Environment = INHERITED.split(' ').filter_map(inherited).collect();
+    let mut environment: Environment =
+        INHERITED_VARIABLES.split(' ').filter_map(inherited).collect();
     environment.insert("LLVM_DISABLE_CRASH_REPORT".to_owned(), "1".into());
     os::extend_search_path(&mut environment, first_on_path, &[]);
     environment

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Config;
 use super::native::{self, NativeFile};
+use super::{Config, python};
 use crate::test::Suite;
 use crate::{Error, Runner, os};
 
@@ -38,18 +38,30 @@ impl<'a> Loader<'a> {
             .transpose()
     }
 
-    /// The suite whose configuration is in `folder` itself.
+    /// The suite whose configuration is in `folder` itself. A `lit.toml` hides Python files beside it.
     pub fn suite_at(&mut self, folder: &Path) -> Result<Option<Arc<Suite>>, Error> {
-        NativeFile::read(folder)?
-            .filter(NativeFile::is_named)
-            .map(|file| self.native_suite(folder, &file))
+        if let Some(file) = NativeFile::read(folder)? {
+            return file.is_named().then(|| self.native_suite(folder, &file)).transpose();
+        }
+        let runner = self.runner;
+        let file = python::suite_file(runner, folder);
+        file.map(|file| self.suite_once(folder, || python::load_suite(runner, folder, &file)))
             .transpose()
     }
 
     fn native_suite(&mut self, folder: &Path, file: &NativeFile) -> Result<Arc<Suite>, Error> {
+        let options = self.runner.options();
+        self.suite_once(folder, || file.suite(options))
+    }
+
+    fn suite_once(
+        &mut self,
+        folder: &Path,
+        load: impl FnOnce() -> Result<Suite, Error>,
+    ) -> Result<Arc<Suite>, Error> {
         let key = os::real_path(folder);
         if !self.suites.contains_key(&key) {
-            self.suites.insert(key.clone(), Arc::new(file.suite(self.runner.options())?));
+            self.suites.insert(key.clone(), Arc::new(load()?));
         }
         Ok(Arc::clone(&self.suites[&key]))
     }
@@ -60,16 +72,24 @@ impl<'a> Loader<'a> {
         suite: &Arc<Suite>,
         folder: &Path,
     ) -> Result<Arc<Config>, Error> {
-        let Some(parent) = folder.parent() else { return Ok(Arc::clone(&suite.config)) };
         let key = (Arc::as_ptr(suite), folder.to_owned());
         if let Some(config) = self.folders.get(&key) {
             return Ok(Arc::clone(config));
         }
-        let parent = self.folder_config(suite, parent)?;
-        let config = match NativeFile::read(&suite.source_root.join(folder))? {
-            Some(file) => file.folder_config(&parent)?,
-            None => parent,
+        let parent = match folder.parent() {
+            Some(parent) => self.folder_config(suite, parent)?,
+            None => Arc::clone(&suite.config),
         };
+        let source = suite.source_root.join(folder);
+        let own = match parent.python {
+            Some(ids) => python::load_local(self.runner, &source, &parent, ids)?,
+            // The root's `lit.toml` is the suite's own.
+            None if folder.parent().is_none() => None,
+            None => {
+                NativeFile::read(&source)?.map(|file| file.folder_config(&parent)).transpose()?
+            }
+        };
+        let config = own.unwrap_or(parent);
         self.folders.insert(key, Arc::clone(&config));
         Ok(config)
     }

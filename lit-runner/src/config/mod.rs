@@ -3,12 +3,14 @@
 mod environment;
 mod loader;
 mod native;
+mod python;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use environment::INHERITED_VARIABLES;
 pub(crate) use loader::Loader;
 
 use crate::Options;
@@ -20,11 +22,19 @@ use crate::shell::Dialect;
 #[derive(Clone)]
 pub(crate) struct Config {
     pub format: Arc<dyn Format>,
+    /// Set when the settings come from Python.
+    pub python: Option<python::PythonIds>,
     pub suffixes: Vec<String>,
     /// Names of files and folders that are no tests.
     pub excludes: Vec<String>,
+    /// The folder is not searched, and any file in it that is named is a test.
+    pub standalone_tests: bool,
     pub unsupported: bool,
     pub features: Features,
+    /// If there are any, only the tests that require one of them run.
+    pub limit_to_features: Features,
+    /// For lit 15's suites: any part of it counts as a feature in XFAIL and UNSUPPORTED.
+    pub triple: String,
     /// Applied in order, each to the result of the one before.
     pub substitutions: Vec<Arc<Substitution>>,
     /// How many more times to apply them; without a limit they are applied once.
@@ -38,6 +48,9 @@ pub(crate) struct Config {
     pub pipefail: bool,
     pub timeout: Option<Duration>,
     pub retries: usize,
+    pub parallelism_group: Option<String>,
+    /// Each RUN line writes coverage data to a file of its own.
+    pub per_test_coverage: bool,
     /// The suite counts on Alight's FileCheck and its kin, so other programs find them first on PATH.
     pub relies_on_stand_ins: bool,
 }
@@ -60,6 +73,12 @@ impl Config {
             pipefail: true,
             timeout: None,
             retries: options.max_retries.unwrap_or(0),
+            python: None,
+            standalone_tests: false,
+            limit_to_features: Features::new(),
+            triple: String::new(),
+            parallelism_group: None,
+            per_test_coverage: options.per_test_coverage,
             relies_on_stand_ins: false,
         }
     }

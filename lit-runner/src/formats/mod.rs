@@ -1,29 +1,44 @@
 //! Test formats: which files are tests, and how one is run.
 
+mod python;
 mod shell_test;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use shell_test::ShellTest;
+pub(crate) use python::{NoFormat, PythonFormat};
+pub(crate) use shell_test::{ShellTest, judge_lines};
 
 use crate::config::Config;
 use crate::test::Suite;
 use crate::{Error, Runner, Test, TestResult};
 
+/// A file or folder to look for tests in.
+pub(crate) struct Site<'a> {
+    pub runner: &'a Runner,
+    pub suite: &'a Arc<Suite>,
+    /// Within the suite.
+    pub path: &'a Path,
+    pub config: &'a Arc<Config>,
+}
+
+impl Site<'_> {
+    /// The file as a test.
+    pub fn test(&self) -> Test {
+        Test::new(self.suite, self.path.to_owned(), self.config)
+    }
+}
+
 pub(crate) trait Format: Send + Sync {
-    /// Adds the tests that the file at `path` in `suite` holds.
-    fn tests_in_file(
-        &self,
-        suite: &Arc<Suite>,
-        path: &Path,
-        config: &Arc<Config>,
-        tests: &mut Vec<Test>,
-    ) -> Result<(), Error> {
-        if config.is_test_name(&path.file_name().unwrap_or_default().to_string_lossy()) {
-            tests.push(Test::new(suite, path.to_owned(), config));
-        }
-        Ok(())
+    /// The tests directly in a folder, or nothing to be asked about each file in turn.
+    fn tests_in_folder(&self, _site: &Site) -> Result<Option<Vec<Test>>, Error> {
+        Ok(None)
+    }
+
+    fn tests_in_file(&self, site: &Site) -> Result<Vec<Test>, Error> {
+        let name = site.path.file_name().unwrap_or_default().to_string_lossy();
+        let is_test = site.config.standalone_tests || site.config.is_test_name(&name);
+        Ok(Vec::from_iter(is_test.then(|| site.test())))
     }
 
     /// The final verdict, with any expectation of failure taken into account.

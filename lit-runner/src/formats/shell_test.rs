@@ -4,7 +4,8 @@ use super::Format;
 use crate::os::Stop;
 use crate::script::Directives;
 use crate::shell::{Mode, Trace, transcript};
-use crate::{Error, Overrides, ResultCode, Runner, Test, TestResult};
+use crate::text::shell_quoted;
+use crate::{Error, Overrides, ResultCode, RunLine, Runner, Test, TestResult};
 
 pub(crate) struct ShellTest;
 
@@ -21,8 +22,9 @@ impl Format for ShellTest {
 fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
     let directives = test.directives()?;
     let options = runner.options();
-    let expects_failure = (options.overrides.expects_failure(test))
-        .unwrap_or_else(|| !directives.xfail.that_are(true, &test.config.features).is_empty());
+    let expects_failure = (options.overrides.expects_failure(test)).unwrap_or_else(|| {
+        !directives.xfail.met(&test.config.features, &test.config.triple).is_empty()
+    });
     if expects_failure && options.overrides.exclude_xfail {
         return Ok(TestResult::new(ResultCode::EXCLUDED, "excluding XFAIL tests"));
     }
@@ -34,7 +36,7 @@ fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
     } else {
         let lines = test.expand(&directives)?;
         let retries = directives.allowed_retries.unwrap_or(test.config.retries);
-        with_retries(test, runner, retries, || runner.execute(test, &lines, Mode::Test))
+        judge_lines(test, runner, &lines, retries)
     };
     if expects_failure {
         result.code = result.code.expecting_failure();
@@ -47,10 +49,10 @@ fn reason_not_to_run(
     directives: &Directives,
     overrides: &Overrides,
 ) -> Option<String> {
-    let features = &test.config.features;
-    let missing = directives.requires.that_are(false, features);
+    let (features, limits) = (&test.config.features, &test.config.limit_to_features);
+    let missing = directives.requires.unmet(features);
     let present = match overrides.is_unsupported(test) {
-        None => directives.unsupported.that_are(true, features),
+        None => directives.unsupported.met(features, &test.config.triple),
         Some(true) => vec!["lit-unsupported-marker"],
         Some(false) => Vec::new(),
     };
@@ -61,20 +63,28 @@ fn reason_not_to_run(
             "Test does not support the following features and/or targets: {}",
             present.join(", ")
         ))
+    } else if !limits.is_empty() && directives.requires.unmet(&(features - limits)).is_empty() {
+        let limits = Vec::from_iter(limits.iter().map(String::as_str)).join(", ");
+        Some(format!(
+            "Test does not require any of the features specified in limit_to_features: {limits}"
+        ))
     } else {
         None
     }
 }
 
-fn with_retries(
+/// Runs expanded lines until they pass or have no retries left. XFAIL is the caller's to apply.
+pub(crate) fn judge_lines(
     test: &Test,
     runner: &Runner,
+    lines: &[RunLine],
     retries: usize,
-    mut attempt: impl FnMut() -> Trace,
 ) -> TestResult {
+    let covered = test.config.per_test_coverage.then(|| with_profile_files(test, lines));
+    let lines = covered.as_deref().unwrap_or(lines);
     let mut earlier_attempts = Vec::new();
     loop {
-        let trace = attempt();
+        let trace = runner.execute(test, lines, Mode::Test);
         let (code, output) = (verdict(&trace), transcript::render(&trace, runner.timeout(test)));
         if code == ResultCode::FAIL && earlier_attempts.len() < retries {
             earlier_attempts.push(output);
@@ -92,6 +102,19 @@ fn with_retries(
             ..TestResult::new(code, output)
         };
     }
+}
+
+/// Gives each line, process (`%p`) and binary (`%m`) a coverage file of its own.
+fn with_profile_files(test: &Test, lines: &[RunLine]) -> Vec<RunLine> {
+    let name = test.path_in_suite.to_string_lossy().replace('/', "_");
+    let with_file = |(index, line): (usize, &RunLine)| {
+        let setting = format!("LLVM_PROFILE_FILE={name}-%p-%m{index}.profraw");
+        RunLine {
+            command: format!("export {}; {}", shell_quoted(&setting), line.command),
+            ..line.clone()
+        }
+    };
+    lines.iter().enumerate().map(with_file).collect()
 }
 
 fn verdict(trace: &Trace) -> ResultCode {

@@ -64,6 +64,13 @@ impl Drop for Group {
     }
 }
 
+/// Kills the group of a process that is another's child, and that its parent has not yet reaped.
+pub(crate) fn end_adopted_group(leader: i32) {
+    // Reaping a process that is not our child does nothing.
+    let leader = Pid::from_raw(leader);
+    Group { leader, running: Vec::from_iter(leader) }.end();
+}
+
 fn reap(pid: Pid) {
     let _ = retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
 }

@@ -3,16 +3,18 @@
 mod files;
 mod group;
 mod process;
+mod socket;
 mod watch;
 
 pub(crate) use files::{
     OpenMode, extend_search_path, find_program, link_program, open, read_file, real_path,
     write_script,
 };
-pub(crate) use group::Group;
+pub(crate) use group::{Group, end_adopted_group};
 pub(crate) use process::{
     Environment, Launch, Limits, Process, Resource, Status, forbid_core_files,
 };
+pub(crate) use socket::{Socket, send_with_socket, system_text};
 pub(crate) use watch::{Interrupt, Readiness, Stop, Watch, set_nonblocking};
 
 pub(crate) const PATH_LIST_SEPARATOR: &str = ":";

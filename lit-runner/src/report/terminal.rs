@@ -116,7 +116,10 @@ impl Terminal {
 
     fn begin(&mut self, selected: usize, excluded: &[Test], workers: usize) -> io::Result<()> {
         self.selected = selected;
-        excluded.iter().for_each(|test| self.summary.count(test, ResultCode::EXCLUDED));
+        excluded
+            .iter()
+            .filter(|test| !test.is_shard())
+            .for_each(|test| self.summary.count(test, ResultCode::EXCLUDED));
         if self.options.results != Level::Off || self.options.progress_bar {
             let of_total = if excluded.is_empty() {
                 String::new()
@@ -145,7 +148,7 @@ impl Terminal {
     }
 
     fn test_ended(&mut self, test: &Test, result: &TestResult) -> io::Result<()> {
-        self.summary.add(test, result);
+        result.reported(test).for_each(|(test, result)| self.summary.add(test, result));
         if result.code == ResultCode::SKIPPED {
             return Ok(());
         }

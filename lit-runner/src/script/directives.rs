@@ -117,10 +117,19 @@ pub(crate) struct Conditions {
 }
 
 impl Conditions {
-    /// The text of the conditions whose value is `value`.
-    pub fn that_are(&self, value: bool, features: &Features) -> Vec<&str> {
-        let matching = self.list.iter().filter(|condition| condition.holds(features) == value);
-        matching.map(|condition| condition.text.as_str()).collect()
+    /// The text of the conditions that hold, where any part of `triple` is a feature too.
+    pub fn met(&self, features: &Features, triple: &str) -> Vec<&str> {
+        let met = self.list.iter().filter(|condition| condition.holds_on(features, triple));
+        met.map(|condition| condition.text.as_str()).collect()
+    }
+
+    pub fn unmet(&self, features: &Features) -> Vec<&str> {
+        let unmet = self.list.iter().filter(|condition| !condition.holds(features));
+        unmet.map(|condition| condition.text.as_str()).collect()
+    }
+
+    pub(super) fn into_texts(self) -> Vec<String> {
+        self.list.into_iter().map(|condition| condition.text).collect()
     }
 
     fn add(&mut self, line: usize, text: &str, allow_wildcard: bool) -> Result<(), String> {

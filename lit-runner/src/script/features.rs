@@ -40,21 +40,28 @@ impl Condition {
     }
 
     pub fn holds(&self, features: &Features) -> bool {
-        self.expression.holds(features)
+        self.holds_on(features, "")
+    }
+
+    /// As in lit 15, where any part of the target's `triple` is a feature too.
+    pub fn holds_on(&self, features: &Features, triple: &str) -> bool {
+        self.expression.holds(features, triple)
     }
 }
 
 impl Expression {
-    fn holds(&self, features: &Features) -> bool {
+    fn holds(&self, features: &Features, triple: &str) -> bool {
         match self {
-            Self::Feature(name) => name == "true" || features.contains(name),
+            Self::Feature(name) => {
+                name == "true" || features.contains(name) || triple.contains(name)
+            }
             Self::Pattern(regex) => {
                 let mut names = features.iter().map(String::as_str).chain(["true"]);
                 names.any(|name| regex.is_match(name).unwrap_or(false))
             }
-            Self::Not(inner) => !inner.holds(features),
-            Self::All(parts) => parts.iter().all(|part| part.holds(features)),
-            Self::Any(parts) => parts.iter().any(|part| part.holds(features)),
+            Self::Not(inner) => !inner.holds(features, triple),
+            Self::All(parts) => parts.iter().all(|part| part.holds(features, triple)),
+            Self::Any(parts) => parts.iter().any(|part| part.holds(features, triple)),
         }
     }
 }

@@ -4,6 +4,7 @@ mod conditional;
 mod directives;
 mod features;
 mod paths;
+pub(crate) mod piecewise;
 mod python_regex;
 mod substitution;
 
@@ -31,14 +32,17 @@ pub struct RunLine {
     pub written: String,
     /// The shell command.
     pub command: String,
+    /// How logs name it, when a Python format has said.
+    pub(crate) label: Option<String>,
 }
 
 impl RunLine {
     /// How logs name this line.
     pub(crate) fn label(&self) -> String {
-        match self.line {
-            0 => "preamble command line".to_owned(),
-            line => format!("RUN: at line {line}"),
+        match (&self.label, self.line) {
+            (Some(label), _) => label.clone(),
+            (None, 0) => "preamble command line".to_owned(),
+            (None, line) => format!("RUN: at line {line}"),
         }
     }
 }
@@ -72,6 +76,7 @@ impl Test {
                 lines.push(RunLine {
                     line: step.line,
                     last_line: step.last_line,
+                    label: None,
                     written: step.text.trim().to_owned(),
                     command: expander.expand(&step.text).map_err(locate)?,
                 });

@@ -110,6 +110,22 @@ impl TestPaths {
         })
     }
 
+    pub fn given(source: String, temporary_folder: String, temporary: String) -> Self {
+        let source_folder = source.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
+        Self { source, source_folder, temporary, temporary_folder }
+    }
+
+    /// Every key and its value, in lit's order.
+    pub fn all(&self) -> Vec<(String, String)> {
+        let fixed = "{pathsep} basename_t {s:basename} {s:stem} {t:stem} {fs-src-root} {fs-tmp-root} {fs-sep} /et";
+        let forms = ["@", "/@", "{@:real}", "{/@:real}", "{/@:regex_replacement}", ":@"];
+        let lettered = ["s", "S", "p", "t", "T"]
+            .into_iter()
+            .flat_map(|letter| forms.map(|form| form.replace('@', letter)));
+        let names = fixed.split(' ').map(str::to_owned).chain(lettered);
+        names.filter_map(|name| Some((format!("%{name}"), self.value(&name)?.0))).collect()
+    }
+
     pub fn defines(&self, key: &str) -> bool {
         key.strip_prefix('%').and_then(|name| self.value(name)).is_some()
     }
@@ -160,7 +176,8 @@ impl TestPaths {
         let value = match name {
             "pathsep" => os::PATH_LIST_SEPARATOR,
             "fs-src-root" | "fs-tmp-root" | "fs-sep" => MAIN_SEPARATOR_STR,
-            "s:basename" | "t:stem" => source.file_name()?.to_str()?,
+            "s:basename" => source.file_name()?.to_str()?,
+            "t:stem" => Path::new(&self.temporary).file_stem()?.to_str()?,
             "s:stem" => source.file_stem()?.to_str()?,
             _ => {
                 let (letter, form) = name.split_once(':')?;

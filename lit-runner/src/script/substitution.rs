@@ -40,7 +40,6 @@ impl Substitution {
     }
 
     /// `key` is a Python regex. With `value_has_captures`, `\1` and `\g<name>` in `value` are its groups.
-    #[expect(dead_code, reason = "only Python configurations have regex keys")]
     pub fn pattern(key: &str, value: &str, value_has_captures: bool) -> Arc<Self> {
         let simple = || {
             python_regex::as_literal(key)
@@ -171,7 +170,8 @@ fn alternatives(pattern: &str) -> Option<Vec<char>> {
 pub(super) struct Expander<'a> {
     config: &'a Config,
     substitutions: Cow<'a, [Arc<Substitution>]>,
-    paths: TestPaths,
+    /// Absent when the caller has put them among the substitutions.
+    paths: Option<TestPaths>,
 }
 
 impl<'a> Expander<'a> {
@@ -179,8 +179,12 @@ impl<'a> Expander<'a> {
         Ok(Self {
             config: &test.config,
             substitutions: Cow::Borrowed(&test.config.substitutions),
-            paths: TestPaths::new(test)?,
+            paths: Some(TestPaths::new(test)?),
         })
+    }
+
+    pub fn without_paths(config: &'a Config) -> Self {
+        Self { config, substitutions: Cow::Borrowed(&config.substitutions), paths: None }
     }
 
     pub fn expand(&self, text: &str) -> Result<String, String> {
@@ -215,7 +219,8 @@ impl<'a> Expander<'a> {
                 line = paths::hide_escaped_percents(changed);
             }
         }
-        Ok(self.paths.substitute(line.trim()))
+        let line = line.trim();
+        Ok(self.paths.as_ref().map_or_else(|| line.to_owned(), |paths| paths.substitute(line)))
     }
 
     /// Carries out a DEFINE or REDEFINE.
@@ -228,7 +233,7 @@ impl<'a> Expander<'a> {
             .map(|s| s.key.as_str())
             .filter(|key| key.contains(name))
             .collect();
-        if existing.is_empty() && self.paths.defines(name) {
+        if existing.is_empty() && self.paths.as_ref().is_some_and(|paths| paths.defines(name)) {
             existing.push(name);
         }
         let listed: String =

@@ -108,6 +108,19 @@ impl<'a> Setting<'a> {
         })
     }
 
+    /// Runs one program in place of a script, with its errors mixed into its output.
+    pub fn execute_program(&self, args: &[String]) -> Trace {
+        self.with_shell(|shell, environment| {
+            let name = args.first().map_or("", String::as_str);
+            let folders = environment.get("PATH").into_iter().flat_map(std::env::split_paths);
+            let program = crate::os::find_program(name, folders, &self.test.exec_folder())
+                .ok_or_else(|| Stop::Fault(format!("'{name}': command not found")))?;
+            let line =
+                crate::script::piecewise::labelled_line("command line".to_owned(), args.join(" "));
+            shell.run_program(line, &program, args, &environment, true)
+        })
+    }
+
     /// Gives `work` a process group and a deadline, and leaves nothing of it running.
     fn with_shell(&self, work: impl FnOnce(&mut Shell, Environment) -> Result<(), Stop>) -> Trace {
         let watch = self.runner.watch(self.test);
@@ -241,6 +254,7 @@ impl Shell<'_> {
             &bash,
             &args,
             &environment,
+            false,
         )
     }
 
@@ -251,6 +265,7 @@ impl Shell<'_> {
         program: &Path,
         args: &[String],
         environment: &Environment,
+        mix_streams: bool,
     ) -> Result<(), Stop> {
         let cwd = self.setting.test.exec_folder();
         let mut pump = Pump::new(self.watch, &mut self.group);
@@ -260,7 +275,8 @@ impl Shell<'_> {
                 [io::pipe()?, io::pipe()?, io::pipe()?];
             pump.read_into_log(output.into(), logs[0], None);
             pump.read_into_log(errors.into(), logs[1], None);
-            let streams = [input.as_fd(), output_writer.as_fd(), errors_writer.as_fd()];
+            let for_errors = if mix_streams { &output_writer } else { &errors_writer };
+            let streams = [input.as_fd(), output_writer.as_fd(), for_errors.as_fd()];
             let launch = Launch {
                 program,
                 args,

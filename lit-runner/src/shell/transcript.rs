@@ -33,7 +33,8 @@ pub(crate) fn render(trace: &Trace, timeout: Option<Duration>) -> String {
     log
 }
 
-fn commands(trace: &Trace) -> String {
+/// Each command with what it printed.
+pub(crate) fn commands(trace: &Trace) -> String {
     let mut log = String::new();
     for line in &trace.lines {
         let label = line.run_line.label();

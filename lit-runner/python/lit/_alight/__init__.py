@@ -1,0 +1,1 @@
+"""The Python half of the bridge to Alight's runner. Suites use nothing in here."""

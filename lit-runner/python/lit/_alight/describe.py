@@ -1,0 +1,150 @@
+"""Describes configurations and results as the plain data that the runner takes."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+
+from lit._alight import release
+from lit.formats import FileBasedTest, ShTest, TestFormat
+from lit.Test import Result, Test, TestSuite
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any
+
+    from lit.LitConfig import LitConfig
+    from lit.TestingConfig import TestingConfig
+
+
+class PathValue(str):
+    """The value of `%s` and its kin, which the runner keeps one word when it expands it."""
+
+
+_METHODS = [
+    (owner, name, method)
+    for owner in (TestFormat, FileBasedTest, ShTest, Test, TestSuite)
+    for name, method in vars(owner).items()
+    if callable(method)
+]
+
+
+def config(settings: TestingConfig, lit_config: LitConfig) -> dict[str, object]:
+    """Everything that the runner needs to know about a folder."""
+    group = settings.parallelism_group
+    described: dict[str, object] = {
+        "suffixes": _names(settings.suffixes),
+        "excludes": _names(settings.excludes),
+        "features": _names(settings.available_features),
+        "limit_to_features": _names(settings.limit_to_features),
+        "pipefail": bool(settings.pipefail),
+        "unsupported": bool(settings.unsupported),
+        "standalone_tests": bool(settings.standalone_tests),
+        "timeout": timeout(settings, lit_config),
+        "retries": getattr(settings, "test_retry_attempts", 0) or 0,
+        "recursion_limit": settings.recursiveExpansionLimit,
+        "parallelism_group": None if group is None or callable(group) else str(group),
+        "per_test_coverage": bool(lit_config.per_test_coverage),
+        "triple": release.matched_triple(settings),
+    }
+    try:
+        described["environment"] = environment(settings.environment)
+        described["format"] = test_format = _format(settings)
+        extra = settings.test_format.extra_substitutions if isinstance(test_format, dict) else ()
+        described["substitutions"] = substitutions([*extra, *settings.substitutions])
+    except (AttributeError, TypeError, ValueError):
+        # A value such as None is an error only for the tests that get as far as using it.
+        described.update(environment=[], substitutions=[], format="python")
+    return described
+
+
+def timeout(settings: TestingConfig, lit_config: LitConfig) -> float:
+    """A test's limit in seconds, or 0. Before lit 23, suites set it on `lit_config`."""
+    if lit_config.forced_timeout is not None:
+        return lit_config.forced_timeout
+    return settings.maxIndividualTestTime or lit_config.maxIndividualTestTime
+
+
+def _names(values: Iterable[object]) -> list[str]:
+    return sorted(value for value in values if isinstance(value, str))
+
+
+def environment(variables: Mapping[Any, Any]) -> list[tuple[object, object]]:
+    return [(system_text(name), system_text(value)) for name, value in variables.items()]
+
+
+def system_text(value: str | bytes | os.PathLike[str]) -> object:
+    """Text for the operating system: a string, or a list of bytes if it is not UTF-8."""
+    raw = os.fsencode(value)
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return list(raw)
+
+
+def substitutions(pairs: Iterable[tuple[Any, Any]]) -> list[tuple[str, str, str]]:
+    """Each substitution as its pattern, the kind of its value, and the value."""
+    return [(_pattern(key), *_value(value)) for key, value in pairs]
+
+
+def _pattern(key: str | re.Pattern[str]) -> str:
+    if isinstance(key, str):
+        return key
+    letters = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
+    flags = "".join(letter for flag, letter in letters.items() if key.flags & flag)
+    return f"(?{flags}){key.pattern}" if flags else key.pattern
+
+
+def _value(value: Any) -> tuple[str, str]:
+    if type(value) is str or isinstance(value, os.PathLike):
+        return "literal", os.fspath(value)
+    if isinstance(value, PathValue):
+        return "path", value
+    if not hasattr(value, "replace"):
+        raise TypeError(f"the value of a substitution must be a string, not {value!r}")
+    # lit doubles a value's backslashes with `replace`. SubstituteCaptures, and the copies of
+    # it that suites carry, work by overriding that.
+    return "captures", str(value.replace("\\", "\\\\"))
+
+
+def _format(settings: TestingConfig) -> object:
+    test_format = settings.test_format
+    if test_format is None:
+        return "none"
+    if callable(settings.parallelism_group) or not _is_plain_sh_test(test_format):
+        return "python"
+    return {
+        "sh_test": {
+            "external": bool(test_format.execute_external),
+            "preamble": [str(line) for line in test_format.preamble_commands],
+        }
+    }
+
+
+def _is_plain_sh_test(test_format: object) -> bool:
+    """Whether running the format would run none of the suite's code, patches included."""
+    runner = sys.modules.get("lit.TestRunner")
+    return (
+        type(test_format) is ShTest
+        and not any(callable(value) for value in vars(test_format).values())
+        and all(vars(owner).get(name) is method for owner, name, method in _METHODS)
+        and not (runner and runner.replaced_names())
+    )
+
+
+def result(outcome: Result) -> dict[str, object]:
+    code = outcome.code
+    return {
+        "code": {"name": code.name, "label": code.label, "is_failure": bool(code.isFailure)},
+        "output": str(outcome.output or ""),
+        "elapsed": outcome.elapsed,
+        "metrics": [
+            (str(name), value.format(), value.todata()) for name, value in outcome.metrics.items()
+        ],
+        "micro_results": [
+            (str(name), result(micro)) for name, micro in outcome.microResults.items()
+        ],
+        "shell_run": getattr(outcome, "shell_run", None),
+    }

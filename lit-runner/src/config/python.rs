@@ -1,0 +1,84 @@
+//! `lit.cfg.py` and its kin: finding the files, and the settings that Python makes of them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Config;
+use crate::formats::{NoFormat, PythonFormat, ShellTest};
+use crate::python::protocol::{ConfigData, FormatData, Request, SuiteData};
+use crate::shell::Dialect;
+use crate::test::Suite;
+use crate::{Error, Runner};
+
+/// The numbers by which Python knows a folder's live objects.
+#[derive(Clone, Copy)]
+pub(crate) struct PythonIds {
+    pub suite: usize,
+    pub config: usize,
+}
+
+/// The file that starts a suite in `folder`. A site configuration comes before the one that it loads.
+pub(super) fn suite_file(runner: &Runner, folder: &Path) -> Option<PathBuf> {
+    find(runner, folder, "site.").or_else(|| find(runner, folder, ""))
+}
+
+fn find(runner: &Runner, folder: &Path, kind: &str) -> Option<PathBuf> {
+    let prefix = &runner.options().config_prefix;
+    ["cfg.py", "cfg"]
+        .into_iter()
+        .map(|suffix| folder.join(format!("{prefix}.{kind}{suffix}")))
+        .find(|path| path.exists())
+}
+
+pub(super) fn load_suite(runner: &Runner, folder: &Path, path: &Path) -> Result<Suite, Error> {
+    let request = Request::LoadSuite { folder, path };
+    let data: SuiteData =
+        runner.python(path)?.ask(runner, &request).map_err(|failure| failure.in_file(path))?;
+    let config = settings(data.config, data.id, &Config::new(runner.options()));
+    Ok(Suite { name: data.name, source_root: data.source_root, exec_root: data.exec_root, config })
+}
+
+/// The settings of `folder`, if it has a local configuration.
+pub(super) fn load_local(
+    runner: &Runner,
+    folder: &Path,
+    parent: &Config,
+    ids: PythonIds,
+) -> Result<Option<Arc<Config>>, Error> {
+    let Some(path) = &find(runner, folder, "local.") else { return Ok(None) };
+    let request = Request::LoadLocal { parent: ids.config, path };
+    let data =
+        runner.python(path)?.ask(runner, &request).map_err(|failure| failure.in_file(path))?;
+    Ok(Some(settings(data, ids.suite, parent)))
+}
+
+fn settings(data: ConfigData, suite: usize, parent: &Config) -> Arc<Config> {
+    let (format, external, preamble): (Arc<dyn crate::formats::Format>, _, _) = match data.format {
+        FormatData::ShTest { external, preamble } => (Arc::new(ShellTest), external, preamble),
+        FormatData::Python => (Arc::new(PythonFormat), false, Vec::new()),
+        FormatData::None => (Arc::new(NoFormat), false, Vec::new()),
+    };
+    Arc::new(Config {
+        python: Some(PythonIds { suite, config: data.id }),
+        format,
+        preamble,
+        shell: if external { Dialect::Bash } else { Dialect::Lit },
+        suffixes: data.suffixes,
+        excludes: data.excludes,
+        standalone_tests: data.standalone_tests,
+        unsupported: data.unsupported,
+        features: data.features,
+        limit_to_features: data.limit_to_features,
+        triple: data.triple,
+        environment: data.environment.map_or_else(|| parent.environment.clone(), Into::into),
+        substitutions: data.substitutions.map_or_else(|| parent.substitutions.clone(), Into::into),
+        recursion_limit: data.recursion_limit,
+        pipefail: data.pipefail,
+        timeout: data.timeout.duration(),
+        retries: data.retries,
+        parallelism_group: data.parallelism_group,
+        per_test_coverage: data.per_test_coverage,
+        tools: Default::default(),
+        relies_on_stand_ins: false,
+    })
+}

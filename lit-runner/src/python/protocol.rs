@@ -1,0 +1,240 @@
+//! What the runner and Python say to each other. `lit/_alight/host.py` and `describe.py` are the other side.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::services::Service;
+use crate::config::INHERITED_VARIABLES;
+use crate::os::{self, Environment};
+use crate::script::{Features, Substitution, hide_special_characters};
+use crate::{Options, Overrides, Test};
+
+/// Suites, configurations and tests are named by the numbers that Python gave them.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Request<'a> {
+    Launch { script: &'a Path, arguments: &'a [String] },
+    Configure(Settings<'a>),
+    LoadSuite { folder: &'a Path, path: &'a Path },
+    LoadLocal { parent: usize, path: &'a Path },
+    ListTests { suite: usize, config: usize, path: Vec<&'a Path>, is_folder: bool },
+    Totals {},
+    Fork { test: usize, overrides: TestOverrides },
+    Reap { pid: i32 },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Message<T> {
+    Return(T),
+    /// Python asks for something before it can answer.
+    Call(Box<Service>),
+    /// `sys.exit`, as by `lit_config.fatal`.
+    Exit(u8),
+    /// A traceback.
+    Error(String),
+}
+
+/// The arguments of Python's `LitConfig`.
+#[derive(Serialize)]
+pub(crate) struct Settings<'a> {
+    path: &'a [PathBuf],
+    params: BTreeMap<&'a str, &'a str>,
+    config_prefix: &'a str,
+    progname: &'a str,
+    diagnostic_level: String,
+    order: String,
+    debug: bool,
+    #[serde(rename = "noExecute")]
+    no_execute: bool,
+    #[serde(rename = "maxRetriesPerTest")]
+    max_retries: Option<usize>,
+    #[serde(rename = "useValgrind")]
+    use_valgrind: bool,
+    #[serde(rename = "valgrindLeakCheck")]
+    valgrind_leak_check: bool,
+    #[serde(rename = "valgrindArgs")]
+    valgrind_arguments: &'a [String],
+    per_test_coverage: bool,
+    gtest_sharding: bool,
+    #[serde(rename = "maxIndividualTestTime")]
+    timeout: Option<f64>,
+    inherited_variables: Vec<&'static str>,
+}
+
+impl<'a> Settings<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            path: &options.path,
+            params: options
+                .parameters
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.as_str()))
+                .collect(),
+            config_prefix: &options.config_prefix,
+            progname: &options.program_name,
+            diagnostic_level: format!("{:?}", options.diagnostics).to_lowercase(),
+            order: format!("{:?}", options.order).to_lowercase(),
+            debug: options.debug,
+            no_execute: options.no_execute,
+            max_retries: options.max_retries,
+            use_valgrind: options.valgrind.is_some(),
+            valgrind_leak_check: options.valgrind_leak_check,
+            valgrind_arguments: options.valgrind.as_deref().unwrap_or_default(),
+            per_test_coverage: options.per_test_coverage,
+            gtest_sharding: options.gtest_sharding,
+            timeout: options.timeout.map(|timeout| timeout.as_secs_f64()),
+            inherited_variables: INHERITED_VARIABLES
+                .split(' ')
+                .filter(|name| *name != "PATH")
+                .collect(),
+        }
+    }
+}
+
+/// What the command line says about one test, over what its file says.
+#[derive(Serialize)]
+pub(crate) struct TestOverrides {
+    xfail: Option<bool>,
+    unsupported: Option<bool>,
+    exclude_xfail: bool,
+}
+
+impl TestOverrides {
+    pub fn new(test: &Test, overrides: &Overrides) -> Self {
+        Self {
+            xfail: overrides.expects_failure(test),
+            unsupported: overrides.is_unsupported(test),
+            exclude_xfail: overrides.exclude_xfail,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SuiteData {
+    pub id: usize,
+    pub name: String,
+    pub source_root: PathBuf,
+    pub exec_root: PathBuf,
+    pub config: ConfigData,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ConfigData {
+    pub id: usize,
+    pub format: FormatData,
+    pub suffixes: Vec<String>,
+    pub excludes: Vec<String>,
+    pub standalone_tests: bool,
+    pub unsupported: bool,
+    pub features: Features,
+    pub limit_to_features: Features,
+    pub triple: String,
+    /// Absent when it is the parent's.
+    pub environment: Option<EnvironmentData>,
+    /// Likewise.
+    pub substitutions: Option<SubstitutionsData>,
+    pub recursion_limit: Option<usize>,
+    pub pipefail: bool,
+    pub timeout: Seconds,
+    pub retries: usize,
+    pub parallelism_group: Option<String>,
+    pub per_test_coverage: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FormatData {
+    None,
+    /// Exactly `lit.formats.ShTest`. Its extra substitutions come first in the configuration's.
+    ShTest {
+        external: bool,
+        preamble: Vec<String>,
+    },
+    Python,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct TestData {
+    pub id: usize,
+    pub path: PathBuf,
+    pub file: PathBuf,
+    pub parallelism_group: Option<String>,
+    pub timeout: Seconds,
+    pub is_shard: bool,
+}
+
+/// What has built up in `lit_config` by the end of discovery.
+#[derive(Deserialize)]
+pub(crate) struct Totals {
+    pub errors: usize,
+    pub warnings: usize,
+    pub groups: BTreeMap<String, usize>,
+}
+
+/// A time in which 0 means none.
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct Seconds(f64);
+
+impl Seconds {
+    pub fn duration(self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.0).ok().filter(|duration| !duration.is_zero())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum SystemText {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<SystemText> for OsString {
+    fn from(text: SystemText) -> Self {
+        match text {
+            SystemText::Text(text) => text.into(),
+            SystemText::Bytes(bytes) => os::system_text(bytes),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct EnvironmentData(Vec<(SystemText, SystemText)>);
+
+impl From<EnvironmentData> for Environment {
+    fn from(data: EnvironmentData) -> Self {
+        data.0
+            .into_iter()
+            .map(|(name, value)| {
+                (OsString::from(name).to_string_lossy().into_owned(), value.into())
+            })
+            .collect()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum ValueKind {
+    Literal,
+    Path,
+    Captures,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SubstitutionsData(Vec<(String, ValueKind, String)>);
+
+impl From<SubstitutionsData> for Vec<Arc<Substitution>> {
+    fn from(data: SubstitutionsData) -> Self {
+        let convert = |(key, kind, value): (String, ValueKind, String)| match kind {
+            ValueKind::Literal => Substitution::pattern(&key, &value, false),
+            ValueKind::Path => Substitution::pattern(&key, &hide_special_characters(&value), false),
+            ValueKind::Captures => Substitution::pattern(&key, &value, true),
+        };
+        data.0.into_iter().map(convert).collect()
+    }
+}

@@ -42,6 +42,7 @@ mod shims;
 mod test;
 mod text;
 mod variant;
+mod warm;
 
 #[doc(hidden)]
 pub use builtins::run_utility;
@@ -56,5 +57,6 @@ pub use schedule::Event;
 pub use script::RunLine;
 pub use shell::{CheckRecord, CommandTrace, LineTrace, Mode, Trace};
 pub use test::Test;
+pub use warm::Warm;
 #[doc(hidden)]
 pub use {script::compile_python_regex, text::counted};

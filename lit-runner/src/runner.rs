@@ -12,6 +12,7 @@ use crate::os::{Environment, Interrupt, Watch};
 use crate::python::Host;
 use crate::shell::{Mode, Setting, Trace};
 use crate::shims::{self, Shims};
+use crate::warm::{Warm, WarmState};
 use crate::{Error, Launcher, Order, Overrides, RunLine, Test, limits};
 
 const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
@@ -58,6 +59,10 @@ pub struct Options {
     pub program_name: String,
     /// Whether FileCheck, `not`, `count` and `split-file` run inside the runner.
     pub builtins: bool,
+    /// Whether tools are loaded once and forked for each command.
+    pub warm: Warm,
+    /// Names of programs to start warm, besides LLVM's own.
+    pub warm_tools: Vec<String>,
     /// The `alight` binary, which `lit.toml` tools and bash scripts may call. By default, whichever is on PATH.
     pub alight: Option<PathBuf>,
     /// Folders to search for programs first.
@@ -92,6 +97,8 @@ impl Default for Options {
             diagnostics: DiagnosticLevel::Note,
             program_name: "alight".to_owned(),
             builtins: true,
+            warm: Warm::default(),
+            warm_tools: Vec::new(),
             alight: None,
             path: Vec::new(),
             timeout: None,
@@ -112,6 +119,7 @@ pub struct Runner {
     shims: Shims,
     pub(crate) python: OnceLock<Result<Arc<Host>, Error>>,
     pub(crate) groups: ParallelismGroups,
+    pub(crate) warm: WarmState,
 }
 
 impl Runner {
@@ -124,6 +132,7 @@ impl Runner {
             shims: Shims::default(),
             python: OnceLock::new(),
             groups: ParallelismGroups::default(),
+            warm: WarmState::default(),
         })
     }
 
@@ -144,7 +153,7 @@ impl Runner {
 
     /// Executes `lines` in `test`'s folder, shell and environment, with no regard to REQUIRES or XFAIL.
     pub fn execute(&self, test: &Test, lines: &[RunLine], mode: Mode) -> Trace {
-        Setting::new(self, test, mode).execute(lines)
+        self.execute_warm(Setting::new(self, test, mode), lines)
     }
 
     pub(crate) fn options(&self) -> &Options {

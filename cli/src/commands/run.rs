@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use alight_lit_runner::report::{Level, Terminal, TerminalOptions};
-use alight_lit_runner::{Options, Runner, Test};
+use alight_lit_runner::{Options, Runner, Test, Warm};
 use clap::{ColorChoice, Parser};
 use regex::Regex;
 
@@ -50,6 +50,15 @@ struct Arguments {
     /// Run the real FileCheck, not, count and split-file
     #[arg(long)]
     no_builtins: bool,
+    /// Load this program once and fork it for each command, as is done for LLVM's tools
+    #[arg(long, value_name = "TOOL")]
+    warm: Vec<String>,
+    /// Start every command afresh
+    #[arg(long, overrides_with = "warm_verify")]
+    no_warm: bool,
+    /// Run each test both warm and cold, and report any difference
+    #[arg(long)]
+    warm_verify: bool,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
@@ -96,6 +105,12 @@ fn run(arguments: &Arguments) -> Result<ExitCode, Box<dyn Error>> {
 fn runner_options(arguments: &Arguments) -> io::Result<Options> {
     let mut options = Options::default();
     options.workers = arguments.workers.map_or(options.workers, usize::from);
+    options.warm_tools = arguments.warm.clone();
+    if arguments.no_warm {
+        options.warm = Warm::Off;
+    } else if arguments.warm_verify {
+        options.warm = Warm::Verify;
+    }
     options.builtins = !arguments.no_builtins;
     options.alight = Some(std::env::current_exe()?);
     options.path = arguments.path.iter().map(std::path::absolute).collect::<io::Result<_>>()?;

@@ -44,6 +44,8 @@ pub(crate) struct Config {
     pub environment: Environment,
     /// What a command word stands for: a program and its first arguments.
     pub tools: BTreeMap<String, Vec<String>>,
+    /// Names of programs to start warm, besides LLVM's own.
+    pub warm_tools: Vec<String>,
     pub shell: Dialect,
     pub pipefail: bool,
     pub timeout: Option<Duration>,
@@ -69,6 +71,7 @@ impl Config {
             preamble: Vec::new(),
             environment: environment::initial(&options.path),
             tools: BTreeMap::new(),
+            warm_tools: Vec::new(),
             shell: Dialect::Lit,
             pipefail: true,
             timeout: None,

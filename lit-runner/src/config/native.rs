@@ -39,6 +39,7 @@ struct Settings {
     environment: BTreeMap<Spanned<String>, String>,
     path: Vec<PathBuf>,
     tools: BTreeMap<Spanned<String>, Tool>,
+    warm: Vec<String>,
     shell: Option<Dialect>,
     pipefail: Option<bool>,
     timeout: Option<Spanned<f64>>,
@@ -142,6 +143,7 @@ impl NativeFile {
         config.suffixes = settings.suffixes.clone().unwrap_or(config.suffixes);
         config.excludes.extend_from_slice(&settings.excludes);
         config.features.extend(settings.features.iter().cloned());
+        config.warm_tools.extend_from_slice(&settings.warm);
         config.unsupported = settings.unsupported.unwrap_or(config.unsupported);
         config.shell = settings.shell.unwrap_or(config.shell);
         config.pipefail = settings.pipefail.unwrap_or(config.pipefail);

@@ -8,7 +8,7 @@ use rustix::process::{
     Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpid,
 };
 
-use super::{Launch, Process};
+use super::{Launch, Process, Warmth};
 
 #[derive(Default)]
 pub(crate) struct Group {
@@ -20,10 +20,18 @@ pub(crate) struct Group {
 
 impl Group {
     pub fn spawn(&mut self, launch: &Launch) -> io::Result<Process> {
-        let process = Process::spawn(launch, self.leader)?;
+        Process::spawn(launch, self.leader).map(|process| self.admit(process))
+    }
+
+    /// Starts `launch` as a fork of a held tool, if that can be done.
+    pub fn fork(&mut self, launch: &Launch, warmth: Warmth) -> Option<Process> {
+        warmth.start(launch, self.leader).map(|pid| self.admit(Process::of_child(pid)))
+    }
+
+    fn admit(&mut self, process: Process) -> Process {
         self.leader.get_or_insert(process.pid);
         self.running.push(process.pid);
-        Ok(process)
+        process
     }
 
     /// Takes back a process that has ended.

@@ -4,6 +4,7 @@ mod files;
 mod group;
 mod process;
 mod socket;
+mod warm;
 mod watch;
 
 pub(crate) use files::{
@@ -15,6 +16,7 @@ pub(crate) use process::{
     Environment, Launch, Limits, Process, Resource, Status, forbid_core_files,
 };
 pub(crate) use socket::{Socket, send_with_socket, system_text};
+pub(crate) use warm::{WarmTools, Warmth};
 pub(crate) use watch::{Interrupt, Readiness, Stop, Watch, set_nonblocking};
 
 pub(crate) const PATH_LIST_SEPARATOR: &str = ":";

@@ -22,6 +22,7 @@ struct Group {
 pub(super) struct Summary {
     groups: Vec<Group>,
     notes: Vec<String>,
+    warm_commands: usize,
     /// The suites' own programs that built-ins stood in for.
     replaced_programs: BTreeSet<&'static str>,
 }
@@ -30,7 +31,7 @@ impl Summary {
     pub fn new() -> Self {
         let groups =
             ResultCode::STANDARD.map(|code| Group { code, count: 0, names: Vec::new() }).into();
-        Self { groups, notes: Vec::new(), replaced_programs: BTreeSet::new() }
+        Self { groups, notes: Vec::new(), warm_commands: 0, replaced_programs: BTreeSet::new() }
     }
 
     pub fn count(&mut self, test: &Test, code: ResultCode) {
@@ -48,6 +49,7 @@ impl Summary {
         self.count(test, result.code);
         let Some(trace) = &result.trace else { return };
         self.notes.extend(trace.notes.iter().map(|note| format!("{}: {note}", test.full_name())));
+        self.warm_commands += trace.warm_commands;
         if !test.config.relies_on_stand_ins {
             self.replaced_programs
                 .extend(trace.commands().flat_map(|command| &command.stood_in_for));
@@ -113,6 +115,9 @@ impl Summary {
                 "{} more; -a shows each in its test's log",
                 counted(self.notes.len() - MOST_NOTES_SHOWN, "warning")
             )?;
+        }
+        if self.warm_commands > 0 && !options.terse_summary {
+            writeln!(out, "{} started warm.", counted(self.warm_commands, "command"))?;
         }
         if !self.replaced_programs.is_empty() && !options.terse_summary {
             let names = Vec::from_iter(self.replaced_programs.iter().copied()).join(", ");

@@ -30,7 +30,7 @@ pub(crate) use state::without_dots;
 use syntax::{CommandLine, Join};
 pub use trace::{CheckRecord, CommandTrace, LineTrace, Trace};
 
-use crate::os::{Environment, Group, Launch, Limits, Stop, Watch};
+use crate::os::{Environment, Group, Launch, Limits, Stop, Warmth, Watch};
 use crate::{Error, RunLine, Runner, Test};
 
 /// Whose behaviour a suite asks for.
@@ -73,6 +73,7 @@ pub(crate) struct Setting<'a> {
     pub dialect: Dialect,
     /// Bytes of each stream to keep in the trace.
     pub shown_output: usize,
+    pub warmth: Option<Warmth<'a>>,
     commands_begun: Cell<usize>,
 }
 
@@ -84,6 +85,7 @@ impl<'a> Setting<'a> {
             mode,
             dialect: test.config.shell,
             shown_output: runner.shown_output(),
+            warmth: None,
             commands_begun: Cell::new(0),
         }
     }
@@ -226,8 +228,10 @@ impl Shell<'_> {
             self.watch.check()?;
             let first = traces.len();
             let mut pump = Pump::new(self.watch, &mut self.group);
+            pump.warmth = self.setting.warmth;
             let outcome =
                 Pipeline { setting: self.setting, state, pump: &mut pump }.run(commands, traces);
+            self.trace.warm_commands += pump.warm_commands;
             self.open_pipes.extend(pump.into_open_pipes());
             traces[first..].iter_mut().for_each(|trace| trace.pipeline = index);
             if outcome.is_err() {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::capture::Capture;
 use crate::limits;
-use crate::os::{self, Group, Launch, Process, Readiness, Status, Stop, Watch};
+use crate::os::{self, Group, Launch, Process, Readiness, Status, Stop, Warmth, Watch};
 
 /// How often to look at what cannot be waited for: a file's size, or a process without a descriptor.
 const SIZE_TICK: Duration = Duration::from_millis(100);
@@ -52,6 +52,8 @@ struct Child {
 
 pub(crate) struct Pump<'a> {
     pub watch: &'a Watch<'a>,
+    pub warmth: Option<Warmth<'a>>,
+    pub warm_commands: usize,
     group: &'a mut Group,
     logs: Vec<Option<Capture<'a>>>,
     readers: Vec<Reader>,
@@ -63,7 +65,17 @@ pub(crate) struct Pump<'a> {
 impl<'a> Pump<'a> {
     pub fn new(watch: &'a Watch<'a>, group: &'a mut Group) -> Self {
         let (logs, readers, writers, children, growing_files) = Default::default();
-        Self { watch, group, logs, readers, writers, children, growing_files }
+        Self {
+            watch,
+            warmth: None,
+            warm_commands: 0,
+            group,
+            logs,
+            readers,
+            writers,
+            children,
+            growing_files,
+        }
     }
 
     pub fn add_log(&mut self, capture: Capture<'a>) -> LogId {
@@ -139,7 +151,9 @@ impl<'a> Pump<'a> {
         launch: &Launch,
         obituary: Option<OwnedFd>,
     ) -> std::io::Result<ChildId> {
-        let process = Some(self.group.spawn(launch)?);
+        let fork = self.warmth.and_then(|warmth| self.group.fork(launch, warmth));
+        self.warm_commands += usize::from(fork.is_some());
+        let process = Some(fork.map_or_else(|| self.group.spawn(launch), Ok)?);
         self.children.push(Child { process, status: None, obituary });
         Ok(ChildId(self.children.len() - 1))
     }

@@ -16,6 +16,7 @@ pub struct Trace {
     /// Warnings that do not change the verdict, such as a process that was left running.
     pub notes: Vec<String>,
     pub(crate) stop: Option<Stop>,
+    pub(crate) warm_commands: usize,
     /// bash ran all the RUN lines as one script, so `lines` has a single entry.
     pub(crate) ran_in_bash: bool,
 }
@@ -25,6 +26,10 @@ impl Trace {
     pub fn exit_code(&self) -> i32 {
         let failure = self.lines.iter().map(|line| line.exit_code).find(|code| *code != 0);
         failure.unwrap_or(i32::from(self.stop.is_some()))
+    }
+
+    pub(crate) fn passed(&self) -> bool {
+        self.exit_code() == 0
     }
 
     /// Why the commands were cut short or never began: a timeout, an interrupt, a limit or a syntax error.

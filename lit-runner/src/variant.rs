@@ -28,7 +28,8 @@ impl Test {
 
     /// Whether one of the test's XFAIL lines applies. A test that cannot be read has none.
     pub fn expects_failure(&self) -> bool {
-        self.directives()
-            .is_ok_and(|found| !found.xfail.that_are(true, &self.config.features).is_empty())
+        self.directives().is_ok_and(|found| {
+            !found.xfail.met(&self.config.features, &self.config.triple).is_empty()
+        })
     }
 }

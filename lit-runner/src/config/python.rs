@@ -79,6 +79,7 @@ fn settings(data: ConfigData, suite: usize, parent: &Config) -> Arc<Config> {
         parallelism_group: data.parallelism_group,
         per_test_coverage: data.per_test_coverage,
         tools: Default::default(),
+        warm_tools: Vec::new(),
         relies_on_stand_ins: false,
     })
 }

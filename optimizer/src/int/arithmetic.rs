@@ -38,11 +38,7 @@ impl Int {
 
     /// The signed minimum stays as it is, which is its magnitude when read as unsigned.
     pub(crate) fn abs(&self) -> Self {
-        if self.is_negative() {
-            self.neg()
-        } else {
-            self.clone()
-        }
+        if self.is_negative() { self.neg() } else { self.clone() }
     }
 
     /// `None` for a zero divisor.
@@ -148,11 +144,7 @@ impl Int {
     }
 
     fn limit_of_same_sign(&self) -> fn(u32) -> Self {
-        if self.is_negative() {
-            Self::signed_min
-        } else {
-            Self::signed_max
-        }
+        if self.is_negative() { Self::signed_min } else { Self::signed_max }
     }
 
     /// The number that this one multiplies to 1, which only odd numbers have.
@@ -171,9 +163,5 @@ impl Int {
 }
 
 fn saturate((value, overflow): (Int, bool), limit: fn(u32) -> Int) -> Int {
-    if overflow {
-        limit(value.width())
-    } else {
-        value
-    }
+    if overflow { limit(value.width()) } else { value }
 }

@@ -53,11 +53,7 @@ impl Int {
 
     #[inline]
     pub(crate) fn ashr(&self, amount: u32) -> Self {
-        if self.is_negative() {
-            self.not().lshr(amount).not()
-        } else {
-            self.lshr(amount)
-        }
+        if self.is_negative() { self.not().lshr(amount).not() } else { self.lshr(amount) }
     }
 
     /// The high half of `self:low` shifted left by `amount` modulo the width.
@@ -83,8 +79,7 @@ impl Int {
     /// The unsigned value modulo the width: the amount that a rotate or funnel shift uses.
     pub(crate) fn modulo_width(&self) -> u32 {
         let width = Self::from_u64(self.width(), self.width().into());
-        self.urem(&width)
-            .map_or(0, |amount| amount.low_u64() as u32)
+        self.urem(&width).map_or(0, |amount| amount.low_u64() as u32)
     }
 
     /// The `width` bits that start at bit `offset`.
@@ -95,8 +90,7 @@ impl Int {
     /// A copy with `field` in the bits that start at bit `offset`.
     pub(crate) fn insert(&self, offset: u32, field: &Self) -> Self {
         let hole = Self::low_mask(self.width(), field.width()).shl(offset);
-        self.and(&hole.not())
-            .or(&field.zext(self.width()).shl(offset))
+        self.and(&hole.not()).or(&field.zext(self.width()).shl(offset))
     }
 
     /// The width must be a whole number of bytes.
@@ -108,12 +102,7 @@ impl Int {
     }
 
     pub(crate) fn reverse_bits(&self) -> Self {
-        let bytes: Vec<u8> = self
-            .to_le_bytes()
-            .iter()
-            .rev()
-            .map(|b| b.reverse_bits())
-            .collect();
+        let bytes: Vec<u8> = self.to_le_bytes().iter().rev().map(|b| b.reverse_bits()).collect();
         let padded = self.width().next_multiple_of(8);
         Self::from_le_bytes(padded, &bytes).extract(padded - self.width(), self.width())
     }
@@ -144,11 +133,7 @@ impl Int {
 
     /// How many of the highest bits equal the sign bit, itself included.
     pub(crate) fn sign_bits(&self) -> u32 {
-        if self.is_negative() {
-            self.leading_ones()
-        } else {
-            self.leading_zeros()
-        }
+        if self.is_negative() { self.leading_ones() } else { self.leading_zeros() }
     }
 
     pub(crate) fn leading_zeros(&self) -> u32 {
@@ -164,10 +149,7 @@ impl Int {
     pub(crate) fn trailing_zeros(&self) -> u32 {
         match self.small() {
             Some(value) => value.trailing_zeros().min(self.width()),
-            None => self
-                .big()
-                .trailing_zeros()
-                .map_or(self.width(), |n| n as u32),
+            None => self.big().trailing_zeros().map_or(self.width(), |n| n as u32),
         }
     }
 

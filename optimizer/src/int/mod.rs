@@ -271,11 +271,7 @@ impl Int {
 
     fn signed_big(&self) -> BigInt {
         let unsigned = BigInt::from(self.big());
-        if self.is_negative() {
-            unsigned - (BigInt::one() << self.width())
-        } else {
-            unsigned
-        }
+        if self.is_negative() { unsigned - (BigInt::one() << self.width()) } else { unsigned }
     }
 
     fn from_big(width: u32, mut bits: BigUint) -> Self {
@@ -284,10 +280,7 @@ impl Int {
         }
         match bits.to_u128() {
             Some(value) if width <= SMALL_WIDTH => Self::from_u128(width, value),
-            _ => Self(Repr::Big {
-                width,
-                bits: Box::new(bits),
-            }),
+            _ => Self(Repr::Big { width, bits: Box::new(bits) }),
         }
     }
 

@@ -36,10 +36,7 @@ fn binary_operations_match_native_bytes() {
         assert_eq!(x.shl(b.into()), byte(a.unbounded_shl(b.into())));
         assert_eq!(x.lshr(b.into()), byte(a.unbounded_shr(b.into())));
         assert_eq!(x.ashr(b.into()), signed(s.unbounded_shr(b.into())));
-        assert_eq!(
-            x.rotate_left(y.modulo_width()),
-            byte(a.rotate_left(b.into()))
-        );
+        assert_eq!(x.rotate_left(y.modulo_width()), byte(a.rotate_left(b.into())));
         assert_eq!(x.rotate_right(b.into()), byte(a.rotate_right(b.into())));
         if b < 8 {
             assert_eq!(x.ushl_overflow(b.into()).1, a << b >> b != a);
@@ -65,16 +62,9 @@ fn unary_operations_match_native_bytes() {
 
 fn samples(width: u32) -> Vec<Int> {
     let pattern = Int::from_le_bytes(width, &b"\x9e\x37\x79\xb9\x7f\x4a\x7c".repeat(8));
-    let centres = [
-        Int::zero(width),
-        Int::signed_min(width),
-        Int::single_bit(width, width / 2),
-        pattern,
-    ];
-    centres
-        .iter()
-        .flat_map(|c| [-1, 0, 1].map(|by| c.offset(by)))
-        .collect()
+    let centres =
+        [Int::zero(width), Int::signed_min(width), Int::single_bit(width, width / 2), pattern];
+    centres.iter().flat_map(|c| [-1, 0, 1].map(|by| c.offset(by))).collect()
 }
 
 #[test]
@@ -92,11 +82,7 @@ fn every_representation_matches_unbounded_integers() {
             assert_eq!(x.zext(width + 70).trunc(width), x);
             assert_eq!(x.ashr(width / 3), wrap(value(&x) >> (width / 3)).0);
             assert_eq!(Int::parse(width, &format!("{x:X}"), 16).as_ref(), Some(&x));
-            assert_eq!(
-                x.multiplicative_inverse()
-                    .is_some_and(|i| i.mul(&x).is_one()),
-                x.bit(0)
-            );
+            assert_eq!(x.multiplicative_inverse().is_some_and(|i| i.mul(&x).is_one()), x.bit(0));
             for y in samples(width) {
                 assert_eq!(x.sadd_overflow(&y), wrap(value(&x) + value(&y)));
                 assert_eq!(x.ssub_overflow(&y), wrap(value(&x) - value(&y)));

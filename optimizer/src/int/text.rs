@@ -17,11 +17,7 @@ impl Int {
             Ok(value) => Self::from_u128(width, value),
             Err(_) => Self::from_big(width, BigUint::parse_bytes(digits.as_bytes(), radix)?),
         };
-        Some(if digits.len() < text.len() {
-            magnitude.neg()
-        } else {
-            magnitude
-        })
+        Some(if digits.len() < text.len() { magnitude.neg() } else { magnitude })
     }
 }
 

@@ -1,0 +1,3 @@
+//! Facts about a function that passes compute and consult.
+
+pub(crate) mod dominators;

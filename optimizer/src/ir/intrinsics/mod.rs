@@ -1,0 +1,142 @@
+//! Intrinsics: the ones that passes know by name, and their declaration in a module.
+
+use super::{
+    FunctionDecl, FunctionType, Global, GlobalData, GlobalKind, Module, Type, TypeData,
+    keyword_enum,
+};
+
+keyword_enum! {
+    /// An intrinsic that some pass knows, by its name between `llvm.` and any type suffix.
+    Intrinsic {
+        Abs = "abs",
+        SMax = "smax",
+        SMin = "smin",
+        UMax = "umax",
+        UMin = "umin",
+        SCmp = "scmp",
+        UCmp = "ucmp",
+        CtPop = "ctpop",
+        Ctlz = "ctlz",
+        Cttz = "cttz",
+        BSwap = "bswap",
+        BitReverse = "bitreverse",
+        FShl = "fshl",
+        FShr = "fshr",
+        SAddSat = "sadd.sat",
+        UAddSat = "uadd.sat",
+        SSubSat = "ssub.sat",
+        USubSat = "usub.sat",
+        SShlSat = "sshl.sat",
+        UShlSat = "ushl.sat",
+        SAddWithOverflow = "sadd.with.overflow",
+        UAddWithOverflow = "uadd.with.overflow",
+        SSubWithOverflow = "ssub.with.overflow",
+        USubWithOverflow = "usub.with.overflow",
+        SMulWithOverflow = "smul.with.overflow",
+        UMulWithOverflow = "umul.with.overflow",
+        FAbs = "fabs",
+        CopySign = "copysign",
+        Sqrt = "sqrt",
+        Fma = "fma",
+        FMulAdd = "fmuladd",
+        MinNum = "minnum",
+        MaxNum = "maxnum",
+        Minimum = "minimum",
+        Maximum = "maximum",
+        Floor = "floor",
+        Ceil = "ceil",
+        Trunc = "trunc",
+        Rint = "rint",
+        NearbyInt = "nearbyint",
+        Round = "round",
+        RoundEven = "roundeven",
+        Canonicalize = "canonicalize",
+        Sin = "sin",
+        Cos = "cos",
+        Exp = "exp",
+        Exp2 = "exp2",
+        Exp10 = "exp10",
+        Log = "log",
+        Log2 = "log2",
+        Log10 = "log10",
+        Pow = "pow",
+        PowI = "powi",
+        LdExp = "ldexp",
+        IsFpClass = "is.fpclass",
+        FpToSiSat = "fptosi.sat",
+        FpToUiSat = "fptoui.sat",
+        ReduceAdd = "vector.reduce.add",
+        ReduceMul = "vector.reduce.mul",
+        ReduceAnd = "vector.reduce.and",
+        ReduceOr = "vector.reduce.or",
+        ReduceXor = "vector.reduce.xor",
+        ReduceSMax = "vector.reduce.smax",
+        ReduceSMin = "vector.reduce.smin",
+        ReduceUMax = "vector.reduce.umax",
+        ReduceUMin = "vector.reduce.umin",
+        ReduceFAdd = "vector.reduce.fadd",
+        ReduceFMul = "vector.reduce.fmul",
+        ReduceFMax = "vector.reduce.fmax",
+        ReduceFMin = "vector.reduce.fmin",
+        VectorReverse = "vector.reverse",
+        VScale = "vscale",
+        MaskedLoad = "masked.load",
+        MaskedStore = "masked.store",
+        MemCpy = "memcpy",
+        MemMove = "memmove",
+        MemSet = "memset",
+        PtrMask = "ptrmask",
+        ObjectSize = "objectsize",
+        IsConstant = "is.constant",
+        Expect = "expect",
+        Assume = "assume",
+        Guard = "experimental.guard",
+        NoAliasScopeDecl = "experimental.noalias.scope.decl",
+        SideEffect = "sideeffect",
+        PseudoProbe = "pseudoprobe",
+        DoNothing = "donothing",
+        Trap = "trap",
+        LifetimeStart = "lifetime.start",
+        LifetimeEnd = "lifetime.end",
+        InvariantStart = "invariant.start",
+        LaunderInvariantGroup = "launder.invariant.group",
+        StackSave = "stacksave",
+        StackRestore = "stackrestore",
+        AllowRuntimeCheck = "allow.runtime.check",
+        AllowUbsanCheck = "allow.ubsan.check",
+        DbgValue = "dbg.value",
+        DbgDeclare = "dbg.declare",
+        DbgAssign = "dbg.assign",
+        DbgLabel = "dbg.label",
+    }
+}
+
+impl Intrinsic {
+    /// Whether the first two arguments can be exchanged.
+    pub(crate) fn is_commutative(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, SMax | SMin | UMax | UMin | SAddSat | UAddSat | Fma | FMulAdd)
+            || matches!(self, SAddWithOverflow | UAddWithOverflow)
+            || matches!(self, SMulWithOverflow | UMulWithOverflow)
+            || matches!(self, MinNum | MaxNum | Minimum | Maximum)
+    }
+}
+
+impl Module {
+    /// The declaration of `intrinsic` with this signature, which is added if it is missing.
+    pub(crate) fn declare_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        result: Type,
+        params: &[Type],
+    ) -> Global {
+        let overload = params.first().copied().unwrap_or(result);
+        let name = format!("llvm.{}.{overload:?}", intrinsic.keyword());
+        self.global_named(&name).unwrap_or_else(|| {
+            let signature = FunctionType { result, params: params.into(), variadic: false };
+            let ty = self.intern_type(TypeData::Function(signature));
+            let decl = FunctionDecl { intrinsic: Some(intrinsic), ..FunctionDecl::default() };
+            self.add_global(GlobalData::new(name.into(), ty, GlobalKind::Function(decl)))
+        })
+    }
+}

@@ -1,0 +1,285 @@
+//! The one table of opcodes, and the predicates of comparisons.
+
+use super::{Flags, keyword_enum};
+
+/// Opcodes of one class have the same syntax and the same kind of operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OpcodeClass {
+    Terminator,
+    IntBinary,
+    FloatBinary,
+    Cast,
+    Compare,
+    Other,
+}
+
+const NONE: u8 = 0;
+const COMMUTES: u8 = 1;
+const ASSOCIATES: u8 = 2;
+const BOTH: u8 = COMMUTES | ASSOCIATES;
+
+macro_rules! opcodes {
+    ($($(#[$doc:meta])* $variant:ident $word:literal $class:ident $laws:ident $flags:ident;)*) => {
+        keyword_enum! {
+            /// What an instruction does. Each variant's comment lists its operands in order.
+            Opcode { $($(#[$doc])* $variant = $word,)* }
+        }
+
+        impl Opcode {
+            fn row(self) -> (OpcodeClass, u8, Flags) {
+                match self { $(Self::$variant => (OpcodeClass::$class, $laws, Flags::$flags),)* }
+            }
+        }
+    };
+}
+
+opcodes! {
+    /// `[value?]`
+    Ret "ret" Terminator NONE NONE;
+    /// `[target]` or `[condition, if_true, if_false]`
+    Br "br" Terminator NONE NONE;
+    /// `[value, default, (case, target)...]`
+    Switch "switch" Terminator NONE NONE;
+    /// `[address, targets...]`
+    IndirectBr "indirectbr" Terminator NONE NONE;
+    /// `[args..., bundle inputs..., normal, unwind, callee]`
+    Invoke "invoke" Terminator NONE NONE;
+    /// `[args..., bundle inputs..., fallthrough, indirect targets..., callee]`
+    CallBr "callbr" Terminator NONE NONE;
+    Resume "resume" Terminator NONE NONE;
+    Unreachable "unreachable" Terminator NONE NONE;
+    /// `[pad, unwind?]`
+    CleanupRet "cleanupret" Terminator NONE NONE;
+    /// `[pad, target]`
+    CatchRet "catchret" Terminator NONE NONE;
+    /// `[parent, unwind?, handlers...]`, with `Flags::UNWINDS` if `unwind` is there
+    CatchSwitch "catchswitch" Terminator NONE NONE;
+    FNeg "fneg" Other NONE FAST;
+    Add "add" IntBinary BOTH NO_WRAP;
+    Sub "sub" IntBinary NONE NO_WRAP;
+    Mul "mul" IntBinary BOTH NO_WRAP;
+    UDiv "udiv" IntBinary NONE EXACT;
+    SDiv "sdiv" IntBinary NONE EXACT;
+    URem "urem" IntBinary NONE NONE;
+    SRem "srem" IntBinary NONE NONE;
+    Shl "shl" IntBinary NONE NO_WRAP;
+    LShr "lshr" IntBinary NONE EXACT;
+    AShr "ashr" IntBinary NONE EXACT;
+    And "and" IntBinary BOTH NONE;
+    Or "or" IntBinary BOTH DISJOINT;
+    Xor "xor" IntBinary BOTH NONE;
+    FAdd "fadd" FloatBinary COMMUTES FAST;
+    FSub "fsub" FloatBinary NONE FAST;
+    FMul "fmul" FloatBinary COMMUTES FAST;
+    FDiv "fdiv" FloatBinary NONE FAST;
+    FRem "frem" FloatBinary NONE FAST;
+    /// `[count]`, with `Detail::Alloca`
+    Alloca "alloca" Other NONE NONE;
+    /// `[pointer]`, with `Detail::Access`
+    Load "load" Other NONE NONE;
+    /// `[value, pointer]`, with `Detail::Access`
+    Store "store" Other NONE NONE;
+    /// `[base, indices...]`, with `Detail::Gep`
+    GetElementPtr "getelementptr" Other NONE GEP;
+    /// No operands, with `Detail::Access`
+    Fence "fence" Other NONE NONE;
+    /// `[pointer, expected, new]`, with `Detail::CmpXchg`
+    CmpXchg "cmpxchg" Other NONE NONE;
+    /// `[pointer, value]`, with `Detail::Rmw`
+    AtomicRmw "atomicrmw" Other NONE NONE;
+    Trunc "trunc" Cast NONE NO_WRAP;
+    ZExt "zext" Cast NONE NNEG;
+    SExt "sext" Cast NONE NONE;
+    FPToUI "fptoui" Cast NONE NONE;
+    FPToSI "fptosi" Cast NONE NONE;
+    UIToFP "uitofp" Cast NONE NNEG;
+    SIToFP "sitofp" Cast NONE NONE;
+    FPTrunc "fptrunc" Cast NONE NONE;
+    FPExt "fpext" Cast NONE NONE;
+    PtrToInt "ptrtoint" Cast NONE NONE;
+    IntToPtr "inttoptr" Cast NONE NONE;
+    BitCast "bitcast" Cast NONE NONE;
+    AddrSpaceCast "addrspacecast" Cast NONE NONE;
+    /// `[parent, args...]`
+    CleanupPad "cleanuppad" Other NONE NONE;
+    /// `[parent, args...]`
+    CatchPad "catchpad" Other NONE NONE;
+    /// `[left, right]`, with `Detail::Predicate`
+    ICmp "icmp" Compare NONE NONE;
+    /// `[left, right]`, with `Detail::Predicate`
+    FCmp "fcmp" Compare NONE FAST;
+    /// `[values...]`, with their blocks in `Detail::Phi`
+    Phi "phi" Other NONE FAST;
+    /// `[args..., bundle inputs..., callee]`, with `Detail::Call`
+    Call "call" Other NONE FAST;
+    /// `[condition, if_true, if_false]`
+    Select "select" Other NONE FAST;
+    VaArg "va_arg" Other NONE NONE;
+    /// `[vector, index]`
+    ExtractElement "extractelement" Other NONE NONE;
+    /// `[vector, element, index]`
+    InsertElement "insertelement" Other NONE NONE;
+    /// `[left, right]`, with `Detail::Mask`
+    ShuffleVector "shufflevector" Other NONE NONE;
+    /// `[aggregate]`, with `Detail::Indices`
+    ExtractValue "extractvalue" Other NONE NONE;
+    /// `[aggregate, element]`, with `Detail::Indices`
+    InsertValue "insertvalue" Other NONE NONE;
+    /// `[clauses...]`; a clause of array type is a filter
+    LandingPad "landingpad" Other NONE NONE;
+    Freeze "freeze" Other NONE NONE;
+}
+
+impl Opcode {
+    pub(crate) fn class(self) -> OpcodeClass {
+        self.row().0
+    }
+
+    /// The optimization flags that may be written on this opcode.
+    pub(crate) fn allowed_flags(self) -> Flags {
+        self.row().2
+    }
+
+    pub(crate) fn is_commutative(self) -> bool {
+        self.row().1 & COMMUTES != 0
+    }
+
+    pub(crate) fn is_associative(self) -> bool {
+        self.row().1 & ASSOCIATES != 0
+    }
+
+    pub(crate) fn is_terminator(self) -> bool {
+        self.class() == OpcodeClass::Terminator
+    }
+
+    pub(crate) fn is_binary(self) -> bool {
+        matches!(self.class(), OpcodeClass::IntBinary | OpcodeClass::FloatBinary)
+    }
+
+    pub(crate) fn is_cast(self) -> bool {
+        self.class() == OpcodeClass::Cast
+    }
+
+    pub(crate) fn is_compare(self) -> bool {
+        self.class() == OpcodeClass::Compare
+    }
+
+    pub(crate) fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::LShr | Self::AShr)
+    }
+
+    pub(crate) fn is_int_division(self) -> bool {
+        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
+    }
+
+    /// Whether this must be the first instruction after the phis of an unwind destination.
+    pub(crate) fn is_exception_pad(self) -> bool {
+        matches!(self, Self::LandingPad | Self::CatchPad | Self::CleanupPad | Self::CatchSwitch)
+    }
+}
+
+macro_rules! predicates {
+    ($($variant:ident $word:literal, swapped $swapped:ident, inverse $inverse:ident;)*) => {
+        /// The predicate of an `icmp` or, from `FFalse` on, an `fcmp`.
+        ///
+        /// Float predicates are in the order of their truth tables (see [`Predicate::float_mask`]).
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub(crate) enum Predicate { $($variant,)* }
+
+        impl Predicate {
+            pub(crate) const ALL: &[Predicate] = &[$(Self::$variant,)*];
+
+            pub(crate) fn keyword(self) -> &'static str {
+                match self { $(Self::$variant => $word,)* }
+            }
+
+            /// The predicate that gives the same answer with the operands exchanged.
+            pub(crate) fn swapped(self) -> Self {
+                match self { $(Self::$variant => Self::$swapped,)* }
+            }
+
+            /// The predicate that gives the opposite answer.
+            pub(crate) fn inverse(self) -> Self {
+                match self { $(Self::$variant => Self::$inverse,)* }
+            }
+        }
+    };
+}
+
+predicates! {
+    Eq "eq", swapped Eq, inverse Ne;
+    Ne "ne", swapped Ne, inverse Eq;
+    Ugt "ugt", swapped Ult, inverse Ule;
+    Uge "uge", swapped Ule, inverse Ult;
+    Ult "ult", swapped Ugt, inverse Uge;
+    Ule "ule", swapped Uge, inverse Ugt;
+    Sgt "sgt", swapped Slt, inverse Sle;
+    Sge "sge", swapped Sle, inverse Slt;
+    Slt "slt", swapped Sgt, inverse Sge;
+    Sle "sle", swapped Sge, inverse Sgt;
+    FFalse "false", swapped FFalse, inverse FTrue;
+    FOeq "oeq", swapped FOeq, inverse FUne;
+    FOgt "ogt", swapped FOlt, inverse FUle;
+    FOge "oge", swapped FOle, inverse FUlt;
+    FOlt "olt", swapped FOgt, inverse FUge;
+    FOle "ole", swapped FOge, inverse FUgt;
+    FOne "one", swapped FOne, inverse FUeq;
+    FOrd "ord", swapped FOrd, inverse FUno;
+    FUno "uno", swapped FUno, inverse FOrd;
+    FUeq "ueq", swapped FUeq, inverse FOne;
+    FUgt "ugt", swapped FUlt, inverse FOle;
+    FUge "uge", swapped FUle, inverse FOlt;
+    FUlt "ult", swapped FUgt, inverse FOge;
+    FUle "ule", swapped FUge, inverse FOgt;
+    FUne "une", swapped FUne, inverse FOeq;
+    FTrue "true", swapped FTrue, inverse FFalse;
+}
+
+impl Predicate {
+    /// The predicate that `word` names after `icmp` or `fcmp`.
+    pub(crate) fn from_keyword(opcode: Opcode, word: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|p| p.keyword() == word && p.opcode() == opcode)
+    }
+
+    pub(crate) fn opcode(self) -> Opcode {
+        if self >= Self::FFalse { Opcode::FCmp } else { Opcode::ICmp }
+    }
+
+    /// When a float predicate holds: 1 if equal, 2 if greater, 4 if less, 8 if unordered.
+    pub(crate) fn float_mask(self) -> u8 {
+        self as u8 - Self::FFalse as u8
+    }
+
+    pub(crate) fn from_float_mask(mask: u8) -> Self {
+        Self::ALL[Self::FFalse as usize + usize::from(mask & 15)]
+    }
+
+    /// Whether this is the integer `eq` or `ne`.
+    pub(crate) fn is_equality(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne)
+    }
+
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Self::Sgt | Self::Sge | Self::Slt | Self::Sle)
+    }
+
+    pub(crate) fn is_unsigned(self) -> bool {
+        matches!(self, Self::Ugt | Self::Uge | Self::Ult | Self::Ule)
+    }
+
+    /// Whether an integer predicate holds for equal operands.
+    pub(crate) fn holds_when_equal(self) -> bool {
+        matches!(self, Self::Eq | Self::Uge | Self::Ule | Self::Sge | Self::Sle)
+    }
+
+    /// `ult` for `slt` and the reverse; `eq`, `ne` and float predicates stay.
+    pub(crate) fn flip_signedness(self) -> Self {
+        if self.is_unsigned() {
+            Self::ALL[self as usize + 4]
+        } else if self.is_signed() {
+            Self::ALL[self as usize - 4]
+        } else {
+            self
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The passes, and the table that names them.
+
+mod context;
+mod dce;
+
+pub(crate) use context::{PassContext, Tuning};
+
+use crate::ir::{Function, Module};
+
+/// A pass changes one function, whose body is out of the module meanwhile.
+pub(crate) type RunPass = fn(&mut Module, &mut Function, &mut PassContext);
+
+pub(crate) struct Pass {
+    /// The name in `-passes=`.
+    pub(crate) name: &'static str,
+    /// The name in `-print-after-all` and `-opt-bisect-limit` output.
+    pub(crate) title: &'static str,
+    /// What may be written in `name<...>`, each also with `no-` before it or `=N` after it.
+    pub(crate) parameters: &'static [&'static str],
+    pub(crate) run: RunPass,
+}
+
+pub(crate) const PASSES: &[Pass] =
+    &[Pass { name: "dce", title: "DCEPass", parameters: &[], run: dce::run }];

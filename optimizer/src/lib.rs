@@ -6,3 +6,4 @@ mod analysis;
 mod int;
 mod ir;
 mod passes;
+mod semantics;

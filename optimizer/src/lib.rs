@@ -1,9 +1,19 @@
-//! A reader, printer, verifier and optimizer for LLVM IR.
+//! A reader, printer, verifier and optimizer for LLVM IR, behind the command line of LLVM's `opt`.
+//!
+//! The whole interface is [`run`].
 
 #![allow(dead_code, unused_imports)]
 
 mod analysis;
+mod diagnostic;
+mod driver;
 mod int;
 mod ir;
 mod passes;
+mod printer;
+mod reader;
 mod semantics;
+mod target;
+mod verifier;
+
+pub use driver::run;

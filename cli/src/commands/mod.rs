@@ -1,5 +1,7 @@
 //! The subcommands, one file each.
 
+mod opt;
+
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -12,4 +14,9 @@ pub struct Command {
     pub main: fn(Vec<OsString>) -> ExitCode,
 }
 
-pub const COMMANDS: &[Command] = &[];
+pub const COMMANDS: &[Command] = &[Command {
+    name: "opt",
+    about: "Optimize LLVM IR, as opt does",
+    replaces: &[],
+    main: opt::main,
+}];

@@ -127,6 +127,14 @@ impl AttrKind {
     }
 }
 
+/// The keywords of `nofpclass` and their bits. One that implies others comes before them.
+#[rustfmt::skip]
+pub(crate) const FLOAT_CLASSES: &[(&str, u64)] = &[
+    ("all", 0x3ff), ("nan", 0x3), ("snan", 0x1), ("qnan", 0x2),
+    ("inf", 0x204), ("ninf", 0x4), ("pinf", 0x200), ("zero", 0x60), ("nzero", 0x20), ("pzero", 0x40),
+    ("sub", 0x90), ("nsub", 0x10), ("psub", 0x80), ("norm", 0x108), ("nnorm", 0x8), ("pnorm", 0x100),
+];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum AttrValue {
     None,
@@ -210,6 +218,10 @@ impl AttrSet {
             Ok(index) => self.0[index] = attr,
             Err(index) => self.0.insert(index, attr),
         }
+    }
+
+    pub(crate) fn extend(&mut self, other: &AttrSet) {
+        other.iter().for_each(|attr| self.insert(attr.clone()));
     }
 
     /// Removes an attribute, and tells whether it was there.

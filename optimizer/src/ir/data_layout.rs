@@ -93,14 +93,20 @@ impl DataLayout {
 
     fn apply(&mut self, spec: &str) -> Option<()> {
         if let Some(spaces) = spec.strip_prefix("ni:") {
-            self.non_integral_address_spaces = numbers(spaces)?;
+            self.non_integral_address_spaces = numbers(spaces, usize::MAX)?;
             return Some(());
         }
         let (letter, rest) = spec.split_at_checked(1)?;
         if matches!(letter, "m" | "F" | "s") {
             return Some(());
         }
-        let numbers = numbers(rest)?;
+        // LLVM ignores whatever follows the fields that it needs.
+        let fields = match letter {
+            "n" => usize::MAX,
+            "p" => 5,
+            _ => 3,
+        };
+        let numbers = numbers(rest, fields)?;
         let (&first, rest) = numbers.split_first()?;
         match letter {
             "e" | "E" => self.big_endian = letter == "E",
@@ -143,9 +149,12 @@ impl DataLayout {
 }
 
 /// Numbers between colons, of which a missing one is 0.
-fn numbers(text: &str) -> Option<Vec<u32>> {
+fn numbers(text: &str, most: usize) -> Option<Vec<u32>> {
     let number = |field: &str| if field.is_empty() { Some(0) } else { field.parse().ok() };
-    text.split(':').map(|field| number(field).filter(|&value: &u32| value < 1 << 24)).collect()
+    text.split(':')
+        .take(most)
+        .map(|field| number(field).filter(|&value: &u32| value < 1 << 24))
+        .collect()
 }
 
 fn alignments(bits: &[u32]) -> Option<Alignments> {

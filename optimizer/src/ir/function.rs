@@ -71,6 +71,7 @@ value_from!(Inst Arg Const Block);
 struct InstData {
     operation: Operation,
     attachments: Attachments,
+    source_offset: Option<u32>,
 }
 
 #[derive(Clone)]
@@ -123,7 +124,11 @@ impl Function {
 
     /// Creates an instruction that uses its operands but is in no block yet.
     pub(crate) fn create_inst(&mut self, operation: Operation, operands: &[Value]) -> Inst {
-        let inst = self.insts.push(InstData { operation, attachments: Attachments::default() });
+        let inst = self.insts.push(InstData {
+            operation,
+            attachments: Attachments::default(),
+            source_offset: None,
+        });
         self.set_operands(inst, operands);
         inst
     }
@@ -173,6 +178,15 @@ impl Function {
 
     pub(crate) fn attachments_mut(&mut self, inst: Inst) -> &mut Attachments {
         &mut self.insts[inst].attachments
+    }
+
+    /// Where in the input `inst` was written, unless a pass made it.
+    pub(crate) fn source_offset(&self, inst: Inst) -> Option<usize> {
+        self.insts[inst].source_offset.map(|offset| offset as usize)
+    }
+
+    pub(crate) fn set_source_offset(&mut self, inst: Inst, offset: usize) {
+        self.insts[inst].source_offset = offset.try_into().ok();
     }
 
     /// The intrinsic that `inst` calls. Its arguments are its first operands.

@@ -79,6 +79,8 @@ pub(crate) struct GlobalData {
     pub(crate) comdat: Option<Text>,
     pub(crate) align: Option<Align>,
     pub(crate) attachments: Attachments,
+    /// Where in the input the global was written.
+    pub(crate) source_offset: usize,
 }
 
 #[derive(Clone)]
@@ -110,7 +112,8 @@ pub(crate) struct FunctionDecl {
     pub(crate) personality: Option<Const>,
     /// Whether there is a body, even while a pass has borrowed it.
     pub(crate) is_definition: bool,
-    pub(super) body: Option<Box<Function>>,
+    /// Reached through [`Module::body`](super::Module::body).
+    pub(crate) body: Option<Box<Function>>,
 }
 
 impl GlobalData {
@@ -132,6 +135,7 @@ impl GlobalData {
             comdat: None,
             align: None,
             attachments: Attachments::default(),
+            source_offset: 0,
         }
     }
 

@@ -1,6 +1,6 @@
 //! What an instruction or a constant expression does, apart from its operands.
 
-use super::{AttrList, Block, Intrinsic, Opcode, Predicate, Text, Type, keyword_enum};
+use super::{AttrList, Block, CallingConv, Intrinsic, Opcode, Predicate, Text, Type, keyword_enum};
 
 /// Two instructions with equal operations and operands are identical.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -233,10 +233,6 @@ keyword_enum! {
         NoTail = "notail",
     }
 }
-
-/// A calling convention by LLVM's number for it; the default is C's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct CallingConv(pub(crate) u32);
 
 /// The details of a `call`, an `invoke` or a `callbr`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -28,6 +28,19 @@ pub(crate) struct Node {
     pub(crate) fields: Vec<(&'static str, Field)>,
 }
 
+impl Node {
+    /// The metadata that the fields refer to.
+    pub(crate) fn operands(&self) -> impl DoubleEndedIterator<Item = Meta> {
+        self.fields.iter().filter_map(|(_, field)| field.as_meta())
+    }
+}
+
+impl Field {
+    pub(crate) fn as_meta(&self) -> Option<Meta> {
+        if let Field::Meta(meta) = self { Some(*meta) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Field {
     Null,
@@ -56,11 +69,12 @@ impl MetaKind {
     pub(crate) const NONNULL: MetaKind = MetaKind(11);
     pub(crate) const ALIGN: MetaKind = MetaKind(17);
     pub(crate) const NOUNDEF: MetaKind = MetaKind(29);
+    pub(crate) const ASSIGN_ID: MetaKind = MetaKind(38);
 }
 
 /// The metadata on one instruction or global, sorted by kind.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Attachments(Vec<(MetaKind, Meta)>);
+pub(crate) struct Attachments(pub(super) Vec<(MetaKind, Meta)>);
 
 impl Attachments {
     pub(crate) fn get(&self, kind: MetaKind) -> Option<Meta> {
@@ -91,8 +105,8 @@ impl Attachments {
 /// All the metadata of a module. Equal nodes that are not `distinct` have one handle.
 #[derive(Default)]
 pub(crate) struct Metadata {
-    items: PrimaryMap<Meta, MetaData>,
-    uniqued: FxHashMap<MetaData, Meta>,
+    pub(super) items: PrimaryMap<Meta, MetaData>,
+    pub(super) uniqued: FxHashMap<MetaData, Meta>,
     custom_kinds: Vec<Text>,
     /// The lists such as `!llvm.module.flags`, in order.
     pub(crate) named: Vec<(Text, Vec<Meta>)>,
@@ -108,6 +122,20 @@ impl Metadata {
             MetaData::Node(node) => Some(node),
             _ => None,
         }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// A handle for a node that is used before it is defined.
+    pub(crate) fn reserve(&mut self) -> Meta {
+        self.items.push(MetaData::Node(Node::default()))
+    }
+
+    /// Fills in a reserved node. `Module::merge_equal_metadata` uniques it later.
+    pub(crate) fn define(&mut self, meta: Meta, node: Node) {
+        self.items[meta] = MetaData::Node(node);
     }
 
     pub(crate) fn intern(&mut self, data: MetaData) -> Meta {

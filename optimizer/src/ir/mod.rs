@@ -7,6 +7,7 @@
 
 mod attributes;
 mod builder;
+mod calling_conv;
 mod constants;
 mod data_layout;
 mod debug_records;
@@ -18,14 +19,20 @@ mod interner;
 mod intrinsics;
 mod layout;
 mod metadata;
+mod metadata_merge;
 mod module;
 mod names;
+mod node_schema;
 mod opcode;
+mod text;
 mod types;
 mod uses;
 
-pub(crate) use attributes::{Attr, AttrForm, AttrKind, AttrList, AttrSet, AttrValue};
+pub(crate) use attributes::{
+    Attr, AttrForm, AttrKind, AttrList, AttrSet, AttrValue, FLOAT_CLASSES,
+};
 pub(crate) use builder::{Builder, Position};
+pub(crate) use calling_conv::CallingConv;
 pub(crate) use constants::{Const, ConstData, ConstExpr, InlineAsm};
 pub(crate) use data_layout::DataLayout;
 pub(crate) use debug_records::{DebugRecord, DebugRecordKind, Tracked};
@@ -35,19 +42,16 @@ pub(crate) use globals::{
     Comdat, FunctionDecl, Global, GlobalData, GlobalKind, Linkage, Variable, Visibility,
 };
 pub(crate) use instruction::{
-    Access, Align, AtomicOrdering, Bundle, CallInfo, CallingConv, Detail, Flags, Operation, RmwOp,
-    TailKind,
+    Access, Align, AtomicOrdering, Bundle, CallInfo, Detail, Flags, Operation, RmwOp, TailKind,
 };
-pub(crate) use intrinsics::Intrinsic;
+pub(crate) use intrinsics::{Intrinsic, IntrinsicInfo};
 pub(crate) use metadata::{Attachments, Field, Meta, MetaData, MetaKind, Metadata, Node};
 pub(crate) use module::Module;
+pub(crate) use node_schema::{NodeSchema, Presence};
 pub(crate) use opcode::{Opcode, OpcodeClass, Predicate};
+pub(crate) use text::{Text, escape, unescape};
 pub(crate) use types::{FloatKind, FunctionType, NamedStruct, Type, TypeData};
 pub(crate) use uses::Use;
-
-/// A name or string in the form that it has between quotes in the IR: printable ASCII, with `\XX`
-/// for any other byte.
-pub(crate) type Text = std::rc::Rc<str>;
 
 /// Declares an enum whose variants are spelt as keywords in the IR.
 macro_rules! keyword_enum {

@@ -76,6 +76,18 @@ impl Module {
         self.order.retain(|&other| other != global);
     }
 
+    /// Gives a global a free name, and moves it after all the others.
+    pub(crate) fn rename_global(&mut self, global: Global, name: Text) {
+        self.remove_global(global);
+        self.by_name.insert(name.clone(), global);
+        self.globals[global].name = name;
+        self.order.push(global);
+    }
+
+    pub(crate) fn body_mut(&mut self, global: Global) -> Option<&mut Function> {
+        self.global_mut(global).as_function_mut()?.body.as_deref_mut()
+    }
+
     /// A function's body; `None` for a declaration, and while the body is taken.
     pub(crate) fn body(&self, global: Global) -> Option<&Function> {
         self.global(global).as_function()?.body.as_deref()

@@ -1,5 +1,7 @@
 //! The names of a function's values, kept unique in the way that LLVM keeps them.
 
+use std::collections::hash_map::Entry;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -72,6 +74,14 @@ impl Function {
             let name = self.names.unique(name);
             self.names.assign(value, name);
         }
+    }
+
+    /// Names a value that has no name, unless the name is taken.
+    pub(crate) fn claim_name(&mut self, value: Value, name: &str) -> bool {
+        let Entry::Vacant(entry) = self.names.values.entry(name.into()) else { return false };
+        let name = entry.key().clone();
+        entry.insert(value);
+        self.names.slot(value).map(|slot| *slot = Some(name)).is_some()
     }
 
     /// Gives `to` the name of `from`, which is left without one.

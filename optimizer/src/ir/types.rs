@@ -222,6 +222,12 @@ impl Module {
         }
     }
 
+    /// Whether `ty` has a size, if it is not a struct or an array.
+    pub(crate) fn is_sized_scalar(&self, ty: Type) -> bool {
+        let is_target = matches!(self.type_data(ty), TypeData::Target { .. });
+        is_target || self.primitive_bits(ty).is_some() || self.address_space(ty).is_some()
+    }
+
     /// Whether `ty` is a struct or an array.
     pub(crate) fn is_aggregate(&self, ty: Type) -> bool {
         matches!(

@@ -1,6 +1,7 @@
 //! What a pass gets besides the code: options, and a place to say what it did.
 
 use crate::ir::{Function, Inst, Module};
+use crate::printer;
 
 /// The command line's options for single passes.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +24,8 @@ impl PassContext {
     /// Notes that `rule` is about to rewrite `inst`.
     pub(crate) fn rule_fired(&mut self, rule: &str, module: &Module, func: &Function, inst: Inst) {
         if let Some(log) = &mut self.rule_log {
-            log.push(format!("{rule}: @{}: %{}", module.global(func.global).name, func.name(inst)));
+            let function = &module.global(func.global).name;
+            log.push(format!("{rule} in @{function}: {}", printer::print_inst(module, func, inst)));
         }
     }
 }

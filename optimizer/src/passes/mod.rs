@@ -1,7 +1,7 @@
 //! The passes, and the table that names them.
 
 mod context;
-mod dce;
+pub(crate) mod dce;
 
 pub(crate) use context::{PassContext, Tuning};
 

@@ -1,5 +1,10 @@
 //! Intrinsics: the ones that passes know by name, and their declaration in a module.
 
+mod signatures;
+mod table;
+
+pub(crate) use table::IntrinsicInfo;
+
 use super::{
     FunctionDecl, FunctionType, Global, GlobalData, GlobalKind, Module, Type, TypeData,
     keyword_enum,
@@ -130,13 +135,23 @@ impl Module {
         result: Type,
         params: &[Type],
     ) -> Global {
-        let overload = params.first().copied().unwrap_or(result);
-        let name = format!("llvm.{}.{overload:?}", intrinsic.keyword());
+        let signature = FunctionType { result, params: params.into(), variadic: false };
+        let ty = self.intern_type(TypeData::Function(signature));
+        let info = IntrinsicInfo::of(intrinsic);
+        let name = info.mangled_name(self, ty).expect("the signature fits the intrinsic");
         self.global_named(&name).unwrap_or_else(|| {
-            let signature = FunctionType { result, params: params.into(), variadic: false };
-            let ty = self.intern_type(TypeData::Function(signature));
-            let decl = FunctionDecl { intrinsic: Some(intrinsic), ..FunctionDecl::default() };
-            self.add_global(GlobalData::new(name.into(), ty, GlobalKind::Function(decl)))
+            let kind = GlobalKind::Function(FunctionDecl::default());
+            let global = self.add_global(GlobalData::new(name.into(), ty, kind));
+            self.make_intrinsic(global, &info);
+            global
         })
+    }
+
+    /// Gives a declaration an intrinsic's identity, and its attributes in place of any others.
+    pub(crate) fn make_intrinsic(&mut self, global: Global, info: &IntrinsicInfo) {
+        let attrs = info.attributes(self.typed_pointers);
+        if let Some(function) = self.global_mut(global).as_function_mut() {
+            (function.intrinsic, function.attrs) = (info.intrinsic(), attrs);
+        }
     }
 }

@@ -1,0 +1,114 @@
+//! Takes each function through a pipeline, with the printing and bisection that options ask for.
+
+use std::io::Write;
+
+use super::options::Options;
+use super::pipeline::{Stage, Step};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{AttrKind, Function, Module};
+use crate::passes::{Pass, PassContext};
+use crate::{printer, verifier};
+
+struct Runner<'a> {
+    options: &'a Options,
+    log: &'a mut dyn Write,
+    /// How many times a pass has been due to run on a function.
+    pass_runs: i64,
+}
+
+pub(super) fn run(
+    module: &mut Module,
+    pipeline: &[Stage],
+    options: &Options,
+    log: &mut dyn Write,
+) -> Result<(), Diagnostic> {
+    let mut runner = Runner { options, log, pass_runs: 0 };
+    for stage in pipeline {
+        for global in module.globals().to_vec() {
+            let Some(mut func) = module.take_body(global) else { continue };
+            runner.run_stage(module, &mut func, stage)?;
+            module.set_body(func);
+        }
+    }
+    Ok(())
+}
+
+impl Runner<'_> {
+    fn run_stage(
+        &mut self,
+        module: &mut Module,
+        func: &mut Function,
+        stage: &Stage,
+    ) -> Result<(), Diagnostic> {
+        let mut unverified = None;
+        for step in stage {
+            if let Step::Pass(pass, parameters) = step
+                && self.should_run(pass, module, func)
+            {
+                self.run_pass(pass, parameters, module, func);
+                unverified = Some(pass.name);
+            }
+            if self.options.verify_each || matches!(step, Step::Verify) {
+                verify_after(unverified.take(), module, func)?;
+            }
+        }
+        verify_after(unverified, module, func)
+    }
+
+    fn should_run(&mut self, pass: &Pass, module: &Module, func: &Function) -> bool {
+        let optimizable = !module.attrs_of(func).function.has(AttrKind::OptNone);
+        let Some(limit) = self.options.bisect_limit else { return optimizable };
+        self.pass_runs += 1;
+        let allowed = limit < 0 || self.pass_runs <= limit;
+        let verb = if allowed { "running" } else { "NOT running" };
+        let name = &module.global(func.global).name;
+        self.note(&format!("BISECT: {verb} pass ({}) {} on {name}\n", self.pass_runs, pass.title));
+        allowed && optimizable
+    }
+
+    fn run_pass(
+        &mut self,
+        pass: &Pass,
+        parameters: &[String],
+        module: &mut Module,
+        func: &mut Function,
+    ) {
+        if self.options.print_before_all {
+            self.dump("Before", pass, module, func);
+        }
+        let mut context = PassContext {
+            tuning: self.options.tuning.clone(),
+            parameters: parameters.to_vec(),
+            rule_log: self.options.print_rules.then(Vec::new),
+        };
+        (pass.run)(module, func, &mut context);
+        for line in context.rule_log.iter().flatten() {
+            self.note(&format!("{}: {line}\n", pass.name));
+        }
+        if self.options.print_after_all {
+            self.dump("After", pass, module, func);
+        }
+    }
+
+    fn dump(&mut self, when: &str, pass: &Pass, module: &Module, func: &Function) {
+        let (name, text) =
+            (&module.global(func.global).name, printer::print_function(module, func));
+        self.note(&format!("; *** IR Dump {when} {} on {name} ***\n{text}", pass.title));
+    }
+
+    /// A log that cannot be written is no reason to lose the output.
+    fn note(&mut self, text: &str) {
+        let _ = self.log.write_all(text.as_bytes());
+    }
+}
+
+/// Verifies what `pass` left, if a pass has run since the last time.
+fn verify_after(pass: Option<&str>, module: &Module, func: &Function) -> Result<(), Diagnostic> {
+    let Some(pass) = pass else { return Ok(()) };
+    verifier::verify_function(module, func).map_err(|error| {
+        let (name, cause) = (&module.global(func.global).name, error.message());
+        Diagnostic::without_place(format!(
+            "a bug in Alight left @{name} invalid after {pass}: {cause}"
+        ))
+    })
+}

@@ -1,0 +1,75 @@
+//! The signatures of the intrinsics that passes know, which passes may then take for granted.
+
+use super::Intrinsic;
+use crate::ir::{FunctionType, Module, Type};
+
+impl Intrinsic {
+    /// One letter for the result, then one for each parameter.
+    ///
+    /// `i`, `f` and `t` stand for the one type that the intrinsic is about: integer, float or any,
+    /// scalar or vector. `e` is its lane, and `o` a struct of it and an overflow bit. `I` and `F`
+    /// are any other integer or float type, `b` is `i1`, `p` a pointer, `v` void and `*` anything.
+    fn shape(self) -> Option<&'static str> {
+        use Intrinsic::*;
+        Some(match self {
+            CtPop | BSwap | BitReverse => "ii",
+            Abs | Ctlz | Cttz => "iib",
+            SMax | SMin | UMax | UMin | SAddSat | UAddSat | SSubSat | USubSat | SShlSat
+            | UShlSat | Expect => "iii",
+            FShl | FShr => "iiii",
+            SCmp | UCmp => "Iii",
+            SAddWithOverflow | UAddWithOverflow | SSubWithOverflow | USubWithOverflow
+            | SMulWithOverflow | UMulWithOverflow => "oii",
+            FAbs | Sqrt | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven
+            | Canonicalize | Sin | Cos | Exp | Exp2 | Exp10 | Log | Log2 | Log10 => "ff",
+            CopySign | MinNum | MaxNum | Minimum | Maximum | Pow => "fff",
+            Fma | FMulAdd => "ffff",
+            PowI | LdExp => "ffI",
+            IsFpClass => "IfI",
+            FpToSiSat | FpToUiSat => "If",
+            ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMax | ReduceSMin
+            | ReduceUMax | ReduceUMin => "ei",
+            ReduceFAdd | ReduceFMul => "eef",
+            ReduceFMax | ReduceFMin => "ef",
+            VectorReverse | LaunderInvariantGroup => "tt",
+            VScale => "i",
+            MaskedLoad => "tpIIt",
+            MaskedStore => "vtpII",
+            MemCpy | MemMove => "vppIb",
+            MemSet => "vpIIb",
+            PtrMask => "ttI",
+            ObjectSize => "Ipbbb",
+            IsConstant => "b*",
+            Assume | Guard => "vb",
+            LifetimeStart | LifetimeEnd => "vIp",
+            InvariantStart => "pIp",
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn accepts(self, module: &Module, signature: &FunctionType) -> bool {
+        let Some(shape) = self.shape() else { return true };
+        let types = || {
+            shape
+                .chars()
+                .zip([signature.result].into_iter().chain(signature.params.iter().copied()))
+        };
+        let main =
+            types().find(|(letter, _)| "ift".contains(*letter)).map_or(Type::VOID, |it| it.1);
+        let fits = |(letter, ty): (char, Type)| match letter {
+            'i' => ty == main && module.int_width(ty).is_some(),
+            'f' => ty == main && module.float_kind(ty).is_some(),
+            't' => ty == main,
+            'e' => module.is_vector(main) && ty == module.scalar_type(main),
+            'o' => ty == module.struct_type(&[main, module.with_scalar_type(main, Type::I1)]),
+            'I' => module.int_width(ty).is_some(),
+            'b' => ty == Type::I1,
+            'p' => module.is_pointer(ty),
+            'v' => ty == Type::VOID,
+            _ => true,
+        };
+        let whole_bytes =
+            self != Self::BSwap || module.int_width(main).is_some_and(|it| it % 16 == 0);
+        shape.len() == signature.params.len() + 1 && types().all(fits) && whole_bytes
+    }
+}

@@ -1,0 +1,179 @@
+//! Looks an intrinsic up in the tables of attributes and overloads.
+//!
+//! The tables are searched as text, so a module pays only for the intrinsics that it names.
+
+use std::fmt::Write;
+
+use memchr::memmem;
+
+use super::Intrinsic;
+use crate::ir::{
+    Attr, AttrKind, AttrList, AttrSet, AttrValue, FloatKind, MemoryEffects, MemoryKind, ModRef,
+    Module, Type, TypeData,
+};
+
+const GENERIC: &str = include_str!("generic.txt");
+const TARGETS: &str = include_str!("targets.txt");
+
+pub(crate) struct IntrinsicInfo {
+    /// The name without `llvm.` and without any type suffix.
+    stem: &'static str,
+    /// Where the types of the suffix come from; `None` for a family, whose names are left alone.
+    overloads: Option<&'static str>,
+    heading: &'static str,
+}
+
+impl IntrinsicInfo {
+    /// The entry for a function's name, such as `llvm.ctpop.i8`.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let name = name.strip_prefix("llvm.")?;
+        let stems = || {
+            std::iter::successors(Some(name), |stem| stem.rsplit_once('.').map(|(stem, _)| stem))
+        };
+        let fits = |info: &Self| info.overloads != Some("") || info.stem == name;
+        let in_table = |table| stems().find_map(|stem| Self::find(table, stem)).filter(fits);
+        in_table(GENERIC).or_else(|| in_table(TARGETS))
+    }
+
+    pub(super) fn of(intrinsic: Intrinsic) -> Self {
+        Self::find(GENERIC, intrinsic.keyword()).expect("every `Intrinsic` is in generic.txt")
+    }
+
+    fn find(table: &'static str, stem: &str) -> Option<Self> {
+        memmem::find_iter(table.as_bytes(), stem.as_bytes()).find_map(|start| {
+            let (before, entry) = table.split_at(start);
+            let line = &before[before.rfind('\n')? + 1..];
+            if !(line.starts_with(' ') && line.ends_with(' ')) {
+                return None;
+            }
+            let (stem, rest) = entry[..entry.find([' ', '\n'])?].split_at_checked(stem.len())?;
+            let overloads = match rest {
+                "*" => None,
+                "" => Some(""),
+                _ => Some(rest.strip_prefix(':')?),
+            };
+            let heading = &before[memchr::memrchr(b'[', before.as_bytes())? + 1..];
+            Some(Self { stem, overloads, heading: &heading[..heading.find(']')?] })
+        })
+    }
+
+    pub(crate) fn intrinsic(&self) -> Option<Intrinsic> {
+        Intrinsic::from_keyword(self.stem)
+    }
+
+    /// The name that the intrinsic has when its function type is `ty`.
+    pub(crate) fn mangled_name(&self, module: &Module, ty: Type) -> Option<String> {
+        let signature = module.function_type(ty)?;
+        let mut name = format!("llvm.{}", self.stem);
+        for path in self.overloads?.split_terminator(',') {
+            let whole = path.trim_end_matches('e');
+            let (position, field) = whole.split_once('.').unwrap_or((whole, ""));
+            let mut ty = match position.parse::<usize>() {
+                Ok(index) => *signature.params.get(index)?,
+                Err(_) => signature.result,
+            };
+            if let Ok(field) = field.parse() {
+                ty = module.element_type(ty, field)?;
+            }
+            name.push('.');
+            mangle(module, if whole == path { ty } else { module.scalar_type(ty) }, &mut name)?;
+        }
+        Some(name)
+    }
+
+    pub(super) fn attributes(&self, typed_pointers: bool) -> AttrList {
+        let mut attrs = AttrList::default();
+        let mut parts = self.heading.split("; ");
+        attrs.function = attribute_set(parts.next().unwrap_or_default());
+        for (position, words) in parts.filter_map(|part| part.split_once(' ')) {
+            match position.parse() {
+                Ok(index) => attrs.set_param(index, attribute_set(words)),
+                Err(_) => attrs.result = attribute_set(words),
+            }
+        }
+        if typed_pointers {
+            spell_as_llvm_14(&mut attrs.function);
+        }
+        attrs
+    }
+}
+
+fn attribute_set(words: &str) -> AttrSet {
+    use AttrKind::{NoCallback, NoFree, NoSync, NoUnwind, WillReturn};
+    let mut attrs = AttrSet::default();
+    for word in words.split_whitespace() {
+        let (key, value) = word.split_once('=').unwrap_or((word, ""));
+        let Some(kind) = AttrKind::from_keyword(key) else {
+            assert_eq!(key, "plain", "unknown attribute in the table of intrinsics");
+            [NoCallback, NoFree, NoSync, NoUnwind, WillReturn]
+                .into_iter()
+                .for_each(|it| attrs.insert(it));
+            continue;
+        };
+        let value = match kind {
+            AttrKind::Memory => {
+                let kinds = [MemoryKind::Argument, MemoryKind::Inaccessible, MemoryKind::Other];
+                let accesses = value.split(',').filter_map(ModRef::from_keyword).cycle();
+                let add = |all: MemoryEffects, (kind, access)| all.with(kind, access);
+                AttrValue::Memory(kinds.into_iter().zip(accesses).fold(MemoryEffects::ANY, add))
+            }
+            _ => value.parse().map_or(AttrValue::None, AttrValue::Number),
+        };
+        attrs.insert(Attr::Known(kind, value));
+    }
+    attrs
+}
+
+fn spell_as_llvm_14(attrs: &mut AttrSet) {
+    use AttrKind::{
+        ArgMemOnly, InaccessibleMemOnly, InaccessibleMemOrArgMemOnly, ReadNone, ReadOnly, WriteOnly,
+    };
+    let effects = MemoryEffects::of_attributes(attrs);
+    attrs.remove(AttrKind::Memory);
+    attrs.remove(AttrKind::NoCallback);
+    let holds = |kind: &AttrKind| {
+        MemoryEffects::of_legacy_attribute(*kind).is_some_and(|it| effects.union(it) == it)
+    };
+    let access = [ReadNone, ReadOnly, WriteOnly].into_iter().find(holds);
+    let place =
+        [ArgMemOnly, InaccessibleMemOnly, InaccessibleMemOrArgMemOnly].into_iter().find(holds);
+    for kind in access.into_iter().chain(place.filter(|_| access != Some(ReadNone))) {
+        attrs.insert(kind);
+    }
+}
+
+/// Appends the spelling that `ty` has in an intrinsic's name. Unnamed structs have none.
+fn mangle(module: &Module, ty: Type, out: &mut String) -> Option<()> {
+    let mut compound = |open: &str, members: &[Type], close: &str| {
+        out.push_str(open);
+        members.iter().try_for_each(|&member| mangle(module, member, out))?;
+        out.write_str(close).ok()
+    };
+    match module.type_data(ty) {
+        TypeData::Int(width) => compound(&format!("i{width}"), &[], ""),
+        TypeData::Float(FloatKind::BFloat) => compound("bf16", &[], ""),
+        TypeData::Float(FloatKind::PpcFp128) => compound("ppcf128", &[], ""),
+        TypeData::Float(kind) => compound(&format!("f{}", kind.bits()), &[], ""),
+        TypeData::Ptr { address_space, pointee } => {
+            compound(&format!("p{address_space}"), pointee.as_slice(), "")
+        }
+        TypeData::Vector { element, len, scalable } => {
+            compound(&format!("{}v{len}", if *scalable { "nx" } else { "" }), &[*element], "")
+        }
+        TypeData::Array { element, len } => compound(&format!("a{len}"), &[*element], ""),
+        TypeData::Struct { fields, .. } => compound("sl_", fields, "s"),
+        TypeData::Named(index) => {
+            let name = module.named_structs[*index as usize].name.as_ref()?;
+            compound(&format!("s_{name}"), &[], "s")
+        }
+        TypeData::Function(signature) => {
+            let members = [&[signature.result], &*signature.params].concat();
+            compound("f_", &members, if signature.variadic { "varargf" } else { "f" })
+        }
+        TypeData::Void => compound("isVoid", &[], ""),
+        TypeData::Metadata => compound("Metadata", &[], ""),
+        TypeData::X86Mmx => compound("x86mmx", &[], ""),
+        TypeData::X86Amx => compound("x86amx", &[], ""),
+        TypeData::Label | TypeData::Token | TypeData::Target { .. } => None,
+    }
+}

@@ -1,0 +1,43 @@
+//! Variables, aliases and the headers of functions.
+
+use super::calls::check_attributes;
+use super::{Checked, ensure};
+use crate::ir::{FunctionDecl, GlobalData, GlobalKind, Linkage, Module, Type, Visibility};
+
+pub(super) fn check(module: &Module, data: &GlobalData) -> Checked {
+    ensure(
+        !data.linkage.is_local() || data.visibility == Visibility::Default,
+        "symbol with local linkage must have default visibility",
+    )?;
+    match &data.kind {
+        GlobalKind::Function(decl) => check_function(module, data, decl),
+        GlobalKind::Variable(_) => ensure(
+            module.is_sized_scalar(data.value_type) || module.is_aggregate(data.value_type),
+            "invalid type for global variable",
+        ),
+        GlobalKind::Alias(target) | GlobalKind::IFunc(target) => ensure(
+            module.as_global(*target).is_some() || module.as_expr(*target).is_some(),
+            "Aliasee should be either GlobalValue or ConstantExpr",
+        ),
+    }
+}
+
+fn check_function(module: &Module, data: &GlobalData, decl: &FunctionDecl) -> Checked {
+    let signature =
+        module.function_type(data.value_type).ok_or("function without a function type")?;
+    let is_value = |&ty: &Type| ty != Type::LABEL && module.function_type(ty).is_none();
+    ensure(is_value(&signature.result), "invalid function return type")?;
+    ensure(signature.params.iter().all(is_value), "invalid type for function argument")?;
+    let is_intrinsic = data.name.starts_with("llvm.");
+    if decl.is_definition {
+        ensure(!is_intrinsic, "llvm intrinsics cannot be defined!")?;
+        ensure(data.linkage != Linkage::ExternWeak, "invalid linkage for function definition")?;
+    } else {
+        let is_external = matches!(data.linkage, Linkage::External | Linkage::ExternWeak);
+        ensure(is_external, "invalid linkage for function declaration")?;
+    }
+    if is_intrinsic {
+        return Ok(());
+    }
+    check_attributes(module, &decl.attrs, signature.result, signature.params.iter().copied())
+}

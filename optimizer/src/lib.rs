@@ -8,6 +8,7 @@ mod analysis;
 mod diagnostic;
 mod driver;
 mod int;
+mod interp;
 mod ir;
 mod passes;
 mod printer;

@@ -1,5 +1,6 @@
 //! The `opt` program: reads a module, runs a pipeline over it, and writes it.
 
+mod judge;
 mod options;
 mod pipeline;
 mod runner;
@@ -52,16 +53,30 @@ fn optimize(
 ) -> Result<(), String> {
     let pipeline = pipeline::parse(&options.passes)?;
     let (name, text) = read_input(options.input.as_deref(), stdin)?;
-    let mut module = reader::read_with(&text, &name, &options.overrides)
-        .and_then(|module| verifier::verify(&module).map(|()| module))
-        .map_err(|error| error.render(&name, &text))?;
+    let mut module = load(&name, &text, options)?;
     set_target_attributes(&mut module, options);
     runner::run(&mut module, &pipeline, options, stderr)
         .map_err(|error| error.render(&name, &text))?;
+    if let Some(path) = &options.judging.original {
+        let (title, original) = read_input(Some(path), stdin)?;
+        let original = load(&title, &original, options)?;
+        options
+            .judging
+            .compare(&title, &original, &module, stderr)
+            .map_err(|error| error.render(&name, &text))?;
+    }
     if options.disable_output {
         return Ok(());
     }
-    write_output(options.output.as_deref(), &printer::print_module(&module), stdout)
+    let output =
+        options.judging.interpret(&module)?.unwrap_or_else(|| printer::print_module(&module));
+    write_output(options.output.as_deref(), &output, stdout)
+}
+
+fn load(name: &str, text: &[u8], options: &Options) -> Result<Module, String> {
+    reader::read_with(text, name, &options.overrides)
+        .and_then(|module| verifier::verify(&module).map(|()| module))
+        .map_err(|error| error.render(name, text))
 }
 
 fn read_input(path: Option<&Path>, stdin: &mut dyn Read) -> Result<(String, Vec<u8>), String> {

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use super::judge::Judging;
 use super::pipeline;
 use crate::passes::Tuning;
 use crate::reader::Overrides;
@@ -25,6 +26,7 @@ pub(super) struct Options {
     /// A negative limit lists the passes without stopping any.
     pub(super) bisect_limit: Option<i64>,
     pub(super) tuning: Tuning,
+    pub(super) judging: Judging,
 }
 
 pub(super) enum Request {
@@ -81,6 +83,18 @@ const OPTIONS: &[(&[&str], &str, Action)] = &[
         Action::Value("N", |it, value| set(&mut it.bisect_limit, parsed(value).map(Some)))),
     (&["verify-each"], "Verify after each pass, not only after the last",
         Action::Switch(|it, on| it.verify_each = on)),
+    (&["interpret"], "Run this function on seeded arguments, and print the results instead of IR",
+        Action::Value("NAME", |it, value| parsed(value).map(|name| it.judging.functions.push(name)))),
+    (&["interpret-all"], "The same for every function",
+        Action::Switch(|it, on| it.judging.all_functions = on)),
+    (&["check-refinement"], "Interpret before and after each pass, and fail on a miscompile",
+        Action::Switch(|it, on| it.judging.each_pass = on)),
+    (&["refines"], "Fail unless each function does only what its namesake in FILE allows",
+        Action::Value("FILE", |it, value| set(&mut it.judging.original, Some(Some(value.into()))))),
+    (&["interpret-runs"], "How many inputs the interpreter tries on each function (64)",
+        Action::Value("N", |it, value| set(&mut it.judging.sampling.runs, parsed(value).filter(|&runs| runs > 0)))),
+    (&["interpret-seed"], "Another choice of those inputs",
+        Action::Value("N", |it, value| set(&mut it.judging.sampling.seed, parsed(value)))),
     (&["slp-threshold"], "Vectorize only what gains more than N",
         Action::Value("N", |it, value| set(&mut it.tuning.slp_threshold, parsed(value)))),
     (&["stress-cgp-ext-ld-promotion"], "Promote extensions even when it does not pay",
@@ -92,7 +106,8 @@ const OPTIONS: &[(&[&str], &str, Action)] = &[
     (&["version"], "Print the version",
         Action::Print(|| format!("Alight opt {}, for LLVM 19's IR\n", env!("CARGO_PKG_VERSION")))),
     (&["f", "disable-verify", "verify-dom-info", "verify-memoryssa", "verify-analysis-invalidation",
-        "enable-new-pm", "try-experimental-debuginfo-iterators", "earlycse-debug-hash"], "",
+        "enable-new-pm", "try-experimental-debuginfo-iterators", "earlycse-debug-hash",
+        "slp-vectorize-hor", "slp-vectorize-hor-store"], "",
         Action::Switch(|_, _| {})),
     (&["aa-pipeline"], "", Action::Value("", |_, _| Some(()))),
 ];

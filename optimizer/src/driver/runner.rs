@@ -7,7 +7,7 @@ use super::pipeline::{Stage, Step};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{AttrKind, Function, Module};
 use crate::passes::{Pass, PassContext};
-use crate::{printer, verifier};
+use crate::{printer, reader, verifier};
 
 struct Runner<'a> {
     options: &'a Options,
@@ -24,21 +24,39 @@ pub(super) fn run(
 ) -> Result<(), Diagnostic> {
     let mut runner = Runner { options, log, pass_runs: 0 };
     for stage in pipeline {
-        for global in module.globals().to_vec() {
-            let Some(mut func) = module.take_body(global) else { continue };
-            runner.run_stage(module, &mut func, stage)?;
-            module.set_body(func);
+        if options.judging.each_pass {
+            stage.iter().try_for_each(|step| runner.run_and_judge(module, step))?;
+        } else {
+            runner.run_on_module(module, stage)?;
         }
     }
     Ok(())
 }
 
 impl Runner<'_> {
+    fn run_on_module(&mut self, module: &mut Module, stage: &[Step]) -> Result<(), Diagnostic> {
+        for global in module.globals().to_vec() {
+            let Some(mut func) = module.take_body(global) else { continue };
+            self.run_stage(module, &mut func, stage)?;
+            module.set_body(func);
+        }
+        Ok(())
+    }
+
+    /// Runs one pass over the whole module, and has the interpreter compare it with a copy from before.
+    fn run_and_judge(&mut self, module: &mut Module, step: &Step) -> Result<(), Diagnostic> {
+        let Step::Pass(pass, _) = step else { return Ok(()) };
+        let before = reader::read(printer::print_module(module).as_bytes(), &module.id)
+            .map_err(|error| Diagnostic::without_place(error.message()))?;
+        self.run_on_module(module, std::slice::from_ref(step))?;
+        self.options.judging.compare(pass.name, &before, module, self.log)
+    }
+
     fn run_stage(
         &mut self,
         module: &mut Module,
         func: &mut Function,
-        stage: &Stage,
+        stage: &[Step],
     ) -> Result<(), Diagnostic> {
         let mut unverified = None;
         for step in stage {

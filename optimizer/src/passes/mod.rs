@@ -2,6 +2,8 @@
 
 mod context;
 pub(crate) mod dce;
+mod div_by_constant;
+mod slp;
 
 pub(crate) use context::{PassContext, Tuning};
 
@@ -20,5 +22,13 @@ pub(crate) struct Pass {
     pub(crate) run: RunPass,
 }
 
-pub(crate) const PASSES: &[Pass] =
-    &[Pass { name: "dce", title: "DCEPass", parameters: &[], run: dce::run }];
+pub(crate) const PASSES: &[Pass] = &[
+    Pass { name: "dce", title: "DCEPass", parameters: &[], run: dce::run },
+    Pass {
+        name: "div-by-constant",
+        title: "DivByConstantPass",
+        parameters: &[],
+        run: div_by_constant::run,
+    },
+    Pass { name: "slp-vectorizer", title: "SLPVectorizerPass", parameters: &[], run: slp::run },
+];

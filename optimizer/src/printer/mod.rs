@@ -14,7 +14,7 @@ use std::fmt::Write;
 
 use numbering::{Locals, Numbering};
 
-use crate::ir::{Function, Inst, Module, Type};
+use crate::ir::{Const, Function, Inst, Module, Type};
 
 struct Printer<'a> {
     module: &'a Module,
@@ -43,6 +43,13 @@ pub(crate) fn print_inst(module: &Module, func: &Function, inst: Inst) -> String
     let mut printer = Printer::new(module);
     printer.body = Some((func, Locals::default()));
     printer.instruction(func, inst);
+    printer.out
+}
+
+/// A constant without its type.
+pub(crate) fn print_constant(module: &Module, constant: Const) -> String {
+    let mut printer = Printer::new(module);
+    printer.constant(constant);
     printer.out
 }
 

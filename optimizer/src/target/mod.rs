@@ -1,5 +1,6 @@
 //! What passes know of the machine that a function is compiled for.
 
+pub(crate) mod costs;
 mod triple;
 mod x86;
 
@@ -16,6 +17,8 @@ pub(crate) struct Target {
     pub(crate) x86: X86Level,
     /// The widest vector that is worth using, in bits; 0 if there are no vector registers.
     pub(crate) vector_bits: u32,
+    /// Its vector unit is much slower than others of its level.
+    pub(crate) is_silvermont: bool,
 }
 
 impl Target {
@@ -40,6 +43,6 @@ impl Target {
             Arch::Arm if neon == Some("+") => (X86Level::None, 128),
             _ => (X86Level::None, 0),
         };
-        Self { arch, x86, vector_bits }
+        Self { arch, x86, vector_bits, is_silvermont: matches!(cpu, "slm" | "silvermont") }
     }
 }

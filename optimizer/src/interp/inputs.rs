@@ -1,0 +1,182 @@
+//! Seeded arguments for a function, in a form that can be given to two versions of it.
+
+use super::machine::{Machine, World};
+use super::memory::Name;
+use super::random::Random;
+use super::value::{Scalar, Value};
+use super::{Step, shape};
+use crate::int::Int;
+use crate::ir::{self, AttrKind, ConstData, Function, Module, Type};
+use crate::semantics::Kind;
+
+/// Pointer arguments point a little way into objects of this size, so that negative offsets work.
+const OBJECT_SIZE: u64 = 4096;
+pub(super) const START_OFFSET: u64 = 1024;
+
+#[derive(Clone)]
+pub(super) enum Input {
+    Plain(Scalar),
+    /// Into the object of the parameter with this index, this many bytes from the usual place.
+    Pointer {
+        parameter: usize,
+        offset: u64,
+    },
+}
+
+/// The scalars of each argument.
+pub(super) struct Inputs(pub(super) Vec<Vec<Input>>);
+
+/// The numbers that a function mentions, near which its conditions are likely to change.
+pub(super) fn constants_in(module: &Module, func: &Function) -> Vec<(Type, Int)> {
+    let operands = func.all_insts().flat_map(|inst| func.operands(inst));
+    let constants = operands.filter_map(|operand| operand.as_const());
+    let lanes = constants
+        .flat_map(|constant| module.const_lanes(constant).unwrap_or_else(|| vec![constant]));
+    let number = |constant: ir::Const| match module.const_data(constant) {
+        ConstData::Int(bits) => Some((constant.ty(), bits.clone())),
+        ConstData::Float(bits) => Some((constant.ty(), Int::from_u128(128, *bits))),
+        _ => None,
+    };
+    lanes.filter_map(number).collect()
+}
+
+/// A number of a scalar type; null for a pointer.
+pub(super) fn number(module: &Module, ty: Type, width: u32, random: &mut Random) -> Int {
+    match Kind::of(module, ty) {
+        Some(Kind::Float(format)) => random.float(format).to_bits(),
+        Some(Kind::Int(_)) => random.int(width),
+        None => Int::zero(width),
+    }
+}
+
+struct Drawing<'a> {
+    module: &'a Module,
+    func: &'a Function,
+    constants: &'a [(Type, Int)],
+    random: Random,
+    /// The scalars drawn so far.
+    earlier: Vec<(Type, Int)>,
+}
+
+impl Inputs {
+    /// Only other code passes poison, so only an open world has it.
+    pub(super) fn draw(
+        module: &Module,
+        func: &Function,
+        constants: &[(Type, Int)],
+        world: World,
+        seed: u64,
+    ) -> Step<Self> {
+        let mut drawing =
+            Drawing { module, func, constants, random: Random::new(seed), earlier: Vec::new() };
+        let has_poison = world == World::Open && drawing.random.one_in(5);
+        let mut arguments = Vec::new();
+        for (parameter, arg) in func.args().enumerate() {
+            let splat = module.is_vector(func.ty(arg)) && drawing.random.one_in(4);
+            let mut scalars: Vec<Input> = Vec::new();
+            for ty in shape::scalar_types(module, func.ty(arg))? {
+                scalars.push(match scalars.first() {
+                    Some(first) if splat => first.clone(),
+                    _ if has_poison && drawing.random.one_in(3) => Input::Plain(Scalar::Poison),
+                    _ if module.is_pointer(ty) => drawing.pointer(parameter, ty)?,
+                    _ => Input::Plain(Scalar::Known(drawing.number(ty)?)),
+                });
+            }
+            arguments.push(scalars);
+        }
+        Ok(Self(arguments))
+    }
+
+    /// Makes the objects that the arguments point to, and the arguments.
+    pub(super) fn place(&self, machine: &mut Machine, func: &Function) -> Step<Vec<Value>> {
+        let module = machine.module;
+        let new_object = |machine: &mut Machine, name: Name, width| {
+            let fill = machine.seeded_fill(&name, true);
+            machine.memory.allocate(name, width, OBJECT_SIZE, 1, fill)
+        };
+        let elsewhere = new_object(machine, Name::Elsewhere, module.data_layout.pointer_bits(0))?;
+        machine.memory.elsewhere =
+            Some(machine.memory.object(elsewhere).address.offset(START_OFFSET as i64));
+        let mut objects = vec![None; self.0.len()];
+        let mut values = Vec::new();
+        for (inputs, arg) in self.0.iter().zip(func.args()) {
+            let mut value = Value::new();
+            for (input, ty) in inputs.iter().zip(shape::scalar_types(module, func.ty(arg))?) {
+                let (parameter, offset) = match *input {
+                    Input::Plain(ref scalar) => {
+                        value.push(scalar.clone());
+                        continue;
+                    }
+                    Input::Pointer { parameter, offset } => (parameter, offset),
+                };
+                let width = shape::lane_width(module, ty)?;
+                let object = match objects[parameter] {
+                    Some(object) if machine.memory.object(object).address.width() == width => {
+                        object
+                    }
+                    _ => new_object(machine, Name::Argument(parameter), width)?,
+                };
+                objects[parameter] = Some(object);
+                machine.memory.object_mut(object).shared = !is_private(module, func, parameter);
+                let offset = Int::from_u64(width, START_OFFSET + offset);
+                value.push(
+                    machine
+                        .advance(&machine.pointer_to(object), &[offset], ir::Flags::NONE)
+                        .unwrap_or(Scalar::Poison),
+                );
+            }
+            values.push(value);
+        }
+        Ok(values)
+    }
+}
+
+/// Whether nothing else may touch what a parameter points to.
+fn is_private(module: &Module, func: &Function, parameter: usize) -> bool {
+    let attrs = module.attrs_of(func).param(parameter);
+    attrs.has(AttrKind::NoAlias) || attrs.has(AttrKind::ByVal)
+}
+
+impl Drawing<'_> {
+    fn number(&mut self, ty: Type) -> Step<Int> {
+        let (module, random) = (self.module, &mut self.random);
+        let width = shape::lane_width(module, ty)?;
+        let pool = match random.below(8) {
+            0 => &self.earlier,
+            1 | 2 => self.constants,
+            _ => &[],
+        };
+        let related = random
+            .choose(pool)
+            .filter(|(other, _)| *other == ty || module.is_int(*other) && module.is_int(ty));
+        let bits = match related.map(|(_, bits)| bits.sext_or_trunc(width)) {
+            Some(bits) if module.is_int(ty) => match random.below(8) {
+                0 => bits.offset(1),
+                1 => bits.offset(-1),
+                2 => bits.neg(),
+                3 => bits.not(),
+                _ => bits,
+            },
+            Some(bits) => bits,
+            None => number(module, ty, width, random),
+        };
+        self.earlier.push((ty, bits.clone()));
+        Ok(bits)
+    }
+
+    /// Sometimes null, sometimes overlapping an earlier argument, and not always well aligned.
+    fn pointer(&mut self, parameter: usize, ty: Type) -> Step<Input> {
+        if self.random.one_in(16) {
+            return Ok(Input::Plain(Scalar::Known(Int::zero(shape::lane_width(self.module, ty)?))));
+        }
+        let may_share = |&(other, arg): &(usize, ir::Arg)| {
+            self.func.ty(arg) == ty
+                && [other, parameter].iter().all(|&it| !is_private(self.module, self.func, it))
+        };
+        let others: Vec<_> =
+            self.func.args().enumerate().take(parameter).filter(may_share).collect();
+        let other = self.random.choose(&others).filter(|_| self.random.one_in(4));
+        let offset = [0, 0, 0, 0, 0, 4, 8, 16][self.random.below(8) as usize];
+        Ok(Input::Pointer { parameter: other.map_or(parameter, |other| other.0), offset })
+    }
+}

@@ -1,0 +1,187 @@
+//! The intrinsics that are more than one operation on each lane.
+
+use smallvec::smallvec;
+
+use super::machine::{Machine, decided};
+use super::memory::{Access, Fill, Memory, Name};
+use super::value::{Scalar, Value};
+use super::{Step, Stop, shape, x86};
+use crate::int::Int;
+use crate::ir::{AttrKind, Flags, Function, Inst, Intrinsic, Opcode, Type};
+use crate::semantics::{Operator, with_overflow};
+
+impl Machine<'_> {
+    /// `name` is the callee's, without `llvm.`.
+    pub(super) fn intrinsic(
+        &mut self,
+        func: &Function,
+        inst: Inst,
+        name: &str,
+        args: &[Value],
+    ) -> Step<Value> {
+        use Intrinsic::*;
+        let op = func.op(inst);
+        let unsupported = || Stop::unsupported(format!("llvm.{name}"));
+        let types: Vec<Type> = func.call_args(inst).iter().map(|&arg| func.ty(arg)).collect();
+        let Some(intrinsic) = func.intrinsic(inst) else {
+            return x86::evaluate(name, args).ok_or_else(unsupported);
+        };
+        if let Some(step) = Operator::folded_by(intrinsic) {
+            let step = self.lane_op(step, op.flags, op.ty, op.ty)?;
+            let mut lanes = args.iter().flatten();
+            let first = lanes.next().ok_or_else(unsupported)?.clone();
+            return Ok(smallvec![
+                lanes.try_fold(first, |so_far, next| self.apply(&step, &[&so_far, next]))?
+            ]);
+        }
+        let nothing = |()| Value::new();
+        match (intrinsic, args) {
+            (
+                DbgValue | DbgDeclare | DbgAssign | DbgLabel | DoNothing | SideEffect | PseudoProbe,
+                _,
+            )
+            | (NoAliasScopeDecl, _) => Ok(Value::new()),
+            (Assume, [condition]) if decided(&condition[0])?.is_one() => Ok(Value::new()),
+            (Assume, _) => Err(Stop::Undefined("an assumption is false")),
+            (Trap, _) => {
+                self.observe("a trap".into(), args, false);
+                Err(Stop::Exited)
+            }
+            (Expect, [value, _]) => Ok(value.clone()),
+            (VectorReverse, [vector]) => Ok(vector.iter().rev().cloned().collect()),
+            (LifetimeStart | LifetimeEnd, [size, pointer]) => self
+                .mark_lifetime(&pointer[0], decided(&size[0])?, intrinsic == LifetimeStart)
+                .map(nothing),
+            (MemCpy | MemMove | MemSet, _) => {
+                self.transfer(func, inst, intrinsic, args).map(nothing)
+            }
+            (MaskedLoad, [pointer, align, mask, otherwise]) => {
+                let element = self.module.scalar_type(op.ty);
+                let mut result = otherwise.clone();
+                for (lane, pointer, align) in
+                    self.active_lanes(element, &pointer[0], &align[0], mask)?
+                {
+                    result[lane] = self.load(element, &pointer, align)?.swap_remove(0);
+                }
+                Ok(result)
+            }
+            (MaskedStore, [value, pointer, align, mask]) => {
+                let element = self.module.scalar_type(types[0]);
+                for (lane, pointer, align) in
+                    self.active_lanes(element, &pointer[0], &align[0], mask)?
+                {
+                    self.store(element, &value[lane..=lane], &pointer, align)?;
+                }
+                Ok(Value::new())
+            }
+            (_, [a, b]) if self.module.is_aggregate(op.ty) => {
+                overflow_pair(intrinsic, a, b).ok_or_else(unsupported)
+            }
+            (PtrMask, _)
+                if shape::lane_width(self.module, types[0])
+                    == shape::lane_width(self.module, types[1]) =>
+            {
+                self.lane_wise(
+                    &self.lane_op(Operator::Plain(Opcode::And), Flags::NONE, op.ty, op.ty)?,
+                    args,
+                )
+            }
+            (IsConstant | ObjectSize, _) | (_, []) => Err(unsupported()),
+            _ if op.ty == Type::VOID || args.iter().any(|arg| arg.is_empty()) => Err(unsupported()),
+            _ => self.lane_wise(
+                &self.lane_op(Operator::Intrinsic(intrinsic), op.flags, types[0], op.ty)?,
+                args,
+            ),
+        }
+    }
+
+    fn mark_lifetime(&mut self, pointer: &Scalar, size: &Int, starts: bool) -> Step<()> {
+        let place = self.memory.find(pointer).filter(|place| place.offset == 0);
+        let object = place.map(|place| self.memory.object_mut(place.object));
+        let whole =
+            object.filter(|it| matches!(it.name, Name::Stack(_)) && size.low_u64() >= it.size);
+        let object = whole
+            .ok_or_else(|| Stop::unsupported("a lifetime marker on less than a stack object"))?;
+        object.live = starts;
+        object.refill(Fill::Undefined);
+        Ok(())
+    }
+
+    fn transfer(
+        &mut self,
+        func: &Function,
+        inst: Inst,
+        intrinsic: Intrinsic,
+        args: &[Value],
+    ) -> Step<()> {
+        let size = Memory::check_transfer(decided(&args[2][0])?)?;
+        if size == 0 {
+            return Ok(());
+        }
+        self.spend(size / 16)?;
+        let align = |index| {
+            func.op(inst).call().and_then(|call| call.attrs.param(index).number(AttrKind::Align))
+        };
+        let to = self.memory.locate(&args[0][0], size, align(0).unwrap_or(1), Access::Write)?;
+        let bytes = if intrinsic == Intrinsic::MemSet {
+            self.memory.encode(&args[1], 8).repeat(size as usize)
+        } else {
+            let from =
+                self.memory.locate(&args[1][0], size, align(1).unwrap_or(1), Access::Read)?;
+            let overlap =
+                from.object == to.object && (1..size).contains(&from.offset.abs_diff(to.offset));
+            if overlap && intrinsic == Intrinsic::MemCpy {
+                return Err(Stop::Undefined("the ranges of a memcpy overlap"));
+            }
+            self.memory.read(from, size)
+        };
+        self.memory.write(to, &bytes);
+        Ok(())
+    }
+
+    /// The index, address and alignment of each lane that a mask turns on.
+    fn active_lanes(
+        &self,
+        element: Type,
+        base: &Scalar,
+        align: &Scalar,
+        mask: &Value,
+    ) -> Step<Vec<(usize, Scalar, u64)>> {
+        let (width, align) =
+            (shape::lane_width(self.module, element)?, decided(align)?.low_u64().max(1));
+        let (Some(pattern), true) = (base.pattern(), width.is_multiple_of(8)) else {
+            return Err(Stop::unsupported("a masked access through poison, or to parts of bytes"));
+        };
+        let mut lanes = Vec::new();
+        for (lane, bit) in mask.iter().enumerate() {
+            if decided(bit)?.is_one() {
+                let offset = lane as u64 * u64::from(width / 8);
+                let pointer =
+                    self.advance(base, &[Int::from_u64(pattern.bits.width(), offset)], Flags::NONE);
+                lanes.push((
+                    lane,
+                    pointer.map_err(|_| Stop::Undecided)?,
+                    1 << (align | offset).trailing_zeros(),
+                ));
+            }
+        }
+        Ok(lanes)
+    }
+}
+
+/// All the results of an `llvm.*.with.overflow`, then all its flags.
+fn overflow_pair(intrinsic: Intrinsic, a: &Value, b: &Value) -> Option<Value> {
+    let lane = |(a, b): (&Scalar, &Scalar)| {
+        let (Some(x), Some(y)) = (a.pattern(), b.pattern()) else {
+            return Some((Scalar::Poison, Scalar::Poison));
+        };
+        let (bits, overflow) = with_overflow(intrinsic, &x.bits, &y.bits)?;
+        Some(match x.open.or(&y.open).is_zero() {
+            true => (Scalar::Known(bits), Scalar::from_bool(overflow)),
+            false => (Scalar::any(bits.width()), Scalar::any(1)),
+        })
+    };
+    let (mut results, flags): (Value, Value) = a.iter().zip(b).map(lane).collect::<Option<_>>()?;
+    results.extend(flags);
+    Some(results)
+}

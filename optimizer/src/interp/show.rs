@@ -1,0 +1,115 @@
+//! Puts runs into words. Values are written as IR constants where they can be.
+
+use super::Step;
+use super::calls::Event;
+use super::inputs::{Input, Inputs};
+use super::machine::Machine;
+use super::memory::Name;
+use super::value::{Scalar, Value};
+use crate::int::Int;
+use crate::ir::{Function, Module, Type, TypeData};
+use crate::printer::{print_constant, type_name};
+
+pub(super) fn name(module: &Module, func: &Function) -> String {
+    print_constant(module, module.global_address(func.global))
+}
+
+/// `@f(i8 1, ptr arg1+4)`
+pub(super) fn call(module: &Module, func: &Function, inputs: &Inputs) -> String {
+    let scalar = |ty, input: &Input| match input {
+        Input::Plain(scalar) => number(module, ty, scalar),
+        Input::Pointer { parameter, offset } => format!("arg{parameter}+{offset}"),
+    };
+    let argument =
+        |(arg, inputs): (_, &Vec<Input>)| typed(module, func.ty(arg), &mut inputs.iter(), &scalar);
+    format!(
+        "{}({})",
+        name(module, func),
+        func.args().zip(&inputs.0).map(argument).collect::<Vec<_>>().join(", ")
+    )
+}
+
+/// `returns i8 1`, or why it does not.
+pub(super) fn end(machine: &Machine, func: &Function, end: &Step<Value>) -> String {
+    let module = machine.module;
+    let ty = module
+        .function_type(module.global(func.global).value_type)
+        .map_or(Type::VOID, |it| it.result);
+    let scalar =
+        |ty, scalar: &Scalar| match machine.memory.find(scalar).filter(|_| module.is_pointer(ty)) {
+            Some(place) => address(&machine.memory.object(place.object).name, place.offset),
+            None => number(module, ty, scalar),
+        };
+    match end {
+        Ok(_) if ty == Type::VOID => "returns".into(),
+        Ok(value) => format!("returns {}", typed(module, ty, &mut value.iter(), &scalar)),
+        Err(stop) => stop.to_string(),
+    }
+}
+
+pub(super) fn address(object: &Name, offset: u64) -> String {
+    let from_pointer = offset as i64 - super::inputs::START_OFFSET as i64;
+    match object {
+        Name::Argument(parameter) => format!("arg{parameter}{from_pointer:+}"),
+        Name::Elsewhere => format!("elsewhere{from_pointer:+}"),
+        Name::Global(name) => format!("@{name}+{offset}"),
+        Name::Stack(_) => format!("stack+{offset}"),
+    }
+}
+
+/// `a call to @g(1, poison)`, with the scalars of the arguments as integers.
+pub(super) fn event(event: &Event) -> String {
+    let scalar =
+        |scalar: &Scalar| scalar.known().map_or_else(|| unknown(scalar).into(), Int::to_string);
+    format!(
+        "{}({})",
+        event.what,
+        event.args.iter().flatten().map(scalar).collect::<Vec<_>>().join(", ")
+    )
+}
+
+fn unknown(scalar: &Scalar) -> &'static str {
+    match scalar {
+        Scalar::Poison => "poison",
+        Scalar::Nan(_) => "nan",
+        _ => "undef",
+    }
+}
+
+fn number(module: &Module, ty: Type, scalar: &Scalar) -> String {
+    match (scalar.known(), module.type_data(ty)) {
+        (None, _) => unknown(scalar).into(),
+        (Some(bits), TypeData::Int(_)) => print_constant(module, module.const_scalar(bits.clone())),
+        (Some(bits), TypeData::Float(_)) => {
+            print_constant(module, module.const_float(ty, bits.to_u128().unwrap_or(0)))
+        }
+        (Some(address), _) if address.is_zero() => "null".into(),
+        (Some(address), _) => format!("0x{address:X}"),
+    }
+}
+
+/// The type, then as many of `scalars` as it has.
+fn typed<T>(
+    module: &Module,
+    ty: Type,
+    scalars: &mut dyn Iterator<Item = T>,
+    show: &dyn Fn(Type, T) -> String,
+) -> String {
+    let Some(count) = module.element_count(ty) else {
+        return format!(
+            "{} {}",
+            type_name(module, ty),
+            scalars.next().map(|it| show(ty, it)).unwrap_or_default()
+        );
+    };
+    let elements = (0..count).filter_map(|index| module.element_type(ty, index));
+    let elements: Vec<String> =
+        elements.map(|element| typed(module, element, scalars, show)).collect();
+    let [open, close] = match module.struct_fields(ty) {
+        Some((_, true)) => ["<{ ", " }>"],
+        Some((_, false)) => ["{ ", " }"],
+        None if module.is_vector(ty) => ["<", ">"],
+        None => ["[", "]"],
+    };
+    format!("{} {open}{}{close}", type_name(module, ty), elements.join(", "))
+}

@@ -25,7 +25,8 @@ const KEYWORDS: &[(u32, &str)] = &[
 
 impl CallingConv {
     pub(crate) fn from_keyword(word: &str) -> Option<Self> {
-        KEYWORDS.iter().find(|known| known.1 == word).map(|known| Self(known.0))
+        let named = KEYWORDS.iter().find(|known| known.1 == word).map(|known| known.0);
+        named.or_else(|| word.strip_prefix("cc")?.parse().ok()).map(Self)
     }
 }
 

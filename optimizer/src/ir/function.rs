@@ -200,6 +200,16 @@ impl Function {
         &self.operands(inst)[..count as usize]
     }
 
+    /// The tag and the inputs of each of a call's operand bundles.
+    pub(crate) fn bundles(&self, inst: Inst) -> impl Iterator<Item = (&str, &[Value])> {
+        let mut rest = &self.operands(inst)[self.call_args(inst).len()..];
+        self.op(inst).call().into_iter().flat_map(|call| &call.bundles).map(move |bundle| {
+            let inputs;
+            (inputs, rest) = rest.split_at(bundle.input_count as usize);
+            (&*bundle.tag, inputs)
+        })
+    }
+
     pub(crate) fn callee(&self, inst: Inst) -> Option<Value> {
         self.op(inst).call()?;
         self.operands(inst).last().copied()

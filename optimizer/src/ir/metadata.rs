@@ -63,6 +63,7 @@ const FIXED_KINDS: &str = "dbg tbaa prof fpmath range tbaa.struct invariant.load
 
 impl MetaKind {
     pub(crate) const DBG: MetaKind = MetaKind(0);
+    pub(crate) const TBAA: MetaKind = MetaKind(1);
     pub(crate) const PROF: MetaKind = MetaKind(2);
     pub(crate) const RANGE: MetaKind = MetaKind(4);
     pub(crate) const INVARIANT_LOAD: MetaKind = MetaKind(6);

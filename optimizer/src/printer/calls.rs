@@ -6,8 +6,8 @@ use crate::ir::{CallInfo, Function, Inst, Opcode, TailKind, Value};
 impl<'a> Printer<'a> {
     pub(super) fn call(&mut self, func: &Function, inst: Inst, call: &'a CallInfo) {
         let module = self.module;
-        let Some((&callee, operands)) = func.operands(inst).split_last() else { return };
-        let (args, after_args) = operands.split_at(call.arg_count as usize);
+        let Some(callee) = func.callee(inst) else { return };
+        let args = func.call_args(inst);
         let is_variadic = |ty| module.function_type(ty).is_some_and(|it| it.variadic);
 
         self.calling_convention(call.convention);
@@ -29,23 +29,40 @@ impl<'a> Printer<'a> {
         self.close_parameters(forwards, args.len());
         self.group_reference(&call.attrs.function);
 
-        let Some((&normal, others)) = self.bundles(call, after_args).split_first() else { return };
-        self.enclosed(["\n          to ", ""], [normal], Self::typed_value);
-        let brackets =
-            if func.opcode(inst) == Opcode::Invoke { [" unwind ", ""] } else { [" [", "]"] };
-        self.enclosed(brackets, others.iter().copied(), Self::typed_value);
-    }
-
-    /// Prints the bundles, whose inputs begin `operands`, and returns the rest.
-    fn bundles<'v>(&mut self, call: &CallInfo, mut operands: &'v [Value]) -> &'v [Value] {
         if !call.bundles.is_empty() {
-            self.enclosed([" [ ", " ]"], &call.bundles, |printer, bundle| {
-                let inputs;
-                (inputs, operands) = operands.split_at(bundle.input_count as usize);
-                printer.quoted(&bundle.tag);
+            self.enclosed([" [ ", " ]"], func.bundles(inst), |printer, (tag, inputs)| {
+                printer.quoted(tag);
                 printer.enclosed(["(", ")"], inputs.iter().copied(), Self::typed_value);
             });
         }
-        operands
+        let mut targets = func.operands(inst).iter().copied().filter(|it| it.as_block().is_some());
+        let Some(normal) = targets.next() else { return };
+        self.enclosed(["\n          to ", ""], [normal], Self::typed_value);
+        let brackets =
+            if func.opcode(inst) == Opcode::Invoke { [" unwind ", ""] } else { [" [", "]"] };
+        self.enclosed(brackets, targets, Self::typed_value);
     }
+
+    /// Names the base and the derived pointer, which a `gc.relocate` gives as indices.
+    pub(super) fn relocation_comment(&mut self, func: &Function, relocate: Inst) {
+        let &[token, base, derived] = func.call_args(relocate) else { return };
+        let live = token.as_inst().and_then(|token| live_pointers(func, token));
+        let pointer = |index| match live {
+            Some(live) => live.get(usize::try_from(self.module.as_u64(index)?).ok()?).copied(),
+            None => Some(self.module.const_undef(func.ty(token)).into()),
+        };
+        if let (Some(base), Some(derived)) = (pointer(base), pointer(derived)) {
+            self.enclosed([" ; (", ")"], [base, derived], Self::value);
+        }
+    }
+}
+
+/// The pointers that a statepoint keeps alive. `token` is the statepoint or its landing pad.
+fn live_pointers(func: &Function, token: Inst) -> Option<&[Value]> {
+    let statepoint = match func.opcode(token) {
+        Opcode::LandingPad => func.users(func.parent(token)?).next()?,
+        _ => token,
+    };
+    let live = func.bundles(statepoint).find(|(tag, _)| *tag == "gc-live");
+    Some(live.map_or(func.call_args(statepoint), |(_, inputs)| inputs))
 }

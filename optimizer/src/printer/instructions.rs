@@ -1,7 +1,9 @@
 //! Instructions other than calls.
 
 use super::Printer;
-use crate::ir::{Access, Detail, Flags, Function, Inst, Opcode, Operation, Type, TypeData, Value};
+use crate::ir::{
+    Access, Detail, Flags, Function, Inst, Intrinsic, Opcode, Operation, Type, TypeData, Value,
+};
 
 impl<'a> Printer<'a> {
     pub(super) fn instruction(&mut self, func: &'a Function, inst: Inst) {
@@ -38,6 +40,9 @@ impl<'a> Printer<'a> {
             }
         }
         self.attachments(", ", func.attachments(inst));
+        if func.intrinsic(inst) == Some(Intrinsic::GcRelocate) {
+            self.relocation_comment(func, inst);
+        }
     }
 
     fn operand_list(&mut self, operands: &[Value]) {

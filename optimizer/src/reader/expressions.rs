@@ -95,6 +95,12 @@ fn fold(module: &Module, expr: &ConstExpr) -> Option<Const> {
         }
         Opcode::ShuffleVector => fold_splat(module, expr),
         Opcode::ExtractElement => module.const_element(first, module.as_u64(expr.operands[1])?),
+        Opcode::InsertElement => {
+            let mut lanes = module.const_lanes(first)?;
+            *lanes.get_mut(usize::try_from(module.as_u64(expr.operands[2])?).ok()?)? =
+                expr.operands[1];
+            Some(module.const_vector(&lanes))
+        }
         opcode if opcode.is_cast() => fold_cast(module, opcode, first, op.ty),
         _ => fold_arithmetic(module, expr),
     }
@@ -111,11 +117,14 @@ fn retyped(module: &Module, constant: Const, ty: Type) -> Option<Const> {
 
 /// The way to spell a splat that works for scalable vectors.
 fn fold_splat(module: &Module, shuffle: &ConstExpr) -> Option<Const> {
-    let insert = module.as_expr(shuffle.operands[0])?;
-    let is_splat = insert.op.opcode == Opcode::InsertElement
-        && module.is_zero(insert.operands[2])
-        && shuffle.op.mask()?.iter().all(|&lane| lane == Some(0));
-    is_splat.then(|| module.const_splat(shuffle.op.ty, insert.operands[1]))
+    let first_lane = match module.as_expr(shuffle.operands[0]) {
+        Some(it) if it.op.opcode == Opcode::InsertElement && module.is_zero(it.operands[2]) => {
+            it.operands[1]
+        }
+        _ => module.const_element(shuffle.operands[0], 0)?,
+    };
+    let is_splat = shuffle.op.mask()?.iter().all(|&lane| lane == Some(0));
+    is_splat.then(|| module.const_splat(shuffle.op.ty, first_lane))
 }
 
 fn fold_cast(module: &Module, opcode: Opcode, source: Const, ty: Type) -> Option<Const> {

@@ -25,6 +25,7 @@ impl Parser<'_> {
         self.apply_attribute_groups();
         upgrade::flag_behaviours(&mut self.module);
         self.module.merge_equal_metadata();
+        upgrade::tbaa_tags(&mut self.module);
         upgrade::intrinsics(&mut self.module);
         upgrade::debug_info(&mut self.module);
         Ok(())

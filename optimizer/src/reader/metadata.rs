@@ -29,7 +29,10 @@ impl Parser<'_> {
         self.expect(b'=')?;
         let distinct = self.eat_word("distinct");
         let node = self.node_contents()?;
-        self.module.metadata.define(meta, Node { distinct, ..node });
+        // A type with an identifier is one of a kind.
+        let identified =
+            node.kind == "DICompositeType" && node.fields.iter().any(|it| it.0 == "identifier");
+        self.module.metadata.define(meta, Node { distinct: distinct || identified, ..node });
         Ok(())
     }
 

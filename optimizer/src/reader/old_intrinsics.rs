@@ -36,6 +36,7 @@ pub(super) fn update_call(module: &mut Module, caller: Global, call: Inst, curre
         (0..count).filter(|&it| module.is_pointer(body.ty(operands[it]))).collect();
     if let Detail::Call(info) = &mut body.op_mut(call).detail {
         (info.function_type, info.arg_count) = (current, count as u32);
+        info.tail = None;
         if let Some(bytes) =
             align.and_then(|it| module.as_u64(it)).filter(|it| it.is_power_of_two())
         {

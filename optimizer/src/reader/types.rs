@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
             self.mixes_pointer_styles = mentions_opaque_pointers(self.text);
             self.wants_typed_pointers = !self.mixes_pointer_styles;
         }
-        if self.wants_typed_pointers || matches!(pointee, Type::VOID | Type::LABEL | Type::PTR) {
+        if self.wants_typed_pointers || matches!(pointee, Type::VOID | Type::LABEL) {
             return self.fail(format!("pointers to {} are invalid", self.type_name(pointee)));
         }
         self.expect(b'*')?;

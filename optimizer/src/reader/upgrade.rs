@@ -66,7 +66,9 @@ pub(super) fn intrinsics(module: &mut Module) {
     for global in module.globals().to_vec() {
         let data = module.global(global);
         let is_declaration = data.as_function().is_some_and(|function| !function.is_definition);
-        let Some(info) = IntrinsicInfo::named(&data.name).filter(|_| is_declaration) else {
+        let Some(info) = IntrinsicInfo::named(&data.name)
+            .filter(|info| is_declaration && info.is_plausible_for(module, data.value_type))
+        else {
             continue;
         };
         let old_type = data.value_type;
@@ -216,4 +218,31 @@ fn convert_to_record(body: &mut Function, inst: Inst) {
         body.debug_records_mut(inst).push_back(DebugRecord { kind, operands });
     }
     body.erase(inst);
+}
+
+/// Turns the scalar `!tbaa` tags of old into access tags, which name a base type and an offset.
+pub(super) fn tbaa_tags(module: &mut Module) {
+    if module.metadata.is_empty() {
+        return;
+    }
+    let insts = module.bodies().flat_map(|body| body.all_insts().map(move |inst| (body, inst)));
+    let tagged = insts.filter_map(|(body, it)| {
+        Some((body.global, it, body.attachments(it).get(MetaKind::TBAA)?))
+    });
+    for (global, inst, tag) in tagged.collect::<Vec<_>>() {
+        let zero = MetaData::Const(module.const_zero(Type::I64));
+        let metadata = &mut module.metadata;
+        let operands: Vec<Meta> =
+            metadata.node(tag).map_or(Vec::new(), |it| it.operands().collect());
+        let (scalar, constant) = match operands[..] {
+            [first, _, _, ..] if metadata.node(first).is_some() => continue,
+            [name, parent, constant] => (metadata.tuple([name, parent]), Some(constant)),
+            _ => (tag, None),
+        };
+        let offset = metadata.intern(zero);
+        let tag = metadata.tuple([scalar, scalar, offset].into_iter().chain(constant));
+        if let Some(body) = module.body_mut(global) {
+            body.attachments_mut(inst).set(MetaKind::TBAA, Some(tag));
+        }
+    }
 }

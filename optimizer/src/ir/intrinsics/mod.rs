@@ -96,6 +96,7 @@ keyword_enum! {
         Expect = "expect",
         Assume = "assume",
         Guard = "experimental.guard",
+        GcRelocate = "experimental.gc.relocate",
         NoAliasScopeDecl = "experimental.noalias.scope.decl",
         SideEffect = "sideeffect",
         PseudoProbe = "pseudoprobe",

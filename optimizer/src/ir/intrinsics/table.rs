@@ -61,6 +61,22 @@ impl IntrinsicInfo {
         Intrinsic::from_keyword(self.stem)
     }
 
+    /// Whether the entry can be believed of a function of type `ty`.
+    ///
+    /// A family also matches names that LLVM has retired or not yet added. If it says that they write
+    /// nothing, yet this one takes a pointer or has no result, its calls must not be taken for dead.
+    pub(crate) fn is_plausible_for(&self, module: &Module, ty: Type) -> bool {
+        let Some(signature) = module.function_type(ty).filter(|_| self.overloads.is_none()) else {
+            return true;
+        };
+        let attrs = self.attributes(false).function;
+        let effects = MemoryEffects::of_attributes(&attrs);
+        let takes_pointer = signature.params.iter().any(|&it| module.address_space(it).is_some());
+        effects.writes()
+            || !attrs.has(AttrKind::WillReturn)
+            || signature.result != Type::VOID && (effects.reads() || !takes_pointer)
+    }
+
     /// The name that the intrinsic has when its function type is `ty`.
     pub(crate) fn mangled_name(&self, module: &Module, ty: Type) -> Option<String> {
         let signature = module.function_type(ty)?;

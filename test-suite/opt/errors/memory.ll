@@ -1,0 +1,39 @@
+; RUN: split-file %s %t
+; RUN: not opt %t/pointer.ll 2>&1 | FileCheck %s --check-prefix=POINTER
+; RUN: not opt %t/alignment.ll 2>&1 | FileCheck %s --check-prefix=ALIGNMENT
+; RUN: not opt %t/field.ll 2>&1 | FileCheck %s --check-prefix=FIELD
+; RUN: not opt %t/opaque.ll 2>&1 | FileCheck %s --check-prefix=OPAQUE
+; RUN: not opt %t/ordering.ll 2>&1 | FileCheck %s --check-prefix=ORDERING
+
+; POINTER:   :2:3: error: store operand must be a pointer
+; ALIGNMENT: :2:29: error: alignment is not a power of two
+; FIELD:     :2:22: error: invalid getelementptr indices
+; OPAQUE:    :3:15: error: type '%hidden' has no size
+; ORDERING:  :2:3: error: atomic load cannot be release
+
+;--- pointer.ll
+define void @f(i64 %address) {
+  store i8 0, i64 %address
+  ret void
+}
+;--- alignment.ll
+define void @f(ptr %p) {
+  store i8 0, ptr %p, align 3
+  ret void
+}
+;--- field.ll
+define void @f(ptr %p) {
+  %q = getelementptr { i8, i8 }, ptr %p, i64 0, i32 2
+  ret void
+}
+;--- opaque.ll
+%hidden = type opaque
+define void @f() {
+  %p = alloca %hidden
+  ret void
+}
+;--- ordering.ll
+define void @f(ptr %p) {
+  %x = load atomic i8, ptr %p release, align 1
+  ret void
+}

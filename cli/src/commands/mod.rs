@@ -1,6 +1,7 @@
 //! The subcommands, one file each.
 
 mod check;
+mod opt;
 mod run;
 mod update;
 mod utility;
@@ -31,6 +32,7 @@ pub const COMMANDS: &[Command] = &[
         main: check::main,
     },
     update::COMMAND,
+    Command { name: "opt", about: "Optimize LLVM IR, as opt does", replaces: &[], main: opt::main },
     Command {
         name: "not",
         about: "Run a command and succeed if it fails",

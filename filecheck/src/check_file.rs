@@ -8,7 +8,7 @@ use bstr::BString;
 use num_bigint::BigInt;
 
 use crate::diagnostic::{Diagnostic, Excerpt, Source, line_around, message};
-use crate::numeric::{Expression, Format};
+use crate::numeric::{Expression, Format, Term};
 use crate::regex::Fragment;
 use crate::{Directive, Error, Input, Kind, Options, Report, matching, parse, whitespace};
 
@@ -188,6 +188,38 @@ impl CheckFile {
 
     pub(crate) fn parts(&self, index: usize) -> &[Part] {
         &self.tables.parts[self.entries[index].parts.range()]
+    }
+
+    /// The variables that `part` reads.
+    pub(crate) fn used_by(&self, part: &Part) -> impl Iterator<Item = VariableId> {
+        let (string, terms) = match part.role {
+            Role::Use { variable } | Role::Repeat { variable, .. } => (Some(variable), &[][..]),
+            Role::Number(index) => match &self.tables.numbers[index as usize].value {
+                NumberValue::Equal(expression) => (None, &expression.0[..]),
+                NumberValue::Any(_) => (None, &[][..]),
+            },
+            _ => (None, &[][..]),
+        };
+        string.into_iter().chain(terms.iter().filter_map(|term| match term {
+            Term::Variable(id, _) => Some(*id),
+            _ => None,
+        }))
+    }
+
+    pub(crate) fn defined_by(&self, part: &Part) -> Option<VariableId> {
+        match part.role {
+            Role::Define { variable, .. } => Some(variable),
+            Role::Number(index) => self.tables.numbers[index as usize].defines,
+            _ => None,
+        }
+    }
+
+    pub(crate) fn uses(&self, index: usize) -> impl Iterator<Item = VariableId> {
+        self.parts(index).iter().flat_map(|part| self.used_by(part))
+    }
+
+    pub(crate) fn definitions(&self, index: usize) -> impl Iterator<Item = VariableId> {
+        self.parts(index).iter().filter_map(|part| self.defined_by(part))
     }
 
     pub(crate) fn variable_name(&self, id: VariableId) -> &BString {

@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::check_file::{Entry, NumberValue, Role};
-use crate::numeric::Term;
+use crate::check_file::{Entry, Part, Role};
 use crate::{CheckFile, whitespace};
 
 /// What a directive demands, going by its suffix.
@@ -152,33 +151,21 @@ impl<'a> Directive<'a> {
                 }
             };
             written.start += length;
-            self.piece(part.role, text, written.start - length..written.start)
+            self.piece(part, text, written.start - length..written.start)
         })
     }
 
-    fn piece(self, role: Role, text: &'a [u8], range: Range<usize>) -> Piece<'a> {
+    fn piece(self, part: &Part, text: &'a [u8], range: Range<usize>) -> Piece<'a> {
         let name = |id| self.file.variable_name(id).to_str().unwrap_or_default();
-        let (kind, defines, uses) = match role {
-            Role::Text => (PieceKind::Text, None, vec![]),
-            Role::Regex { .. } => (PieceKind::Regex, None, vec![]),
-            Role::Define { variable, .. } => (PieceKind::Capture, Some(variable), vec![]),
-            Role::Use { variable } | Role::Repeat { variable, .. } => {
-                (PieceKind::Use, None, vec![name(variable)])
-            }
-            Role::Number(index) => {
-                let block = &self.file.tables.numbers[index as usize];
-                let terms = match &block.value {
-                    NumberValue::Equal(expression) => &expression.0[..],
-                    NumberValue::Any(_) => &[],
-                };
-                let uses = terms.iter().filter_map(|term| match term {
-                    Term::Variable(id, _) => Some(name(*id)),
-                    _ => None,
-                });
-                (PieceKind::Number, block.defines, uses.collect())
-            }
+        let kind = match part.role {
+            Role::Text => PieceKind::Text,
+            Role::Regex { .. } => PieceKind::Regex,
+            Role::Define { .. } => PieceKind::Capture,
+            Role::Use { .. } | Role::Repeat { .. } => PieceKind::Use,
+            Role::Number(_) => PieceKind::Number,
         };
-        Piece { kind, text, range, defines: defines.map(name), uses }
+        let uses = self.file.used_by(part).map(name).collect();
+        Piece { kind, text, range, defines: self.file.defined_by(part).map(name), uses }
     }
 }
 

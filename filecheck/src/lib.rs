@@ -20,6 +20,7 @@ mod check_file;
 pub mod command;
 mod diagnostic;
 mod directive;
+pub mod explain;
 mod input;
 mod limits;
 mod matching;

@@ -10,6 +10,7 @@ use bstr::{BStr, BString, ByteSlice};
 use super::Host;
 use super::arguments::{Arguments, Dump};
 use crate::diagnostic::{Diagnostic, message};
+use crate::explain::{Explanation, explain_report};
 use crate::{CheckFile, Error, FailureKind, Input, Options, Report, matching, parse};
 
 /// One call of FileCheck: what it was asked, what it read, and what became of each directive.
@@ -153,6 +154,12 @@ impl Call {
     /// What kept the directives from being tried.
     pub fn error(&self) -> Option<&Error> {
         self.error.as_ref()
+    }
+
+    /// Every mismatch. None unless the call got as far as finding that its checks do not hold.
+    pub fn explain(&self) -> Option<Explanation> {
+        let report = self.report().filter(|_| self.exit_code() == 1)?;
+        Some(explain_report(self.check_file()?, self.input()?, report))
     }
 
     pub(crate) fn check_name(&self) -> &BStr {

@@ -40,17 +40,48 @@ impl Call {
             }
             (_, Some(Dump::Help), Some(true)) => render::write_legend(&mut Ansi::new(stdout)),
             (_, Some(Dump::Help), _) => render::write_legend(&mut NoColor::new(stdout)),
-            (.., Some(true)) => self.render_messages(&mut Ansi::new(stderr)),
-            (.., Some(false)) => self.render_messages(&mut NoColor::new(stderr)),
-            (.., None) => self.render_messages(stderr),
+            (.., Some(true)) => self.render_verdict(&mut Ansi::new(stderr)),
+            (.., Some(false)) => self.render_verdict(&mut NoColor::new(stderr)),
+            (.., None) => self.render_verdict(stderr),
         }
     }
 
-    fn render_messages(&self, out: &mut dyn WriteColor) -> io::Result<()> {
-        let mut printer = Printer {
-            out,
-            names: Names { check_file: self.check_name(), input: self.input_name() },
+    fn render_verdict(&self, out: &mut dyn WriteColor) -> io::Result<()> {
+        if self.arguments.diff {
+            self.render_explanation(usize::MAX, out)
+        } else {
+            self.render_messages(out)
+        }
+    }
+
+    /// Writes up to `limit` of the mismatches that [`Call::explain`] finds, or, if the call failed in
+    /// another way, what [`Call::render`] says about that.
+    ///
+    /// # Errors
+    /// Those of the writer.
+    pub fn render_explanation(&self, limit: usize, out: &mut dyn WriteColor) -> io::Result<()> {
+        let (Some(explanation), Some(file)) = (self.explain(), self.check_file()) else {
+            return self.render_messages(out);
         };
+        self.printer(out).errors(&file.warnings)?;
+        explanation.render(file, &self.check_name().to_str_lossy(), limit, out)?;
+        self.note_encoding(out)
+    }
+
+    fn printer<'a>(&'a self, out: &'a mut dyn WriteColor) -> Printer<'a> {
+        Printer { out, names: Names { check_file: self.check_name(), input: self.input_name() } }
+    }
+
+    fn note_encoding(&self, out: &mut dyn WriteColor) -> io::Result<()> {
+        if self.exit_code() != 0 && self.input().is_some_and(|input| parse::is_utf16(input.text()))
+        {
+            writeln!(out, "note: the input is UTF-16, but patterns are matched as bytes")?;
+        }
+        Ok(())
+    }
+
+    fn render_messages(&self, out: &mut dyn WriteColor) -> io::Result<()> {
+        let mut printer = self.printer(out);
         if let Some(file) = self.check_file() {
             printer.errors(&file.warnings)?;
         }
@@ -79,9 +110,7 @@ impl Call {
             verbosity,
             dump != Dump::Never,
         )?;
-        if failed && parse::is_utf16(input.text()) {
-            writeln!(printer.out, "note: the input is UTF-16, but patterns are matched as bytes")?;
-        }
+        self.note_encoding(printer.out)?;
         if dump == Dump::Never {
             return Ok(());
         }

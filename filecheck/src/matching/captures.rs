@@ -23,7 +23,10 @@ impl CheckFile {
         let found = events.filter(|event| matches!(event.happening, Happening::Found));
         let name = |id| self.variable_name(id).to_str().unwrap_or_default();
         let captures = found.flat_map(|event| {
-            event.captures.into_iter().map(move |(id, range)| (event.directive, name(id), range))
+            event
+                .captures
+                .into_iter()
+                .map(move |capture| (event.directive, name(capture.variable), capture.range))
         });
         captures.collect()
     }

@@ -9,8 +9,10 @@ mod trace;
 use std::ops::Range;
 
 use crate::{CheckFile, Input, Kind};
+pub(crate) use dag::Taken;
 pub use report::{Failure, FailureKind, Outcome, Report};
-use searcher::{SearchError, Searcher};
+use searcher::SearchError;
+pub(crate) use searcher::{Searcher, Value};
 use trace::Trace;
 pub(crate) use trace::{Event, Happening, Verbosity};
 

@@ -2,18 +2,25 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
 use num_bigint::BigInt;
 
 use crate::check_file::{FragmentId, NumberBlock, NumberValue, Part, Preset, Role, VariableId};
 use crate::diagnostic::{Problem, message};
 use crate::numeric::Fault;
-use crate::regex::{Query, TooCostly};
+use crate::regex::{Fragment, Query, TooCostly};
 use crate::{CheckFile, Kind};
 
-#[derive(Clone, Copy)]
+/// What stands for a substitution that has no value, in a lenient search.
+static ANYTHING: LazyLock<Arc<Fragment>> =
+    LazyLock::new(|| Fragment::cached(b".*", false).expect("the regex is valid"));
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Value<'a> {
     Unset,
+    /// Its definition failed to match. Only explaining goes on after that.
+    Unknown,
     Text(&'a [u8]),
     /// A number as it was matched. Many are never used, so it is converted only on use.
     Digits(&'a [u8]),
@@ -34,8 +41,16 @@ pub(crate) struct Searcher<'a> {
     /// The variables that were set since the last label.
     assigned: Vec<VariableId>,
     query: Query<'a>,
-    /// The variables that the last search set, and where it found them.
-    captures: Vec<(VariableId, Range<usize>)>,
+    /// What the last match captured.
+    captures: Vec<Capture>,
+    is_lenient: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Capture {
+    pub(crate) variable: VariableId,
+    is_number: bool,
+    pub(crate) range: Range<usize>,
 }
 
 impl<'a> Searcher<'a> {
@@ -49,7 +64,24 @@ impl<'a> Searcher<'a> {
             .collect();
         let assigned = (0..).zip(&values).filter(|(_, value)| !matches!(value, Value::Unset));
         let assigned = assigned.map(|(id, _)| id).collect();
-        Self { file, input, values, assigned, query: Query::default(), captures: Vec::new() }
+        Self {
+            file,
+            input,
+            values,
+            assigned,
+            query: Query::default(),
+            captures: Vec::new(),
+            is_lenient: false,
+        }
+    }
+
+    /// A searcher for which a substitution without a value matches anything.
+    pub(crate) fn lenient(file: &'a CheckFile, input: &'a [u8]) -> Self {
+        Self { is_lenient: true, ..Self::new(file, input) }
+    }
+
+    pub(crate) fn value(&self, id: VariableId) -> Value<'a> {
+        self.values[id as usize]
     }
 
     pub(crate) fn forget_local_variables(&mut self) {
@@ -60,14 +92,30 @@ impl<'a> Searcher<'a> {
         }
     }
 
-    fn assign(&mut self, id: VariableId, value: Value<'a>) {
+    pub(crate) fn assign(&mut self, id: VariableId, value: Value<'a>) {
         if let Value::Unset = std::mem::replace(&mut self.values[id as usize], value) {
             self.assigned.push(id);
         }
     }
 
-    /// The first match of directive `index` within `range`. A match sets the variables it defines.
+    /// Like [`Self::find`], and a match sets the variables that it defines.
     pub(crate) fn search(
+        &mut self,
+        index: usize,
+        range: Range<usize>,
+    ) -> Result<Option<Range<usize>>, SearchError> {
+        let found = self.find(index, range)?;
+        if found.is_some() {
+            for position in 0..self.captures.len() {
+                let (id, value) = self.binding(&self.captures[position]);
+                self.assign(id, value);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The first match of directive `index` within `range`.
+    pub(crate) fn find(
         &mut self,
         index: usize,
         range: Range<usize>,
@@ -84,36 +132,35 @@ impl<'a> Searcher<'a> {
             return Ok(None);
         };
         for (capture, place) in self.captures.iter_mut().zip(self.query.captures()) {
-            capture.1 = shift(place);
-        }
-        for capture in 0..self.captures.len() {
-            let (id, place) = self.captures[capture].clone();
-            let is_numeric = self.is_numeric_capture(index, id);
-            let text = &self.input[place];
-            self.assign(id, if is_numeric { Value::Digits(text) } else { Value::Text(text) });
+            capture.range = shift(place);
         }
         Ok(Some(shift(found)))
     }
 
-    /// A string variable has a format too if a later expression misuses it.
-    fn is_numeric_capture(&self, index: usize, id: VariableId) -> bool {
-        self.file.tables.variables[id as usize].format.is_some()
-            && !self
-                .file
-                .parts(index)
-                .iter()
-                .any(|part| matches!(part.role, Role::Define { variable, .. } if variable == id))
+    pub(crate) fn captures(&self) -> &[Capture] {
+        &self.captures
     }
 
-    pub(crate) fn captures(&self) -> &[(VariableId, Range<usize>)] {
-        &self.captures
+    /// The values that the last match gives its variables.
+    pub(crate) fn bindings(&self) -> impl Iterator<Item = (VariableId, Value<'a>)> {
+        self.captures.iter().map(|capture| self.binding(capture))
+    }
+
+    fn binding(&self, capture: &Capture) -> (VariableId, Value<'a>) {
+        let text = &self.input[capture.range.clone()];
+        (capture.variable, if capture.is_number { Value::Digits(text) } else { Value::Text(text) })
+    }
+
+    /// Sets `@LINE` for directive `index`.
+    pub(crate) fn set_line(&mut self, index: usize) {
+        if let line @ 1.. = self.file.entries[index].line {
+            self.values[self.file.tables.line_variable as usize] = Value::Line(line);
+        }
     }
 
     fn build_query(&mut self, index: usize) -> Result<(), Vec<Problem>> {
         let file = self.file;
-        if let line @ 1.. = file.entries[index].line {
-            self.values[file.tables.line_variable as usize] = Value::Line(line);
-        }
+        self.set_line(index);
         self.query.reset(file.options.ignore_case);
         let anchors = file.tables.line_anchors.filter(|_| file.covers_lines(index));
         self.push_fragment(anchors.map(|[start, _]| start));
@@ -155,10 +202,13 @@ impl<'a> Searcher<'a> {
         };
         let is_group = defines.is_some() || matches!(part.role, Role::Regex { grouped: true, .. });
         let group = is_group.then(|| self.query.open_group(defines.is_some()));
-        self.captures.extend(defines.map(|id| (id, 0..0)));
+        let is_number = matches!(part.role, Role::Number(_));
+        self.captures.extend(defines.map(|variable| Capture { variable, is_number, range: 0..0 }));
         self.push_fragment(fragment);
-        if let Some(text) = self.substitution(part) {
-            self.query.push_text(&text?);
+        match self.substitution(part) {
+            Some(Err(_)) if self.is_lenient => self.query.push_fragment(&ANYTHING),
+            Some(text) => self.query.push_text(&text?),
+            None => {}
         }
         if let Some(group) = group {
             self.query.close_group(group);
@@ -187,7 +237,7 @@ impl<'a> Searcher<'a> {
     fn number(&self, block: &NumberBlock) -> Option<Result<Cow<'a, [u8]>, Vec<Problem>>> {
         let NumberValue::Equal(expression) = &block.value else { return None };
         let value = expression.evaluate(|id, name| match self.values[id as usize] {
-            Value::Unset | Value::Text(_) => Err(Fault::Undefined(name)),
+            Value::Unset | Value::Unknown | Value::Text(_) => Err(Fault::Undefined(name)),
             Value::Digits(digits) => {
                 let format = self.file.tables.variables[id as usize].format.unwrap_or_default();
                 format.read(digits).ok_or(Fault::Overflow)

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use bstr::BString;
 
-use super::searcher::Searcher;
+use super::searcher::{Capture, Searcher};
 use crate::CheckFile;
-use crate::check_file::{Role, VariableId};
+use crate::check_file::Role;
 use crate::diagnostic::Problem;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +61,7 @@ pub(crate) struct Event {
     /// The match if there is one, or else the input that was searched.
     pub(crate) range: Range<usize>,
     pub(crate) substitutions: Vec<Substitution>,
-    pub(crate) captures: Vec<(VariableId, Range<usize>)>,
+    pub(crate) captures: Vec<Capture>,
 }
 
 pub(super) struct Trace {
@@ -91,13 +91,9 @@ impl Trace {
         }
         if matches!(event.happening, Happening::Found | Happening::Excluded) {
             let mut seen = std::collections::BTreeSet::new();
-            event.captures = searcher
-                .captures()
-                .iter()
-                .rev()
-                .filter(|(id, _)| seen.insert(*id))
-                .cloned()
-                .collect();
+            let last_of_each =
+                searcher.captures().iter().rev().filter(|capture| seen.insert(capture.variable));
+            event.captures = last_of_each.cloned().collect();
             event.captures.reverse();
         }
         self.events.push(event);

@@ -18,6 +18,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub(crate) use needle::starts_with;
 pub(crate) use query::{Query, TooCostly};
 use syntax::Node;
 pub(crate) use syntax::SyntaxError;

@@ -41,7 +41,7 @@ impl<'a> Needle<'a> {
 }
 
 #[inline]
-pub(super) fn starts_with(haystack: &[u8], text: &[u8], ignore_case: bool) -> bool {
+pub(crate) fn starts_with(haystack: &[u8], text: &[u8], ignore_case: bool) -> bool {
     haystack.get(..text.len()).is_some_and(|start| {
         if ignore_case { start.eq_ignore_ascii_case(text) } else { start == text }
     })

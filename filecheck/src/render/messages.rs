@@ -90,8 +90,9 @@ impl Writer<'_, '_> {
         self.headline(event, severity, &format!("{sort} string found in input"))?;
         self.note(event.range.clone(), b"found here")?;
         self.substitutions(event, meaning)?;
-        for (variable, range) in &event.captures {
-            let text = message!("captured var \"", self.file.variable_name(*variable), "\"");
+        for capture in &event.captures {
+            let range = &capture.range;
+            let text = message!("captured var \"", self.file.variable_name(capture.variable), "\"");
             self.note(range.clone(), &text)?;
             self.mark(event, meaning, range.clone(), Some(text));
         }

@@ -7,4 +7,4 @@ mod printer;
 
 pub(crate) use dump::{DumpFilter, DumpStyle, write_dump, write_legend};
 pub(crate) use messages::write_messages;
-pub(crate) use printer::{Names, Printer};
+pub(crate) use printer::{Names, Printer, bold, write_styled};

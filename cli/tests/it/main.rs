@@ -1,5 +1,7 @@
 //! Tests that drive the real binary. They are one program so that it is linked once.
 
+mod native_config;
 mod project;
+mod scripts;
 mod usage;
 mod warm;

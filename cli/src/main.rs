@@ -1,6 +1,7 @@
 //! The `alight` binary: chooses a command from the name it was started under and its arguments.
 
 mod commands;
+mod shared;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -151,6 +151,11 @@ impl Runner {
         self.interrupt.is_raised()
     }
 
+    /// The number of the signal that interrupted the runner, if one did.
+    pub fn interrupting_signal(&self) -> Option<u8> {
+        self.interrupt.signal()
+    }
+
     /// Executes `lines` in `test`'s folder, shell and environment, with no regard to REQUIRES or XFAIL.
     pub fn execute(&self, test: &Test, lines: &[RunLine], mode: Mode) -> Trace {
         self.execute_warm(Setting::new(self, test, mode), lines)

@@ -2,7 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::{ResultCode, Runner, Test, TestResult};
@@ -28,15 +29,31 @@ pub enum Event<'a> {
         test: &'a Test,
         /// Its result, which is dropped after the event.
         result: &'a TestResult,
+        /// Its index in the selected tests.
+        position: usize,
+        /// Which worker ran it, counted from 0.
+        worker: usize,
     },
     /// Always last.
     #[non_exhaustive]
     Finished {
         /// The run's wall time.
         elapsed: Duration,
-        /// Whether the run was interrupted.
-        interrupted: bool,
+        /// Why it stopped early, if it did.
+        stop: Option<EarlyStop>,
     },
+}
+
+/// Why a run ended its tests and started no more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EarlyStop {
+    /// By a signal, or by [`Runner::interrupt`].
+    Interrupted,
+    /// By [`Options::max_failures`](crate::Options::max_failures).
+    MaxFailures,
+    /// By [`Options::max_time`](crate::Options::max_time).
+    MaxTime,
 }
 
 impl Runner {
@@ -45,22 +62,63 @@ impl Runner {
         let start = Instant::now();
         let workers = self.options().workers.min(selected.len()).max(1);
         report(Event::Started { selected, excluded, workers });
-        let (next, shared_report) = (AtomicUsize::new(0), Mutex::new(&mut report));
-        let work = || {
-            while let Some(test) = selected.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let result = self.run_test(test);
-                shared_report.lock().unwrap_or_else(PoisonError::into_inner)(Event::TestEnded {
-                    test,
-                    result: &result,
+        let limit_reached = OnceLock::new();
+        let stop_for = |limit| {
+            if !self.is_interrupted() && limit_reached.set(limit).is_ok() {
+                self.interrupt();
+            }
+        };
+        let mut failures = 0;
+        self.with_time_limit(
+            || stop_for(EarlyStop::MaxTime),
+            || {
+                self.run_on_workers(selected, workers, |event| {
+                    if matches!(event, Event::TestEnded { result, .. } if result.code.is_failure())
+                    {
+                        failures += 1;
+                        if Some(failures) == self.options().max_failures {
+                            stop_for(EarlyStop::MaxFailures);
+                        }
+                    }
+                    report(event);
                 });
+            },
+        );
+        let interruption = self.is_interrupted().then_some(EarlyStop::Interrupted);
+        let stop = limit_reached.into_inner().or(interruption);
+        report(Event::Finished { elapsed: start.elapsed(), stop });
+    }
+
+    fn run_on_workers(&self, tests: &[Test], workers: usize, report: impl FnMut(Event) + Send) {
+        let (next, report) = (AtomicUsize::new(0), Mutex::new(report));
+        let work = |worker| {
+            loop {
+                let position = next.fetch_add(1, Ordering::Relaxed);
+                let Some(test) = tests.get(position) else { return };
+                let result = &self.run_test(test);
+                let mut report = report.lock().unwrap_or_else(PoisonError::into_inner);
+                report(Event::TestEnded { test, result, position, worker });
             }
         };
         match rayon::ThreadPoolBuilder::new().num_threads(workers).build() {
-            Ok(pool) => drop(pool.broadcast(|_| work())),
+            Ok(pool) => drop(pool.broadcast(|thread| work(thread.index()))),
             // The system has no more threads to give, and this one will do.
-            Err(_) => work(),
+            Err(_) => work(0),
         }
-        report(Event::Finished { elapsed: start.elapsed(), interrupted: self.is_interrupted() });
+    }
+
+    /// Calls `time_is_up` from another thread if `work` outlasts the run's time limit.
+    fn with_time_limit(&self, time_is_up: impl FnOnce() + Send, work: impl FnOnce()) {
+        let Some(limit) = self.options().max_time else { return work() };
+        std::thread::scope(|scope| {
+            let (_working, done) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                if done.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
+                    time_is_up();
+                }
+            });
+            work();
+        });
     }
 
     /// Runs one test on this thread.

@@ -1,6 +1,7 @@
 //! The subcommands, one file each.
 
 mod check;
+mod merge;
 mod opt;
 mod run;
 mod update;
@@ -19,12 +20,7 @@ pub struct Command {
 }
 
 pub const COMMANDS: &[Command] = &[
-    Command {
-        name: "run",
-        about: "Run test suites, as lit does",
-        replaces: &["lit", "llvm-lit"],
-        main: run::main,
-    },
+    run::COMMAND,
     Command {
         name: "check",
         about: "Check a text against the CHECK lines of a file, as FileCheck does",
@@ -33,6 +29,7 @@ pub const COMMANDS: &[Command] = &[
     },
     update::COMMAND,
     Command { name: "opt", about: "Optimize LLVM IR, as opt does", replaces: &[], main: opt::main },
+    merge::COMMAND,
     Command {
         name: "not",
         about: "Run a command and succeed if it fails",

@@ -1,142 +1,192 @@
-//! `alight run`.
+//! `alight run`, and the same under the names `lit` and `llvm-lit`.
+
+mod arguments;
+mod command_line;
+mod execution;
+mod output;
+mod reports;
+mod selection;
 
 use std::error::Error;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use alight_lit_runner::report::{Level, Terminal, TerminalOptions};
-use alight_lit_runner::{Options, Runner, Test, Warm};
-use clap::{ColorChoice, Parser};
-use regex::Regex;
+use alight_lit_runner::report::{self, History, ReportFile, Results, Terminal};
+use alight_lit_runner::{DiagnosticLevel, Launcher, Runner, Selected, Test};
 
-/// Run test suites, as lit does
-#[derive(Parser)]
-#[command(name = "alight run", args_override_self = true)]
-struct Arguments {
-    /// Test files, or folders of them
-    #[arg(required = true)]
-    paths: Vec<PathBuf>,
-    /// How many tests to run at once [default: one for each core]
-    #[arg(short = 'j', long, alias = "threads", value_name = "N")]
-    workers: Option<NonZeroUsize>,
-    /// Set a parameter that configurations can read
-    #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
-    parameters: Vec<String>,
-    /// Show the log of each failed test
-    #[arg(short, long)]
-    verbose: bool,
-    /// Show the log of every test
-    #[arg(short = 'a', long)]
-    show_all: bool,
-    /// List only failed tests, under a progress bar
-    #[arg(short, long)]
-    succinct: bool,
-    /// Print nothing but failures
-    #[arg(short, long)]
-    quiet: bool,
-    /// Run only the tests whose name matches, in any case
-    #[arg(long, value_name = "REGEX", value_parser = |text: &str| Regex::new(&format!("(?i){text}")))]
-    filter: Option<Regex>,
-    /// Seconds that each test may take; 0 for no limit
-    #[arg(long, value_name = "SECONDS")]
-    timeout: Option<u64>,
-    /// Search this folder for programs first
-    #[arg(long, value_name = "FOLDER")]
-    path: Vec<PathBuf>,
-    /// Run the real FileCheck, not, count and split-file
-    #[arg(long)]
-    no_builtins: bool,
-    /// Load this program once and fork it for each command, as is done for LLVM's tools
-    #[arg(long, value_name = "TOOL")]
-    warm: Vec<String>,
-    /// Start every command afresh
-    #[arg(long, overrides_with = "warm_verify")]
-    no_warm: bool,
-    /// Run each test both warm and cold, and report any difference
-    #[arg(long)]
-    warm_verify: bool,
-    /// When to use colour
-    #[arg(long, value_name = "WHEN", default_value = "auto")]
-    color: ColorChoice,
+use self::arguments::Arguments;
+use super::Command;
+use crate::shared::say;
+
+const ABOUT: &str = "Run test suites, as lit does";
+
+pub const COMMAND: Command = Command {
+    name: "run",
+    about: ABOUT,
+    replaces: &["lit", "llvm-lit"],
+    main: |args| main_with(args, None),
+};
+
+/// A shell's status for a process that a signal ended is this plus the signal's number.
+const SIGNALLED: u8 = 128;
+const SIGPIPE: u8 = 13;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+/// Runs the command line `args`. A `launcher` has Python configurations evaluated in its own process.
+pub fn main_with(args: Vec<OsString>, launcher: Option<Launcher>) -> ExitCode {
+    let arguments = command_line::parse(args);
+    ExitCode::from(run(&arguments, launcher).unwrap_or_else(|error| explain(&*error)))
 }
 
-pub fn main(args: Vec<OsString>) -> ExitCode {
-    run(&Arguments::parse_from(args)).unwrap_or_else(|error| {
-        eprintln!("error: {error}");
-        ExitCode::from(2)
-    })
-}
-
-fn run(arguments: &Arguments) -> Result<ExitCode, Box<dyn Error>> {
-    let runner = Runner::new(runner_options(arguments)?)?;
+fn run(arguments: &Arguments, launcher: Option<Launcher>) -> Outcome<u8> {
+    let mut options = arguments.runner_options()?;
+    options.launcher = launcher;
+    let runner = Runner::new(options)?;
     runner.interrupt_on_signals()?;
-    let mut discovery = runner.discover(&arguments.paths)?;
-    for warning in discovery.warnings.iter().filter(|_| !arguments.quiet) {
-        eprintln!("warning: {warning}");
+    let outcome = Session { arguments, runner: &runner, warnings: 0 }.run();
+    // Whatever else went wrong may have come of the signal.
+    let Some(signal) = runner.interrupting_signal() else { return outcome };
+    outcome.unwrap_or_else(|error| explain(&*error));
+    Ok(SIGNALLED + signal)
+}
+
+/// Prints `error` if that is called for, and returns the exit status.
+fn explain(error: &(dyn Error + 'static)) -> u8 {
+    if let Some(status) = error.downcast_ref().and_then(alight_lit_runner::Error::exit_status) {
+        return status;
     }
-    if discovery.tests.is_empty() {
-        return Err("did not discover any tests for provided path(s)".into());
+    if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::BrokenPipe) {
+        return SIGNALLED + SIGPIPE;
     }
-    discovery.tests.sort_by_cached_key(Test::full_name);
-    let is_selected = |test: &Test| {
-        arguments.filter.as_ref().is_none_or(|filter| filter.is_match(&test.full_name()))
-    };
-    let (selected, excluded): (Vec<Test>, Vec<Test>) =
-        discovery.tests.into_iter().partition(is_selected);
-    if selected.is_empty() {
-        return Err(
-            format!("filter did not match any tests (of {} discovered).", excluded.len()).into()
-        );
-    }
-    let mut terminal = Terminal::new(terminal_options(arguments));
-    runner.run(&selected, &excluded, |event| {
-        // Nobody is reading any more.
-        if terminal.report(event).is_err() {
-            runner.interrupt();
+    say(format_args!("error: {error}"));
+    2
+}
+
+/// One pass from discovery to the exit status.
+struct Session<'a> {
+    arguments: &'a Arguments,
+    runner: &'a Runner,
+    warnings: usize,
+}
+
+impl Session<'_> {
+    fn run(mut self) -> Outcome<u8> {
+        let selection = self.arguments.selection.selection()?;
+        let tests = self.discover()?;
+        if self.list(&tests)? {
+            return Ok(0);
         }
-    });
-    Ok(ExitCode::from(if runner.is_interrupted() { 130 } else { u8::from(terminal.has_failure()) }))
+        let reports = self.arguments.reports.files();
+        reports.iter().try_for_each(ReportFile::check)?;
+        let selected = self.runner.select(tests, &selection);
+        selected.warnings.iter().for_each(|warning| self.warn(warning));
+        if let Some(note) = selected.note.as_ref().filter(|_| selected.matched > 0) {
+            self.diagnose(DiagnosticLevel::Note, "note", note);
+        }
+        if selected.tests.is_empty() {
+            self.accept_empty_run(&selected)?;
+            // A merge needs a report from every shard.
+            write_reports(&reports, &Results::new(&selected))?;
+            return Ok(0);
+        }
+        let has_failure = self.execute(&selected, &reports)?;
+        Ok(self.conclude(has_failure))
+    }
+
+    fn discover(&mut self) -> Outcome<Vec<Test>> {
+        let discovery = self.runner.discover(&self.arguments.paths)?;
+        self.warnings += discovery.printed_warnings;
+        discovery.warnings.iter().for_each(|warning| self.warn(warning));
+        if discovery.tests.is_empty() {
+            return Err("did not discover any tests for provided path(s)".into());
+        }
+        Ok(discovery.tests)
+    }
+
+    /// Prints the lists that were asked for instead of a run, and says whether there were any.
+    fn list(&self, tests: &[Test]) -> io::Result<bool> {
+        let Arguments { show_suites, show_tests, show_used_features, .. } = *self.arguments;
+        let mut out = io::BufWriter::new(io::stdout());
+        if show_suites {
+            report::list_suites(&mut out, tests)?;
+        }
+        if show_tests {
+            report::list_tests(&mut out, tests)?;
+        }
+        if show_used_features {
+            report::list_used_features(&mut out, tests)?;
+        }
+        out.flush().map(|()| show_suites || show_tests || show_used_features)
+    }
+
+    fn accept_empty_run(&self, selected: &Selected) -> Result<(), String> {
+        let complaint =
+            format!("filter did not match any tests (of {} discovered).", selected.excluded.len());
+        if selected.matched > 0 {
+            say(
+                "warning: shard does not contain any tests.  Consider decreasing the number of shards.",
+            );
+        } else if self.arguments.selection.allow_empty_runs {
+            say(format_args!(
+                "error: {complaint}  Suppressing error because '--allow-empty-runs' was specified."
+            ));
+        } else {
+            return Err(format!("{complaint}  Use '--allow-empty-runs' to suppress this error."));
+        }
+        Ok(())
+    }
+
+    /// Runs the tests and writes the reports, and says whether any test failed.
+    fn execute(&mut self, selected: &Selected, reports: &[ReportFile]) -> Outcome<bool> {
+        let mut terminal = Terminal::new(self.arguments.terminal_options()?);
+        let mut printed = Ok(());
+        let mut results = (!reports.is_empty()).then(|| Results::new(selected));
+        let mut history = self.arguments.records_times().then(History::default);
+        self.runner.run(&selected.tests, &selected.excluded, |event| {
+            results.iter_mut().for_each(|results| results.report(event));
+            history.iter_mut().for_each(|history| history.report(event));
+            if printed.is_ok() {
+                // With nobody to tell, there is no point in going on.
+                printed = terminal.report(event).inspect_err(|_| self.runner.interrupt());
+            }
+        });
+        for error in history.into_iter().flat_map(History::save) {
+            self.warn(&format!("Could not save test time: {error}"));
+        }
+        results.iter().try_for_each(|results| write_reports(reports, results))?;
+        printed
+            .map_err(|error| io::Error::new(error.kind(), format!("standard output: {error}")))?;
+        Ok(terminal.has_failure())
+    }
+
+    fn conclude(&self, has_failure: bool) -> u8 {
+        if self.warnings > 0 {
+            say(format_args!("\n{} warning(s) in tests", self.warnings));
+        }
+        if has_failure && self.arguments.execution.ignore_fail {
+            say("\nExiting with status 0 instead of 1 because '--ignore-fail' was specified.");
+            return 0;
+        }
+        u8::from(has_failure)
+    }
+
+    fn warn(&mut self, message: &str) {
+        self.warnings += 1;
+        self.diagnose(DiagnosticLevel::Warning, "warning", message);
+    }
+
+    fn diagnose(&self, level: DiagnosticLevel, kind: &str, message: &str) {
+        if level <= self.arguments.output.verbosity.diagnostics {
+            say(format_args!("{}: {kind}: {message}", self.arguments.program_name));
+        }
+    }
 }
 
-fn runner_options(arguments: &Arguments) -> io::Result<Options> {
-    let mut options = Options::default();
-    options.workers = arguments.workers.map_or(options.workers, usize::from);
-    options.warm_tools = arguments.warm.clone();
-    if arguments.no_warm {
-        options.warm = Warm::Off;
-    } else if arguments.warm_verify {
-        options.warm = Warm::Verify;
-    }
-    options.builtins = !arguments.no_builtins;
-    options.alight = Some(std::env::current_exe()?);
-    options.path = arguments.path.iter().map(std::path::absolute).collect::<io::Result<_>>()?;
-    options.timeout = arguments.timeout.map(Duration::from_secs);
-    options.parameters = (arguments.parameters.iter())
-        .map(|setting| setting.split_once('=').unwrap_or((setting, "")))
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .collect();
-    Ok(options)
-}
-
-fn terminal_options(arguments: &Arguments) -> TerminalOptions {
-    let mut options = TerminalOptions::default();
-    if arguments.succinct || arguments.quiet {
-        options.results = Level::Failed;
-    }
-    if arguments.show_all {
-        (options.results, options.logs) = (Level::All, Level::All);
-    } else if arguments.verbose {
-        options.logs = Level::Failed;
-    }
-    options.progress_bar = !arguments.quiet;
-    options.terse_summary = arguments.quiet;
-    options.colour = match arguments.color {
-        ColorChoice::Auto => io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
-        choice => choice == ColorChoice::Always,
-    };
-    options
+/// Writes each report, even after one has failed.
+pub(super) fn write_reports(files: &[ReportFile], results: &Results) -> Result<(), String> {
+    let errors = files.iter().filter_map(|file| file.write(results).err());
+    let errors: Vec<String> = errors.map(|error| error.to_string()).collect();
+    if errors.is_empty() { Ok(()) } else { Err(errors.join("\nerror: ")) }
 }

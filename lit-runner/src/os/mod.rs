@@ -3,6 +3,7 @@
 mod files;
 mod group;
 mod process;
+mod replace;
 mod socket;
 mod warm;
 mod watch;
@@ -15,6 +16,7 @@ pub(crate) use group::{Group, end_adopted_group};
 pub(crate) use process::{
     Environment, Launch, Limits, Process, Resource, Status, forbid_core_files,
 };
+pub(crate) use replace::{check_replaceable, replace_file};
 pub(crate) use socket::{Socket, send_with_socket, system_text};
 pub(crate) use warm::{WarmTools, Warmth};
 pub(crate) use watch::{Interrupt, Readiness, Stop, Watch, set_nonblocking};

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -28,6 +28,8 @@ impl From<io::Error> for Stop {
 /// A switch that stops every running test. Its pipe is never emptied, so every waiter wakes.
 pub(crate) struct Interrupt {
     raised: Arc<AtomicBool>,
+    /// The last signal to raise it, or 0.
+    signal: Arc<AtomicUsize>,
     reader: PipeReader,
     writer: PipeWriter,
 }
@@ -35,7 +37,7 @@ pub(crate) struct Interrupt {
 impl Interrupt {
     pub fn new() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
-        Ok(Self { raised: Arc::default(), reader, writer })
+        Ok(Self { raised: Arc::default(), signal: Arc::default(), reader, writer })
     }
 
     pub fn raise(&self) {
@@ -49,9 +51,14 @@ impl Interrupt {
         self.raised.load(Ordering::SeqCst)
     }
 
+    pub fn signal(&self) -> Option<u8> {
+        u8::try_from(self.signal.load(Ordering::SeqCst)).ok().filter(|signal| *signal > 0)
+    }
+
     /// Makes Ctrl-C, SIGTERM and SIGHUP raise this switch instead of ending the process.
     pub fn raise_on_signals(&self) -> io::Result<()> {
         for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register_usize(signal, Arc::clone(&self.signal), signal as usize)?;
             signal_hook::flag::register(signal, Arc::clone(&self.raised))?;
             signal_hook::low_level::pipe::register(signal, self.writer.try_clone()?)?;
         }

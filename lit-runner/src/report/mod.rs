@@ -1,13 +1,28 @@
-//! Consumers of a run's [`Event`](crate::Event)s.
+//! Consumers of a run's [`Event`](crate::Event)s: the console, report files and the record of times.
 
+mod cause;
+mod files;
+mod github;
+mod histogram;
+mod history;
+mod listing;
+mod merge;
+mod progress;
+mod results;
 mod summary;
 mod terminal;
 
+pub use files::{Format, ReportFile};
+pub use history::History;
+pub use listing::{list_suites, list_tests, list_used_features};
+pub use results::Results;
 pub use terminal::{Level, Terminal, TerminalOptions};
 
 use termcolor::{Color, ColorSpec, WriteColor};
 
 use crate::ResultCode;
+
+const RULE: &str = "********************";
 
 /// Writes `text` in the colour of `code`.
 fn write_in_colour_of(

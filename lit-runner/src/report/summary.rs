@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use termcolor::WriteColor;
 
-use super::{TerminalOptions, write_in_colour_of};
+use super::{RULE, TerminalOptions, histogram, write_in_colour_of};
 use crate::text::counted;
 use crate::{ResultCode, Test, TestResult};
 
@@ -20,7 +20,10 @@ struct Group {
 }
 
 pub(super) struct Summary {
+    options: TerminalOptions,
     groups: Vec<Group>,
+    /// Filled only if the slowest tests are asked for.
+    times: Vec<(String, f64)>,
     notes: Vec<String>,
     warm_commands: usize,
     /// The suites' own programs that built-ins stood in for.
@@ -28,25 +31,38 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn new() -> Self {
-        let groups =
-            ResultCode::STANDARD.map(|code| Group { code, count: 0, names: Vec::new() }).into();
-        Self { groups, notes: Vec::new(), warm_commands: 0, replaced_programs: BTreeSet::new() }
+    pub fn new(options: &TerminalOptions) -> Self {
+        let (groups, times, notes, warm_commands, replaced_programs) = Default::default();
+        Self { options: options.clone(), groups, times, notes, warm_commands, replaced_programs }
     }
 
-    pub fn count(&mut self, test: &Test, code: ResultCode) {
+    pub fn count(&mut self, code: ResultCode, seconds: f64, name: impl Fn() -> String) {
         let index = self.groups.iter().position(|group| group.code == code).unwrap_or_else(|| {
             self.groups.push(Group { code, count: 0, names: Vec::new() });
             self.groups.len() - 1
         });
         self.groups[index].count += 1;
-        if code.is_failure() {
-            self.groups[index].names.push(test.full_name());
+        if code.is_failure() || self.options.listed.contains(&code) {
+            self.groups[index].names.push(name());
+        }
+        if self.options.slowest.is_some() && seconds > 0.0 {
+            self.times.push((name(), seconds));
         }
     }
 
+    pub fn count_test(&mut self, test: &Test, code: ResultCode, elapsed: Duration) {
+        let folder = self.options.relative_to.clone();
+        self.count(code, elapsed.as_secs_f64(), || {
+            let relative =
+                folder.as_ref().and_then(|to| pathdiff::diff_paths(test.source_path(), to));
+            relative.map_or_else(|| test.full_name(), |path| path.display().to_string())
+        });
+    }
+
     pub fn add(&mut self, test: &Test, result: &TestResult) {
-        self.count(test, result.code);
+        result
+            .reported(test)
+            .for_each(|(test, result)| self.count_test(test, result.code, result.elapsed));
         let Some(trace) = &result.trace else { return };
         self.notes.extend(trace.notes.iter().map(|note| format!("{}: {note}", test.full_name())));
         self.warm_commands += trace.warm_commands;
@@ -56,40 +72,37 @@ impl Summary {
         }
     }
 
-    pub fn has_failure(&self) -> bool {
-        self.groups.iter().any(|group| group.code.is_failure() && group.count > 0)
+    pub fn failures(&self) -> usize {
+        self.groups.iter().filter(|group| group.code.is_failure()).map(|group| group.count).sum()
     }
 
-    pub fn write(
-        &mut self,
-        out: &mut dyn WriteColor,
-        elapsed: Duration,
-        options: &TerminalOptions,
-    ) -> io::Result<()> {
+    pub fn write(&mut self, out: &mut dyn WriteColor, elapsed: Duration) -> io::Result<()> {
+        if let Some(listed) = self.options.slowest {
+            histogram::write(out, &mut self.times, listed)?;
+        }
+        self.groups.sort_by_key(|Group { code, .. }| {
+            let place = ResultCode::STANDARD.iter().position(|standard| standard == code);
+            (place.unwrap_or(usize::MAX), code.is_failure(), code.name())
+        });
         for group in self.groups.iter_mut().filter(|group| !group.names.is_empty()) {
             group.names.sort();
-            writeln!(out, "{}", super::terminal::RULE)?;
-            write_in_colour_of(
-                out,
-                group.code,
-                &format!("{} Tests ({}):", group.code.label(), group.count),
-            )?;
+            writeln!(out, "{RULE}")?;
+            let title = format!("{} Tests ({}):", group.code.label(), group.count);
+            write_in_colour_of(out, group.code, &title)?;
             writeln!(out, "\n  {}\n", group.names.join("\n  "))?;
         }
-        if !options.terse_summary {
+        if !self.options.terse_summary {
             writeln!(out, "\nTesting Time: {:.2}s", elapsed.as_secs_f64())?;
         }
-        self.write_totals(out, options.terse_summary)
+        self.write_totals(out)?;
+        self.write_remarks(out)
     }
 
-    fn write_totals(&self, out: &mut dyn WriteColor, failures_only: bool) -> io::Result<()> {
+    fn write_totals(&self, out: &mut dyn WriteColor) -> io::Result<()> {
         let total: usize = self.groups.iter().map(|group| group.count).sum();
         writeln!(out, "\nTotal Discovered Tests: {total}")?;
-        let shown = || {
-            self.groups
-                .iter()
-                .filter(|group| group.count > 0 && (group.code.is_failure() || !failures_only))
-        };
+        let is_shown = |group: &&Group| group.code.is_failure() || !self.options.terse_summary;
+        let shown = || self.groups.iter().filter(is_shown);
         let label_width = shown().map(|group| group.code.label().len()).max().unwrap_or(0);
         let count_width = shown().map(|group| group.count.to_string().len()).max().unwrap_or(0);
         for Group { code, count, .. } in shown() {
@@ -100,28 +113,21 @@ impl Summary {
     }
 
     /// What Alight has to say beyond lit's summary.
-    pub fn write_remarks(
-        &mut self,
-        out: &mut dyn WriteColor,
-        options: &TerminalOptions,
-    ) -> io::Result<()> {
+    fn write_remarks(&mut self, out: &mut dyn WriteColor) -> io::Result<()> {
         self.notes.sort();
         for note in self.notes.iter().take(MOST_NOTES_SHOWN) {
             writeln!(out, "warning: {note}")?;
         }
         if self.notes.len() > MOST_NOTES_SHOWN {
-            writeln!(
-                out,
-                "{} more; -a shows each in its test's log",
-                counted(self.notes.len() - MOST_NOTES_SHOWN, "warning")
-            )?;
+            let more = counted(self.notes.len() - MOST_NOTES_SHOWN, "more warning");
+            writeln!(out, "{more}; -a shows each in its test's log")?;
         }
-        if self.warm_commands > 0 && !options.terse_summary {
-            writeln!(out, "{} started warm.", counted(self.warm_commands, "command"))?;
-        }
-        if !self.replaced_programs.is_empty() && !options.terse_summary {
+        if !self.replaced_programs.is_empty() && !self.options.terse_summary {
             let names = Vec::from_iter(self.replaced_programs.iter().copied()).join(", ");
             writeln!(out, "Built-ins stood in for {names}; --no-builtins runs the suite's own.")?;
+        }
+        if self.warm_commands > 0 && !self.options.terse_summary {
+            writeln!(out, "{} started warm.", counted(self.warm_commands, "command"))?;
         }
         Ok(())
     }

@@ -1,18 +1,22 @@
 //! lit's console output: a line for each test, logs on request, a progress bar and the summary.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use termcolor::{BufferedStandardStream, ColorChoice};
+use termcolor::{BufferedStandardStream, ColorChoice, WriteColor};
 
+use super::cause::Cause;
+use super::progress::Progress;
 use super::summary::Summary;
-use super::write_in_colour_of;
-use crate::{Event, ResultCode, Test, TestResult};
+use super::{RULE, Results, github, write_in_colour_of};
+use crate::{EarlyStop, Event, ResultCode, Test, TestResult};
 
-pub(super) const RULE: &str = "********************";
+const SHORT_RULE: &str = "**********";
 
 /// Which tests something is printed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Level {
     /// None.
     Off,
@@ -44,8 +48,20 @@ pub struct TerminalOptions {
     pub logs: Level,
     /// Whether to draw a progress bar, if standard output is a terminal.
     pub progress_bar: bool,
+    /// Whether a row of percentages takes the bar's place when it is not.
+    pub progress_row: bool,
+    /// The least time between two drawings of the bar, up to a second.
+    pub redraw_interval: Duration,
     /// Leaves the time and the passing tests out of the summary.
     pub terse_summary: bool,
+    /// The verdicts whose tests the summary names, besides failures.
+    pub listed: Vec<ResultCode>,
+    /// Makes the summary name tests by their paths from this folder.
+    pub relative_to: Option<PathBuf>,
+    /// Adds a histogram of times to the summary, and this many of the slowest tests.
+    pub slowest: Option<usize>,
+    /// Annotates failures for GitHub Actions, with paths from this checkout.
+    pub github_workspace: Option<PathBuf>,
     /// Whether to use colour.
     pub colour: bool,
 }
@@ -56,7 +72,13 @@ impl Default for TerminalOptions {
             results: Level::All,
             logs: Level::Off,
             progress_bar: false,
+            progress_row: false,
+            redraw_interval: Duration::ZERO,
             terse_summary: false,
+            listed: Vec::new(),
+            relative_to: None,
+            slowest: None,
+            github_workspace: None,
             colour: false,
         }
     }
@@ -66,7 +88,7 @@ impl Default for TerminalOptions {
 pub struct Terminal {
     options: TerminalOptions,
     out: BufferedStandardStream,
-    bar: ProgressBar,
+    progress: Progress,
     summary: Summary,
     ended: usize,
     selected: usize,
@@ -75,16 +97,12 @@ pub struct Terminal {
 impl Terminal {
     /// Prints nothing until it is given events.
     pub fn new(options: TerminalOptions) -> Self {
-        let out = BufferedStandardStream::stdout(if options.colour {
-            ColorChoice::Always
-        } else {
-            ColorChoice::Never
-        });
+        let colour = if options.colour { ColorChoice::Always } else { ColorChoice::Never };
         Self {
+            out: BufferedStandardStream::stdout(colour),
+            progress: Progress::Hidden,
+            summary: Summary::new(&options),
             options,
-            out,
-            bar: ProgressBar::hidden(),
-            summary: Summary::new(),
             ended: 0,
             selected: 0,
         }
@@ -96,90 +114,167 @@ impl Terminal {
             Event::Started { selected, excluded, workers } => {
                 self.begin(selected.len(), excluded, workers)
             }
-            Event::TestEnded { test, result } => self.test_ended(test, result),
-            Event::Finished { elapsed, interrupted } => {
-                self.bar.finish_and_clear();
-                if interrupted {
-                    writeln!(io::stderr(), "  interrupted by user, skipping remaining tests")?;
-                }
-                self.summary.write(&mut self.out, elapsed, &self.options)?;
-                self.summary.write_remarks(&mut self.out, &self.options)?;
-                self.out.flush()
-            }
+            Event::TestEnded { test, result, .. } => self.test_ended(test, result),
+            Event::Finished { elapsed, stop } => self.finish(elapsed, stop),
         }
+    }
+
+    /// Prints stored results: the failures' logs if the options ask for them, and the summary.
+    pub fn replay(&mut self, results: &Results) -> io::Result<()> {
+        // Counted before anything is printed, so that the verdict does not depend on a reader.
+        for entry in results.tests() {
+            self.summary.count(entry.code, entry.seconds, || entry.name.clone());
+        }
+        let shows_logs = self.options.logs >= Level::Failed;
+        for entry in results.tests().filter(|entry| shows_logs && entry.code.is_failure()) {
+            let log = results.record(entry)?.output;
+            guarded(&mut self.out, &self.options, |out| {
+                writeln!(out, "{RULE} TEST '{}' FAILED {RULE}\n{log}\n{RULE}", entry.name)
+            })?;
+        }
+        self.finish(results.elapsed, None)
     }
 
     /// Whether any test so far has failed the run.
     pub fn has_failure(&self) -> bool {
-        self.summary.has_failure()
+        self.summary.failures() > 0
     }
 
     fn begin(&mut self, selected: usize, excluded: &[Test], workers: usize) -> io::Result<()> {
         self.selected = selected;
-        excluded
-            .iter()
-            .filter(|test| !test.is_shard())
-            .for_each(|test| self.summary.count(test, ResultCode::EXCLUDED));
-        if self.options.results != Level::Off || self.options.progress_bar {
-            let of_total = if excluded.is_empty() {
-                String::new()
-            } else {
-                format!(" of {}", selected + excluded.len())
+        for test in excluded.iter().filter(|test| !test.is_shard()) {
+            self.summary.count_test(test, ResultCode::EXCLUDED, Duration::ZERO);
+        }
+        if self.options.results != Level::Off || self.options.progress_row {
+            let of_total = match excluded.len() {
+                0 => String::new(),
+                others => format!(" of {}", selected + others),
             };
             writeln!(self.out, "-- Testing: {selected}{of_total} tests, {workers} workers --")?;
             self.out.flush()?;
         }
-        if self.options.progress_bar {
-            self.bar =
-                ProgressBar::with_draw_target(Some(selected as u64), ProgressDrawTarget::stdout());
-            self.colour_bar("green");
-        }
-        Ok(())
-    }
-
-    fn colour_bar(&self, colour: &str) {
-        let bar =
-            if self.options.colour { format!("bar:30.{colour}") } else { "bar:30".to_owned() };
-        if let Ok(style) = ProgressStyle::with_template(&format!(
-            "[{{{bar}}}] {{pos}}/{{len}} {{eta}} left  {{wide_msg}}"
-        )) {
-            self.bar.set_style(style.progress_chars("=> "));
-        }
+        self.progress = Progress::new(&self.options, selected);
+        self.progress.advance(&mut self.out, 0, selected, "")
     }
 
     fn test_ended(&mut self, test: &Test, result: &TestResult) -> io::Result<()> {
-        result.reported(test).for_each(|(test, result)| self.summary.add(test, result));
+        self.summary.add(test, result);
         if result.code == ResultCode::SKIPPED {
             return Ok(());
         }
         self.ended += 1;
-        if !self.bar.is_hidden() {
-            if result.code.is_failure() {
-                self.colour_bar("red");
+        let (name, options) = (test.full_name(), &self.options);
+        if options.results.includes(result) {
+            self.progress.make_way(&mut self.out, |out| {
+                write_result_line(out, &name, result, self.ended, self.selected)?;
+                write_details(out, &name, result, options)
+            })?;
+        }
+        if result.code.is_failure() {
+            self.progress.show_failures(self.summary.failures());
+            if let Some(workspace) = &options.github_workspace {
+                let title = format!("{}: {name}", result.code);
+                let cause = Cause::or_first_line(test, result);
+                self.progress.make_way(&mut self.out, |out| {
+                    github::annotate(out, workspace, &title, &cause)
+                })?;
             }
-            self.bar.set_message(test.full_name());
-            self.bar.inc(1);
         }
-        if !self.options.results.includes(result) {
-            return Ok(());
-        }
-        self.bar.clone().suspend(|| self.write_result(test, result))
+        self.progress.advance(&mut self.out, self.ended, self.selected, &name)
     }
 
-    fn write_result(&mut self, test: &Test, result: &TestResult) -> io::Result<()> {
-        let name = test.full_name();
-        write_in_colour_of(&mut self.out, result.code, result.code.name())?;
-        write!(self.out, ": {name} ({} of {}", self.ended, self.selected)?;
-        if result.attempts() > 1 {
-            write!(self.out, ", {} of {} attempts", result.attempts(), result.allowed_attempts)?;
+    fn finish(&mut self, elapsed: Duration, stop: Option<EarlyStop>) -> io::Result<()> {
+        self.progress.finish(&mut self.out)?;
+        if let Some(stop) = stop {
+            let why = match stop {
+                EarlyStop::Interrupted => "  interrupted by user",
+                EarlyStop::MaxFailures => "warning: reached maximum number of test failures",
+                EarlyStop::MaxTime => "warning: reached timeout",
+            };
+            // The summary is still wanted if standard error is closed.
+            let _ = writeln!(io::stderr(), "{why}, skipping remaining tests");
         }
-        writeln!(self.out, ")")?;
-        if self.options.logs.includes(result) {
-            if result.code.is_failure() {
-                writeln!(self.out, "{RULE} TEST '{name}' FAILED {RULE}")?;
-            }
-            writeln!(self.out, "{}\n{RULE}", result.output)?;
-        }
+        self.summary.write(&mut self.out, elapsed)?;
         self.out.flush()
     }
+}
+
+fn write_result_line(
+    out: &mut dyn WriteColor,
+    name: &str,
+    result: &TestResult,
+    number: usize,
+    total: usize,
+) -> io::Result<()> {
+    write_in_colour_of(out, result.code, result.code.name())?;
+    write!(out, ": {name} ({number} of {total}")?;
+    if result.attempts() > 1 {
+        write!(out, ", {} of {} attempts", result.attempts(), result.allowed_attempts)?;
+    }
+    writeln!(out, ")")
+}
+
+/// What follows a result line.
+fn write_details(
+    out: &mut dyn WriteColor,
+    name: &str,
+    result: &TestResult,
+    options: &TerminalOptions,
+) -> io::Result<()> {
+    let mut sections = Vec::new();
+    if options.logs.includes(result) {
+        sections.push(log(name, result));
+    }
+    if !result.metrics.is_empty() {
+        sections.push(format!(
+            "{SHORT_RULE} TEST '{name}' RESULTS {SHORT_RULE}\n{}",
+            metrics(result, "", "")
+        ));
+    }
+    if !result.micro_results.is_empty() {
+        let mut parts = Vec::from_iter(&result.micro_results);
+        parts.sort_by_key(|(name, _)| name);
+        let describe = |(name, part): &(String, TestResult)| {
+            format!("*** MICRO-TEST: {name}\n{}", metrics(part, "    ", " "))
+        };
+        sections.push(parts.into_iter().map(describe).collect());
+    }
+    if sections.is_empty() {
+        return Ok(());
+    }
+    guarded(out, options, |out| {
+        writeln!(out, "{}{RULE}", sections.join(&format!("{SHORT_RULE}\n")))
+    })
+}
+
+fn log(name: &str, result: &TestResult) -> String {
+    if result.code.is_failure() {
+        return format!("{RULE} TEST '{name}' FAILED {RULE}\n{}\n", result.output);
+    }
+    // For a test that passed in the end, the attempts that failed are the news.
+    let failed = (1..).zip(&result.earlier_attempts);
+    let failed = failed.map(|(number, log)| format!("*** ATTEMPT {number} FAILED ***\n{log}\n"));
+    format!("{}\n{}", result.output, String::from_iter(failed))
+}
+
+fn metrics(result: &TestResult, indent: &str, gap: &str) -> String {
+    let mut metrics = Vec::from_iter(&result.metrics);
+    metrics.sort_by_key(|metric| &metric.name);
+    metrics
+        .iter()
+        .map(|metric| format!("{indent}{}: {gap}{} \n", metric.name, metric.text))
+        .collect()
+}
+
+/// Lets `write` print a test's own text.
+fn guarded(
+    out: &mut dyn WriteColor,
+    options: &TerminalOptions,
+    write: impl FnOnce(&mut dyn WriteColor) -> io::Result<()>,
+) -> io::Result<()> {
+    let [before, after] =
+        options.github_workspace.as_ref().map(|_| github::guard()).unwrap_or_default();
+    out.write_all(before.as_bytes())?;
+    write(out)?;
+    out.write_all(after.as_bytes())
 }

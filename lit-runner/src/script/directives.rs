@@ -132,6 +132,10 @@ impl Conditions {
         self.list.into_iter().map(|condition| condition.text).collect()
     }
 
+    pub fn feature_names(&self) -> impl Iterator<Item = &str> {
+        self.list.iter().flat_map(Condition::feature_names)
+    }
+
     fn add(&mut self, line: usize, text: &str, allow_wildcard: bool) -> Result<(), String> {
         for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
             let whole = self.open.take().map(|(_, start)| start).unwrap_or_default() + part;

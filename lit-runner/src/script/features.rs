@@ -9,6 +9,7 @@ use super::python_regex;
 pub(crate) type Features = BTreeSet<String>;
 
 const MAX_NESTING: usize = 200;
+const OPERATORS: [&str; 5] = ["(", ")", "!", "&&", "||"];
 const END: &str = "<end of expression>";
 
 /// An expression and its text.
@@ -46,6 +47,13 @@ impl Condition {
     /// As in lit 15, where any part of the target's `triple` is a feature too.
     pub fn holds_on(&self, features: &Features, triple: &str) -> bool {
         self.expression.holds(features, triple)
+    }
+
+    /// The names in the expression, as written.
+    pub fn feature_names(&self) -> impl Iterator<Item = &str> {
+        let mut parser = Parser { rest: &self.text, token: None, depth: 0 };
+        let tokens = std::iter::from_fn(move || parser.advance().ok().and(parser.token));
+        tokens.filter(|token| !OPERATORS.contains(token))
     }
 }
 
@@ -140,8 +148,7 @@ impl Parser<'_> {
 
     fn advance(&mut self) -> Result<(), String> {
         let text = self.rest.trim_start();
-        let operator =
-            ["(", ")", "!", "&&", "||"].into_iter().find(|operator| text.starts_with(operator));
+        let operator = OPERATORS.into_iter().find(|operator| text.starts_with(operator));
         let length = operator.map_or_else(|| name_parts(text).map(str::len).sum(), str::len);
         if length == 0 && !text.is_empty() {
             return Err(format!("couldn't parse text: '{text}'"));

@@ -1,0 +1,76 @@
+//! `alight merge`: one verdict and one set of reports from the JSON reports of a run's shards.
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use alight_lit_runner::counted;
+use alight_lit_runner::report::{Format, Level, ReportFile, Results, Terminal, TerminalOptions};
+use clap::{ColorChoice, Parser};
+
+use super::Command;
+use super::run::write_reports;
+use crate::shared::{say, uses_colour};
+
+const ABOUT: &str = "Join the JSON reports of a run's shards into one verdict";
+
+pub const COMMAND: Command = Command { name: "merge", about: ABOUT, replaces: &[], main };
+
+#[derive(Parser)]
+#[command(about = ABOUT)]
+#[command(
+    after_help = "Exits with 1 if a test failed or did not finish, and with 2 if a shard is missing or doubled."
+)]
+struct Arguments {
+    /// The files that `alight run -o` wrote
+    #[arg(required = true, value_name = "REPORT")]
+    reports: Vec<PathBuf>,
+    /// Write the joined results as JSON
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write them as JUnit-style XML
+    #[arg(long, value_name = "FILE")]
+    xunit_xml_output: Option<PathBuf>,
+    /// Write each test's time, for `alight run --shard-times`
+    #[arg(long, value_name = "FILE")]
+    times_output: Option<PathBuf>,
+    /// Show the log of each failed test
+    #[arg(short, long)]
+    verbose: bool,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+}
+
+fn main(args: Vec<OsString>) -> ExitCode {
+    ExitCode::from(merge(&Arguments::parse_from(args)).unwrap_or_else(|error| {
+        say(format_args!("error: {error}"));
+        2
+    }))
+}
+
+fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
+    let results = Results::merge(&arguments.reports)?;
+    let asked = [
+        (Format::Json, &arguments.output),
+        (Format::Xunit, &arguments.xunit_xml_output),
+        (Format::Times, &arguments.times_output),
+    ];
+    let files = asked.map(|(format, path)| Some(ReportFile::new(format, path.as_ref()?)));
+    write_reports(&Vec::from_iter(files.into_iter().flatten()), &results)?;
+
+    let mut options = TerminalOptions::default();
+    options.logs = if arguments.verbose { Level::Failed } else { Level::Off };
+    options.colour = uses_colour(arguments.color);
+    let mut terminal = Terminal::new(options);
+    match terminal.replay(&results) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error.into()),
+        _ => {}
+    }
+    if results.unfinished() > 0 {
+        say(format_args!("error: {} did not finish", counted(results.unfinished(), "test")));
+    }
+    Ok(u8::from(terminal.has_failure() || results.unfinished() > 0))
+}

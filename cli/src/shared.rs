@@ -1,0 +1,64 @@
+//! Arguments and output that several subcommands have in common.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+use alight_lit_runner::{Options, Warm};
+use clap::{Args, ColorChoice};
+
+/// What configurations are told, and how tools are started.
+#[derive(Args)]
+pub struct SuiteArguments {
+    /// Set a parameter that configurations can read
+    #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
+    parameters: Vec<String>,
+    /// Search this folder for programs first
+    #[arg(long = "path", value_name = "FOLDER")]
+    tool_folders: Vec<PathBuf>,
+    /// Read NAME.cfg.py and its kin instead of lit.cfg.py
+    #[arg(long, value_name = "NAME")]
+    config_prefix: Option<String>,
+    /// Load this program once and fork it for each command, as is done for LLVM's tools
+    #[arg(long, value_name = "TOOL")]
+    warm: Vec<String>,
+    /// Start every command afresh
+    #[arg(long)]
+    no_warm: bool,
+}
+
+impl SuiteArguments {
+    pub fn options(&self) -> io::Result<Options> {
+        let mut options = Options::default();
+        options.alight = Some(std::env::current_exe()?);
+        options.parameters = (self.parameters.iter())
+            .map(|setting| setting.split_once('=').unwrap_or((setting, "")))
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect();
+        options.path =
+            self.tool_folders.iter().map(std::path::absolute).collect::<io::Result<_>>()?;
+        options.config_prefix = self.config_prefix.clone().unwrap_or(options.config_prefix);
+        options.warm_tools = self.warm.clone();
+        if self.no_warm {
+            options.warm = Warm::Off;
+        }
+        Ok(options)
+    }
+}
+
+/// Whether to use colour on standard output.
+pub fn uses_colour(choice: ColorChoice) -> bool {
+    match choice {
+        ColorChoice::Auto => {
+            io::stdout().is_terminal()
+                && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+                && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+        }
+        choice => choice == ColorChoice::Always,
+    }
+}
+
+/// Prints a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub fn say(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}

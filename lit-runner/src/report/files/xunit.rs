@@ -1,0 +1,108 @@
+//! JUnit-style XML. It is written directly, since scripts rely on lit's exact layout.
+
+use std::io::{self, Write};
+
+use super::Report;
+use crate::ResultCode;
+use crate::report::results::{Entry, Record};
+
+pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let mut entries = Vec::from_iter(report.tests());
+    entries.sort_by(|a, b| {
+        let ((a_suite, a_path), (b_suite, b_path)) = (a.suite_and_path(), b.suite_and_path());
+        a_suite.cmp(b_suite).then_with(|| a_path.split('/').cmp(b_path.split('/')))
+    });
+    writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(out, r#"<testsuites time="{:.2}">"#, report.results.elapsed.as_secs_f64())?;
+    for suite in entries.chunk_by(|a, b| a.suite_and_path().0 == b.suite_and_path().0) {
+        let name = attribute(&suite[0].suite_and_path().0.replace('.', "-"));
+        writeln!(
+            out,
+            r#"<testsuite name="{name}" tests="{}" failures="{}" skipped="{}" time="{:.2}">"#,
+            suite.len(),
+            suite.iter().filter(|entry| entry.code.is_failure()).count(),
+            suite.iter().filter(|entry| skip_reason(entry.code, "").is_some()).count(),
+            suite.iter().map(|entry| entry.seconds).sum::<f64>(),
+        )?;
+        for entry in suite {
+            write_test(out, &name, entry, &report.results.record(entry)?)?;
+        }
+        writeln!(out, "</testsuite>")?;
+    }
+    writeln!(out, "</testsuites>")
+}
+
+fn write_test(out: &mut dyn Write, suite: &str, entry: &Entry, record: &Record) -> io::Result<()> {
+    let path = entry.suite_and_path().1;
+    let (class, name) = match path.rsplit_once('/') {
+        Some((folder, name)) => (attribute(&folder.replace('.', "_")), name),
+        None => (suite.to_owned(), path),
+    };
+    let (name, seconds) = (attribute(name), entry.seconds);
+    write!(out, r#"<testcase classname="{suite}.{class}" name="{name}" time="{seconds:.2}""#)?;
+    let children = children(entry.code, record);
+    if children.is_empty() {
+        writeln!(out, "/>")
+    } else {
+        writeln!(out, ">\n  {}\n</testcase>", children.join("\n  "))
+    }
+}
+
+fn children(code: ResultCode, record: &Record) -> Vec<String> {
+    let mut children = Vec::new();
+    if code.is_failure() {
+        let cause = record.alight.cause.as_ref();
+        let message = cause.map(|cause| format!(r#" message="{}""#, attribute(&cause.message)));
+        children.push(format!(
+            "<failure{}>{}</failure>",
+            message.unwrap_or_default(),
+            cdata(&record.output)
+        ));
+    } else if let Some(reason) = skip_reason(code, &record.output) {
+        children.push(format!(r#"<skipped message="{}"/>"#, attribute(&reason)));
+    }
+    // Maven Surefire's elements for retries, which Jenkins and others show.
+    let tag = if code.is_failure() { "rerunFailure" } else { "flakyFailure" };
+    children.extend((1..).zip(&record.alight.earlier_attempts).map(|(number, log)| {
+        let log = cdata(log);
+        format!(r#"<{tag} type="FAIL" message="attempt {number} failed"><stackTrace>{log}</stackTrace></{tag}>"#)
+    }));
+    children
+}
+
+fn skip_reason(code: ResultCode, output: &str) -> Option<String> {
+    let missing = output.strip_prefix("Test requires the following unavailable features: ");
+    Some(match (code, missing) {
+        (ResultCode::EXCLUDED, _) => "Test not selected (--filter, --max-tests)".to_owned(),
+        (ResultCode::SKIPPED, _) => "User interrupt".to_owned(),
+        (ResultCode::UNSUPPORTED, Some(features)) => {
+            format!("Missing required feature(s): {features}")
+        }
+        (ResultCode::UNSUPPORTED, None) => "Unsupported configuration".to_owned(),
+        _ => return None,
+    })
+}
+
+/// `text` less the characters that XML 1.0 has no way to write.
+fn representable(text: &str) -> String {
+    let is_allowed =
+        |c: &char| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..=char::MAX);
+    text.chars().filter(is_allowed).collect()
+}
+
+fn cdata(text: &str) -> String {
+    format!("<![CDATA[{}]]>", representable(text).replace("]]>", "]]]]><![CDATA[>"))
+}
+
+fn attribute(text: &str) -> String {
+    let entities = [
+        ('&', "&amp;"),
+        ('<', "&lt;"),
+        ('>', "&gt;"),
+        ('"', "&quot;"),
+        ('\t', "&#9;"),
+        ('\n', "&#10;"),
+        ('\r', "&#13;"),
+    ];
+    entities.iter().fold(representable(text), |text, (c, entity)| text.replace(*c, entity))
+}

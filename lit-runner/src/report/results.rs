@@ -1,0 +1,213 @@
+//! A run's results, kept for the report files: a small index in memory, and the logs on disk.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::cause::Cause;
+use crate::selection::ShardRecord;
+use crate::{Event, ResultCode, Selected, Test, TestResult, times};
+
+/// The results of a run, or of several shards, from which [`ReportFile`](super::ReportFile)s are written.
+#[derive(Default)]
+pub struct Results {
+    pub(super) entries: Vec<Entry>,
+    pub(super) elapsed: Duration,
+    pub(super) shard: Option<ShardRecord>,
+    /// How many tests an early stop left without a verdict.
+    pub(super) unfinished: usize,
+    /// Times by full name for the tests that are run as one but reported as many.
+    pub(super) batch_times: BTreeMap<String, f64>,
+    spool: Option<File>,
+    /// Why results are missing. No report may be written then.
+    pub(super) fault: Option<io::Error>,
+}
+
+/// What is kept in memory for one test.
+pub(super) struct Entry {
+    pub name: String,
+    pub code: ResultCode,
+    pub seconds: f64,
+    pub kind: Kind,
+    /// The test's place in the order of the run.
+    pub position: usize,
+    pub worker: usize,
+    pub start: SystemTime,
+    /// Where the [`Record`] is in the spool.
+    offset: u64,
+    length: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Test,
+    /// Left without a verdict by an early stop.
+    Unfinished,
+    /// A measurement within a test, which has no say in the verdict.
+    Micro,
+}
+
+/// One element of the JSON report's `tests`. The fields are in lit's order.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    #[serde(default, skip_serializing_if = "Details::is_empty")]
+    pub alight: Details,
+    pub code: String,
+    pub elapsed: Option<f64>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metrics: BTreeMap<String, serde_json::Value>,
+    pub name: String,
+    #[serde(default)]
+    pub output: String,
+}
+
+/// What Alight adds to a [`Record`]. Stored reports hold these: fields may be added, never changed.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Details {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl Details {
+    fn is_empty(&self) -> bool {
+        self.cause.is_none() && self.earlier_attempts.is_empty() && self.warnings.is_empty()
+    }
+}
+
+impl Record {
+    fn new(name: String, test: &Test, result: &TestResult) -> Self {
+        let alight = Details {
+            cause: Cause::of(test, result),
+            earlier_attempts: result.earlier_attempts.clone(),
+            warnings: result.trace.iter().flat_map(|trace| trace.notes.clone()).collect(),
+        };
+        Self {
+            alight,
+            code: result.code.name().to_owned(),
+            elapsed: Some(result.elapsed.as_secs_f64()),
+            metrics: result
+                .metrics
+                .iter()
+                .map(|each| (each.name.clone(), each.value.clone()))
+                .collect(),
+            name,
+            output: result.output.clone(),
+        }
+    }
+}
+
+impl Entry {
+    fn new(name: String, code: ResultCode) -> Self {
+        let (seconds, position, worker, offset, length) = Default::default();
+        let (kind, start) = (Kind::Test, SystemTime::UNIX_EPOCH);
+        Self { name, code, seconds, kind, position, worker, start, offset, length }
+    }
+
+    /// The suite's name and the test's path in it.
+    pub fn suite_and_path(&self) -> (&str, &str) {
+        self.name.split_once(" :: ").unwrap_or(("", &self.name))
+    }
+
+    /// Whether the test was tried. lit's reports leave out the others.
+    pub fn was_tried(&self) -> bool {
+        !matches!(self.code, ResultCode::EXCLUDED | ResultCode::SKIPPED)
+    }
+}
+
+impl Results {
+    /// For the run of `selected`.
+    pub fn new(selected: &Selected) -> Self {
+        Self { shard: selected.shard, ..Self::default() }
+    }
+
+    /// Takes note of `event`. If that fails, writing a report will say so.
+    pub fn report(&mut self, event: Event) {
+        match event {
+            // A shard leaves these out, or the shards' reports would overlap.
+            Event::Started { excluded, .. } if self.shard.is_none() => {
+                let names = excluded.iter().filter(|test| !test.is_shard()).map(Test::full_name);
+                self.entries.extend(names.map(|name| Entry::new(name, ResultCode::EXCLUDED)));
+            }
+            Event::TestEnded { test, result, position, worker } if self.fault.is_none() => {
+                let first = self.entries.len();
+                self.fault = self.add_test(test, result).err();
+                for entry in &mut self.entries[first..] {
+                    (entry.position, entry.worker) = (position, worker);
+                }
+            }
+            Event::Finished { elapsed, stop } => {
+                self.elapsed = elapsed;
+                self.entries.sort_by_key(|entry| entry.position);
+                for entry in self.entries.iter_mut().filter(|entry| entry.kind == Kind::Unfinished)
+                {
+                    match stop {
+                        Some(_) => self.unfinished += 1,
+                        // A Python format gave this verdict itself.
+                        None => entry.kind = Kind::Test,
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// How many tests were left without a verdict, because their run stopped early.
+    pub fn unfinished(&self) -> usize {
+        self.unfinished
+    }
+
+    fn add_test(&mut self, test: &Test, result: &TestResult) -> io::Result<()> {
+        let kind = if result.code == ResultCode::SKIPPED { Kind::Unfinished } else { Kind::Test };
+        if test.is_shard() && kind == Kind::Test {
+            let seconds = times::signed(result.elapsed.as_secs_f64(), result.code);
+            self.batch_times.insert(test.full_name(), seconds);
+        }
+        let mut add = |name: String, test: &Test, part: &TestResult, kind| {
+            let entry = self.add(Record::new(name, test, part), part.code)?;
+            (entry.kind, entry.start) = (kind, result.start);
+            io::Result::Ok(())
+        };
+        for (test, result) in result.reported(test) {
+            for (key, micro) in &result.micro_results {
+                add(format!("{}:{key}", test.full_name()), test, micro, Kind::Micro)?;
+            }
+            add(test.full_name(), test, result, kind)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn add(&mut self, record: Record, code: ResultCode) -> io::Result<&mut Entry> {
+        let spool = match &mut self.spool {
+            Some(spool) => spool,
+            empty => empty.insert(tempfile::tempfile()?),
+        };
+        let (offset, bytes) = (spool.seek(SeekFrom::End(0))?, serde_json::to_vec(&record)?);
+        spool.write_all(&bytes)?;
+        let seconds = record.elapsed.unwrap_or(0.0);
+        let entry = Entry { seconds, offset, length: bytes.len(), ..Entry::new(record.name, code) };
+        Ok(self.entries.push_mut(entry))
+    }
+
+    pub(super) fn record(&self, entry: &Entry) -> io::Result<Record> {
+        let Some(mut spool) = self.spool.as_ref().filter(|_| entry.length > 0) else {
+            return Ok(Record::default());
+        };
+        let mut bytes = vec![0; entry.length];
+        spool.seek(SeekFrom::Start(entry.offset))?;
+        spool.read_exact(&mut bytes)?;
+        Ok(serde_json::from_slice(&bytes)?)
+    }
+
+    /// The entries that count as tests.
+    pub(super) fn tests(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.kind != Kind::Micro)
+    }
+}

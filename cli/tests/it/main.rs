@@ -3,5 +3,6 @@
 mod native_config;
 mod project;
 mod scripts;
+mod update;
 mod usage;
 mod warm;

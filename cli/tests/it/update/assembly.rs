@@ -8,20 +8,46 @@ fn generated(triple: &str, assembly: &str, options: &[&str]) -> String {
 }
 
 fn x86(body: &str) -> String {
-    format!("f:      # @f\n\t.cfi_startproc\n# %bb.0:\n{body}.Lfunc_end0:\n\t.size\tf, .Lfunc_end0-f\n")
+    format!(
+        "f:      # @f\n\t.cfi_startproc\n# %bb.0:\n{body}.Lfunc_end0:\n\t.size\tf, .Lfunc_end0-f\n"
+    )
 }
 
 #[test]
 fn each_target_has_its_own_bounds() {
     let cases = [
-        ("x86_64-apple-darwin", "_f:  ## @f\n## %bb.0:\n\tnop\n    ## -- End function\n", "## %bb.0:"),
+        (
+            "x86_64-apple-darwin",
+            "_f:  ## @f\n## %bb.0:\n\tnop\n    ## -- End function\n",
+            "## %bb.0:",
+        ),
         ("aarch64", "f:  // @f\n\t.cfi_startproc\n// %bb.0:\n\tnop\n.Lfunc_end0:\n", "// %bb.0:"),
-        ("arm64-apple-ios", "_f:  ; @f\n\t.cfi_startproc\n; %bb.0:\n\tnop\n\t.cfi_endproc\n  ; -- End function\n", "; %bb.0:"),
+        (
+            "arm64-apple-ios",
+            "_f:  ; @f\n\t.cfi_startproc\n; %bb.0:\n\tnop\n\t.cfi_endproc\n  ; -- End function\n",
+            "; %bb.0:",
+        ),
         ("thumbv7m", "f:\n\t.fnstart\n@ %bb.0:\n\tnop\n.Lfunc_end0:\n", "@ %bb.0:"),
-        ("amdgcn", "\t.type\tf,@function\nf:  ; @f\n; %bb.0:\n\tnop\n\t.section\t.rodata\n", "; %bb.0:"),
-        ("riscv64", "f:  # @f\n.Lf$local:\n\t.cfi_startproc\n# %bb.0:\n\tnop\n.Lfunc_end0:\n", "# %bb.0:"),
-        ("mips", "f:  # @f\n\t.frame\t$sp,0,$ra\n\t.set\tnoat\n# %bb.0:\n\tnop\n\t.set\tat\n\t.end\tf\n", "# %bb.0:"),
-        ("powerpc64le", "\t.globl\tf  # -- Begin function f\nf:  # @f\n.Lfunc_begin0:\n# %bb.0:\n\tnop  # in Loop: x\n\t.long\t0\n.Lfunc_end0:\n", "# %bb.0:"),
+        (
+            "amdgcn",
+            "\t.type\tf,@function\nf:  ; @f\n; %bb.0:\n\tnop\n\t.section\t.rodata\n",
+            "; %bb.0:",
+        ),
+        (
+            "riscv64",
+            "f:  # @f\n.Lf$local:\n\t.cfi_startproc\n# %bb.0:\n\tnop\n.Lfunc_end0:\n",
+            "# %bb.0:",
+        ),
+        (
+            "mips",
+            "f:  # @f\n\t.frame\t$sp,0,$ra\n\t.set\tnoat\n# %bb.0:\n\tnop\n\t.set\tat\n\t.end\tf\n",
+            "# %bb.0:",
+        ),
+        (
+            "powerpc64le",
+            "\t.globl\tf  # -- Begin function f\nf:  # @f\n.Lfunc_begin0:\n# %bb.0:\n\tnop  # in Loop: x\n\t.long\t0\n.Lfunc_end0:\n",
+            "# %bb.0:",
+        ),
         ("sparc", "f:  ! @f\n! %bb.0:\n\tnop\n.Lfunc_end0:\n", "! %bb.0:"),
         ("wasm32", "f:  # @f\n# %bb.0:\n\tnop\n\tend_function\n", "# %bb.0:"),
     ];
@@ -29,16 +55,32 @@ fn each_target_has_its_own_bounds() {
         let expected = format!("; CHECK-LABEL: f:\n; CHECK:       {first}\n; CHECK-NEXT:    nop\n");
         assert_eq!(generated(triple, assembly, &[]), expected, "{triple}");
     }
-    let ptx = "//\n.visible .func f(\n\t.param .b32 p\n)  // @f\n{\n\n\tret;\n  // -- End function\n}\n";
-    assert_eq!(generated("nvptx64", ptx, &[]), "; CHECK-LABEL: f(\n; CHECK:       {\n; CHECK-EMPTY:\n; CHECK-NEXT:    ret;\n");
+    let ptx =
+        "//\n.visible .func f(\n\t.param .b32 p\n)  // @f\n{\n\n\tret;\n  // -- End function\n}\n";
+    assert_eq!(
+        generated("nvptx64", ptx, &[]),
+        "; CHECK-LABEL: f(\n; CHECK:       {\n; CHECK-EMPTY:\n; CHECK-NEXT:    ret;\n"
+    );
 }
 
 #[test]
 fn x86_noise_is_scrubbed() {
     let cases: &[(&str, &[&str], &str)] = &[
-        ("pshufd\t$27, %xmm0, %xmm0  # xmm0 = xmm0[3,2,1,0]", &[], "pshufd {{.*#+}} xmm0 = xmm0[3,2,1,0]"),
-        ("pshufd\t$0, (%rdi), %xmm0  # xmm0 = mem[0]", &["--no_x86_scrub_mem_shuffle"], "pshufd $0, (%rdi), %xmm0 # xmm0 = mem[0]"),
-        ("movq\t%rax, -8(%rbp)  # 8-byte Spill", &[], "movq %rax, {{[-0-9]+}}(%r{{[sb]}}p) # 8-byte Spill"),
+        (
+            "pshufd\t$27, %xmm0, %xmm0  # xmm0 = xmm0[3,2,1,0]",
+            &[],
+            "pshufd {{.*#+}} xmm0 = xmm0[3,2,1,0]",
+        ),
+        (
+            "pshufd\t$0, (%rdi), %xmm0  # xmm0 = mem[0]",
+            &["--no_x86_scrub_mem_shuffle"],
+            "pshufd $0, (%rdi), %xmm0 # xmm0 = mem[0]",
+        ),
+        (
+            "movq\t%rax, -8(%rbp)  # 8-byte Spill",
+            &[],
+            "movq %rax, {{[-0-9]+}}(%r{{[sb]}}p) # 8-byte Spill",
+        ),
         ("movl\t12(%esp), %eax", &[], "movl {{[0-9]+}}(%esp), %eax"),
         ("movl\t12(%esp), %eax", &["--no_x86_scrub_sp"], "movl 12(%esp), %eax"),
         ("addps\t.LCPI0_1(%rip), %xmm0", &[], r"addps {{\.?LCPI[0-9]+_[0-9]+}}(%rip), %xmm0"),
@@ -54,7 +96,11 @@ fn x86_noise_is_scrubbed() {
 #[test]
 fn returns_of_both_widths_share_a_check() {
     let runs = "; RUN: llc %S/a -mtriple=i686 | FileCheck %s\n; RUN: llc %S/b -mtriple=x86_64 | FileCheck %s\n";
-    let project = suite(&[("t.ll", &format!("{runs}{INPUT}")), ("a", &x86("\tretl\n")), ("b", &x86("\tretq\n"))]);
+    let project = suite(&[
+        ("t.ll", &format!("{runs}{INPUT}")),
+        ("a", &x86("\tretl\n")),
+        ("b", &x86("\tretq\n")),
+    ]);
     assert!(updated(&project, "t.ll", &[]).contains("; CHECK-NEXT:    ret{{[l|q]}}\n"));
 }
 
@@ -63,11 +109,20 @@ fn a_quoted_name_gets_real_checks() {
     let test = "; RUN: llc %S/out -mtriple=x86_64 | FileCheck %s\ndefine void @\"a b\"() {\n  ret void\n}\n";
     let assembly = x86("\tretq\n").replace("f:      # @f", "\"a b\":  # @\"a b\"");
     let test = updated(&suite(&[("t.ll", test), ("out", &assembly)]), "t.ll", &[]);
-    assert_eq!(checks(&test), "; CHECK-LABEL: \"a b\":\n; CHECK:       # %bb.0:\n; CHECK-NEXT:    retq\n");
+    assert_eq!(
+        checks(&test),
+        "; CHECK-LABEL: \"a b\":\n; CHECK:       # %bb.0:\n; CHECK-NEXT:    retq\n"
+    );
 }
 
 #[test]
 fn an_unknown_target_is_named() {
-    let test = format!("; NOTE: Assertions have been autogenerated by utils/update_llc_test_checks.py\n; RUN: llc %S/out -mtriple=z80 | FileCheck %s\n{INPUT}");
-    refused(&suite(&[("t.ll", &test), ("out", "f:\n")]), "t.ll", "t.ll:2: error: assembly checks cannot be generated for the target 'z80'");
+    let test = format!(
+        "; NOTE: Assertions have been autogenerated by utils/update_llc_test_checks.py\n; RUN: llc %S/out -mtriple=z80 | FileCheck %s\n{INPUT}"
+    );
+    refused(
+        &suite(&[("t.ll", &test), ("out", "f:\n")]),
+        "t.ll",
+        "t.ll:2: error: assembly checks cannot be generated for the target 'z80'",
+    );
 }

@@ -30,17 +30,30 @@ fn a_merge_that_conflicts_in_generated_checks_is_resolved() {
         };
         git(&project, "init -q").exits(0);
         commit("base", base.clone(), middle.clone());
-        commit("theirs", base.replace(RUN, &format!("{RUN}{first}")), first.clone() + &function("f", 1));
+        commit(
+            "theirs",
+            base.replace(RUN, &format!("{RUN}{first}")),
+            first.clone() + &function("f", 1),
+        );
         git(&project, "checkout -q base").exits(0);
         commit("ours", base + &last, function("f", 2) + &last);
         git(&project, &format!("-c merge.conflictStyle={style} merge theirs")).exits(1);
         assert!(text(&project, "t.ll").contains("<<<<<<<"));
 
         project.write("out", [first, function("f", 3), last].concat());
-        project.alight(&["update", "--check", "t.ll"]).exits(1).prints("a merge conflict is unresolved");
+        project
+            .alight(&["update", "--check", "t.ll"])
+            .exits(1)
+            .prints("a merge conflict is unresolved");
         let test = updated(&project, "t.ll", &[]);
-        assert!(test.contains("\ndefine i8 @first(") && test.contains("\ndefine i8 @last("), "{test}");
-        assert!(test.contains("; CHECK-NEXT:    ret i8 3\n") && !test.contains("<<<<<<<"), "{test}");
+        assert!(
+            test.contains("\ndefine i8 @first(") && test.contains("\ndefine i8 @last("),
+            "{test}"
+        );
+        assert!(
+            test.contains("; CHECK-NEXT:    ret i8 3\n") && !test.contains("<<<<<<<"),
+            "{test}"
+        );
         assert!(!git(&project, "status --short").stdout.contains(".alight"));
     }
 }
@@ -50,15 +63,34 @@ fn any_other_conflict_is_refused_at_its_line() {
     let module = function("f", 0);
     let project = suite(&[("t.ll", &format!("{RUN}{module}")), ("out", &module)]);
     let fresh = updated(&project, "t.ll", &[]);
-    let conflict = |ours: &str, theirs: &str| format!("<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> other\n");
+    let conflict =
+        |ours: &str, theirs: &str| format!("<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> other\n");
     let instruction = "  ret i8 0\n}";
     let cases = [
-        (fresh.replace(instruction, &(conflict("; CHECK: a\n  ret i8 0\n", "  ret i8 1\n") + "}")), "t.ll:9: error: this line is in a merge conflict"),
-        (fresh.replace(RUN, &conflict(RUN, "; RUN: true\n")), "t.ll:3: error: this line is in a merge conflict"),
-        (fresh.clone() + &conflict("", &function("g", 0)), "t.ll:11: error: this line is in a merge conflict"),
-        (fresh.clone() + &conflict("; TODO: this\n", "; TODO: that\n"), "t.ll:9: error: this merge conflict holds comments or checks that are not generated"),
+        (
+            fresh.replace(
+                instruction,
+                &(conflict("; CHECK: a\n  ret i8 0\n", "  ret i8 1\n") + "}"),
+            ),
+            "t.ll:9: error: this line is in a merge conflict",
+        ),
+        (
+            fresh.replace(RUN, &conflict(RUN, "; RUN: true\n")),
+            "t.ll:3: error: this line is in a merge conflict",
+        ),
+        (
+            fresh.clone() + &conflict("", &function("g", 0)),
+            "t.ll:11: error: this line is in a merge conflict",
+        ),
+        (
+            fresh.clone() + &conflict("; TODO: this\n", "; TODO: that\n"),
+            "t.ll:9: error: this merge conflict holds comments or checks that are not generated",
+        ),
         (fresh.clone() + "<<<<<<< HEAD\n", "t.ll:9: error: this merge conflict is never closed"),
-        (RUN.to_owned() + &conflict("; CHECK: ret\n", "; CHECK: define\n"), "t.ll:2: error: this merge conflict is in checks that are not generated"),
+        (
+            RUN.to_owned() + &conflict("; CHECK: ret\n", "; CHECK: define\n"),
+            "t.ll:2: error: this merge conflict is in checks that are not generated",
+        ),
     ];
     for (test, message) in cases {
         project.write("t.ll", test);

@@ -50,19 +50,59 @@ fn a_new_test_gets_version_5() {
 fn each_version_and_option_has_its_mark() {
     let cases: &[(&[&str], &str, &str)] = &[
         (&["--version=1"], "", "; CHECK-LABEL: @f(\n; CHECK-NEXT:  entry:\n"),
-        (&["--version=1", "--function-signature"], " UTC_ARGS: --function-signature", "-LABEL: define {{[^@]+}}@f\n"),
-        (&["--version=2"], " UTC_ARGS: --version 2", "define i32 @f\n; CHECK-SAME: (i32 [[N:%.*]])"),
-        (&["--version=3"], " UTC_ARGS: --version 3", "br label [[DONE:%.*]]\n; CHECK:       done:\n"),
+        (
+            &["--version=1", "--function-signature"],
+            " UTC_ARGS: --function-signature",
+            "-LABEL: define {{[^@]+}}@f\n",
+        ),
+        (
+            &["--version=2"],
+            " UTC_ARGS: --version 2",
+            "define i32 @f\n; CHECK-SAME: (i32 [[N:%.*]])",
+        ),
+        (
+            &["--version=3"],
+            " UTC_ARGS: --version 3",
+            "br label [[DONE:%.*]]\n; CHECK:       done:\n",
+        ),
         (&["--version=6"], " UTC_ARGS: --version 6", "!tbaa [[INT_TBAA0:![0-9]+]]\n"),
         (&["--version=7"], " UTC_ARGS: --version 7", "; CHECK-EMPTY:\n; CHECK-NEXT:  [[DONE]]:\n"),
         (&["--version=1", "-p"], " UTC_ARGS: -p", "; CHECK-NEXT:    ret i32 %sum.1\n"),
-        (&["--version=3", "--check-globals"], " UTC_ARGS: --check-globals --version 3", ";.\n; CHECK: @g = global i32 0\n;.\n"),
-        (&["--check-globals=all"], " UTC_ARGS: --check-globals all --version 5", "; CHECK: attributes #[[ATTR0]] = { nounwind }\n"),
-        (&["--check-attributes"], " UTC_ARGS: --check-attributes --version 5", "; CHECK: Function Attrs: nounwind\n"),
-        (&["--filter-out", r"\bload", "--filter", "i32"], r#" UTC_ARGS: --filter-out "\bload" --filter "i32" --version 5"#, "{\n; CHECK:    [[SUM_1:%.*]] = add"),
-        (&["--filter-out-after", "br "], r#" UTC_ARGS: --filter-out-after "br " --version 5"#, "br [[DONE:label %.*]]\n;\n"),
-        (&["--replace-value-regex", "@[g]"], r#" UTC_ARGS: --replace-value-regex "@[g]" --version 5"#, "ptr {{@[g]}}, "),
-        (&["--check-globals=all", "--global-hex-value-regex", "g"], r#" UTC_ARGS: --check-globals all --global-hex-value-regex "g" --version 5"#, "@g = global i32 [[#0x0]]\n"),
+        (
+            &["--version=3", "--check-globals"],
+            " UTC_ARGS: --check-globals --version 3",
+            ";.\n; CHECK: @g = global i32 0\n;.\n",
+        ),
+        (
+            &["--check-globals=all"],
+            " UTC_ARGS: --check-globals all --version 5",
+            "; CHECK: attributes #[[ATTR0]] = { nounwind }\n",
+        ),
+        (
+            &["--check-attributes"],
+            " UTC_ARGS: --check-attributes --version 5",
+            "; CHECK: Function Attrs: nounwind\n",
+        ),
+        (
+            &["--filter-out", r"\bload", "--filter", "i32"],
+            r#" UTC_ARGS: --filter-out "\bload" --filter "i32" --version 5"#,
+            "{\n; CHECK:    [[SUM_1:%.*]] = add",
+        ),
+        (
+            &["--filter-out-after", "br "],
+            r#" UTC_ARGS: --filter-out-after "br " --version 5"#,
+            "br [[DONE:label %.*]]\n;\n",
+        ),
+        (
+            &["--replace-value-regex", "@[g]"],
+            r#" UTC_ARGS: --replace-value-regex "@[g]" --version 5"#,
+            "ptr {{@[g]}}, ",
+        ),
+        (
+            &["--check-globals=all", "--global-hex-value-regex", "g"],
+            r#" UTC_ARGS: --check-globals all --global-hex-value-regex "g" --version 5"#,
+            "@g = global i32 [[#0x0]]\n",
+        ),
     ];
     for (options, recorded, mark) in cases {
         let test = generated(LOOP, options);
@@ -73,14 +113,18 @@ fn each_version_and_option_has_its_mark() {
 
 #[test]
 fn variables_keep_their_names_when_values_are_renumbered() {
-    let before = "define i8 @f(i8 %x) {\n  %1 = mul i8 %x, 3\n  %2 = xor i8 %1, 5\n  ret i8 %2\n}\n";
+    let before =
+        "define i8 @f(i8 %x) {\n  %1 = mul i8 %x, 3\n  %2 = xor i8 %1, 5\n  ret i8 %2\n}\n";
     let after = "define i8 @f(i8 %x) {\n  %1 = freeze i8 %x\n  %2 = mul i8 %x, 3\n  %3 = xor i8 %2, 5\n  ret i8 %3\n}\n";
     for version in ["--version=5", "--version=6"] {
         let project = suite(&[("t.ll", &format!("{RUN}{before}")), ("out", before)]);
         updated(&project, "t.ll", &[version]);
         project.write("out", after);
         let test = updated(&project, "t.ll", &[]);
-        assert!(test.contains("[[TMP3:%.*]] = freeze i8 [[X]]\n; CHECK-NEXT:    [[TMP1:%.*]] = mul"), "{test}");
+        assert!(
+            test.contains("[[TMP3:%.*]] = freeze i8 [[X]]\n; CHECK-NEXT:    [[TMP1:%.*]] = mul"),
+            "{test}"
+        );
         let test = updated(&project, "t.ll", &["--reset-variable-names"]);
         assert!(test.contains("[[TMP1:%.*]] = freeze"), "{test}");
     }
@@ -88,9 +132,13 @@ fn variables_keep_their_names_when_values_are_renumbered() {
 
 #[test]
 fn run_lines_that_agree_share_a_prefix() {
-    let function = |name: &str, value: u8| format!("define i8 @{name}() {{\n  ret i8 {value}\n}}\n");
+    let function =
+        |name: &str, value: u8| format!("define i8 @{name}() {{\n  ret i8 {value}\n}}\n");
     let runs = "; RUN: opt %S/a | FileCheck %s --check-prefixes=ALL,A,SPARE\n; RUN: opt %S/b | FileCheck %s --check-prefixes=ALL,B\n";
-    let (a, b) = (function("same", 1) + &function("differs", 1), function("same", 1) + &function("differs", 2));
+    let (a, b) = (
+        function("same", 1) + &function("differs", 1),
+        function("same", 1) + &function("differs", 2),
+    );
     let project = suite(&[("t.ll", &format!("{runs}{a}")), ("a", &a), ("b", &b)]);
     assert_eq!(
         checks(&updated(&project, "t.ll", &["--version=1"])),
@@ -107,7 +155,8 @@ fn a_disabled_stretch_is_left_alone_and_generated_functions_go_last() {
     let test = updated(&suite(&[("t.ll", &test), ("out", module)]), "t.ll", &[]);
     assert!(test.contains("; CHECK-LABEL: @f(") && test.ends_with(by_hand), "{test}");
 
-    let project = suite(&[("t.ll", &format!("{RUN}define void @f() {{\n  ret void\n}}\n")), ("out", module)]);
+    let project =
+        suite(&[("t.ll", &format!("{RUN}define void @f() {{\n  ret void\n}}\n")), ("out", module)]);
     let test = updated(&project, "t.ll", &["--version=1", "--include-generated-funcs"]);
     let ending = "}\n; CHECK-LABEL: @f(\n; CHECK-NEXT:    ret void\n;\n;\n; CHECK-LABEL: @g(\n; CHECK-NEXT:    ret void\n;\n";
     assert!(test.ends_with(ending), "{test}");
@@ -116,27 +165,48 @@ fn a_disabled_stretch_is_left_alone_and_generated_functions_go_last() {
 #[test]
 fn what_the_script_gets_wrong_is_corrected() {
     let cases = [
-        ("define i8 @f(i8 %a.b, i8 %a_b) {\n  %r = sub i8 %a.b, %a_b\n  ret i8 %r\n}\n", "sub i8 [[A_B]], [[A_B_]]\n"),
-        ("define i8 @f(i8 %tmp1) {\n  %1 = add i8 %tmp1, 1\n  %r = mul i8 %1, %tmp1\n  ret i8 %r\n}\n", "mul i8 [[TMP1_]], [[TMP1]]\n"),
-        ("define void @f() {\n  ret void\n}\ndefine void @\"a b\"() {\n  ret void\n}\n", "-LABEL: define void @\"a b\"() {\n"),
-        ("define void @f() {\n  store [1 x [1 x i8]] [[1 x i8] undef], ptr null\n  ret void\n}\n", r"{{\[\[}}1 x i8] undef]"),
+        (
+            "define i8 @f(i8 %a.b, i8 %a_b) {\n  %r = sub i8 %a.b, %a_b\n  ret i8 %r\n}\n",
+            "sub i8 [[A_B]], [[A_B_]]\n",
+        ),
+        (
+            "define i8 @f(i8 %tmp1) {\n  %1 = add i8 %tmp1, 1\n  %r = mul i8 %1, %tmp1\n  ret i8 %r\n}\n",
+            "mul i8 [[TMP1_]], [[TMP1]]\n",
+        ),
+        (
+            "define void @f() {\n  ret void\n}\ndefine void @\"a b\"() {\n  ret void\n}\n",
+            "-LABEL: define void @\"a b\"() {\n",
+        ),
+        (
+            "define void @f() {\n  store [1 x [1 x i8]] [[1 x i8] undef], ptr null\n  ret void\n}\n",
+            r"{{\[\[}}1 x i8] undef]",
+        ),
     ];
     for (module, mark) in cases {
         let test = generated(module, &[]);
         assert!(test.contains(mark), "{test}");
     }
-    let called_early = "define void @f() {\n  call void @g()\n  ret void\n}\ndefine void @g() {\n  ret void\n}\n";
-    assert!(generated(called_early, &["--version=1"]).contains("; CHECK-LABEL: define {{[^@]+}}@g(\n"));
+    let called_early =
+        "define void @f() {\n  call void @g()\n  ret void\n}\ndefine void @g() {\n  ret void\n}\n";
+    assert!(
+        generated(called_early, &["--version=1"]).contains("; CHECK-LABEL: define {{[^@]+}}@g(\n")
+    );
 }
 
 #[test]
 fn updating_one_function_keeps_the_checks_of_the_others() {
-    let module = |value: u8| format!("define i8 @f() {{\n  ret i8 {value}\n}}\ndefine i8 @g() {{\n  ret i8 0\n}}\n");
+    let module = |value: u8| {
+        format!("define i8 @f() {{\n  ret i8 {value}\n}}\ndefine i8 @g() {{\n  ret i8 0\n}}\n")
+    };
     let project = suite(&[("t.ll", &format!("{RUN}{}", module(0))), ("out", &module(0))]);
     updated(&project, "t.ll", &[]);
     project.write("out", module(1));
     let test = updated(&project, "t.ll", &["--function=f"]);
-    assert!(test.contains("; CHECK-NEXT:    ret i8 1\n") && test.contains("; CHECK-NEXT:    ret i8 0\n"), "{test}");
+    assert!(
+        test.contains("; CHECK-NEXT:    ret i8 1\n")
+            && test.contains("; CHECK-NEXT:    ret i8 0\n"),
+        "{test}"
+    );
 }
 
 #[test]
@@ -158,21 +228,30 @@ fn run_lines_go_through_the_runner() {
 #[test]
 fn hand_written_checks_are_replaced_only_on_request() {
     let module = "define void @f() {\n  ret void\n}\n";
-    let test = format!("{RUN}define void @f() {{\n; CHECK-NOT: call\n; CHECK: ret\n  ret void\n}}\n");
+    let test =
+        format!("{RUN}define void @f() {{\n; CHECK-NOT: call\n; CHECK: ret\n  ret void\n}}\n");
     let project = suite(&[("t.ll", &test), ("out", module)]);
     assert_eq!(updated(&project, "t.ll", &[]), test);
-    project.alight(&["update", "--generate", "t.ll"]).exits(0).prints("t.ll:3: warning: this check is removed");
+    project
+        .alight(&["update", "--generate", "t.ll"])
+        .exits(0)
+        .prints("t.ll:3: warning: this check is removed");
     assert!(text(&project, "t.ll").starts_with(BANNER));
 }
 
 #[test]
 fn under_a_scripts_name_it_always_generates_with_the_given_binary() {
     let module = "define void @f() {\n  ret void\n}\n";
-    let project = crate::project::Project::new(&[("t.ll", &format!("{RUN}{}", module.replace("  ret", "; CHECK: ret\n  ret"))), ("out", module)]);
+    let project = crate::project::Project::new(&[
+        ("t.ll", &format!("{RUN}{}", module.replace("  ret", "; CHECK: ret\n  ret"))),
+        ("out", module),
+    ]);
     let script = |name: &str| {
         std::os::unix::fs::symlink(crate::project::ALIGHT, project.path(name)).unwrap();
         let mut command = std::process::Command::new(project.path(name));
-        crate::project::Output::of(command.args(["--opt=cat", "--version", "1"]).arg(project.path("t.ll")))
+        crate::project::Output::of(
+            command.args(["--opt=cat", "--version", "1"]).arg(project.path("t.ll")),
+        )
     };
     let output = script("update_test_checks.py");
     assert_eq!((output.code, output.stdout + &output.stderr), (Some(0), String::new()));

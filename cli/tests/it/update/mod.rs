@@ -45,7 +45,9 @@ fn refused(project: &Project, name: &str, message: &str) {
 fn checks(test: &str) -> String {
     let is_check = |line: &&str| {
         let comment = line.trim_start().strip_prefix("; ").unwrap_or("");
-        comment.starts_with(char::is_uppercase) && !comment.starts_with("RUN") && !comment.starts_with("NOTE")
+        comment.starts_with(char::is_uppercase)
+            && !comment.starts_with("RUN")
+            && !comment.starts_with("NOTE")
     };
     test.lines().filter(is_check).map(|line| format!("{line}\n")).collect()
 }

@@ -21,7 +21,11 @@ fn only_the_changed_words_change() {
     repairs("// CHECK: ret i32 0\n", "br\nret i32 %r.1\n", "// CHECK: ret i32 %r.1\n");
     repairs("// CHECK: 41\n", "42\n", "// CHECK: 42\n");
     repairs("// CHECK: n 1\n// CHECK: n 5\n", "n 2\nn 5\n", "// CHECK: n 2\n// CHECK: n 5\n");
-    repairs("// CHECK: a\n// CHECK-SAME: size 1\n", "a, size 2\n", "// CHECK: a\n// CHECK-SAME: size 2\n");
+    repairs(
+        "// CHECK: a\n// CHECK-SAME: size 1\n",
+        "a, size 2\n",
+        "// CHECK: a\n// CHECK-SAME: size 2\n",
+    );
     repairs("f(); // CHECK: f is 1\n", "f is 2\n", "f(); // CHECK: f is 2\n");
 }
 
@@ -38,36 +42,72 @@ fn captures_and_regexes_are_kept() {
         "// CHECK: load [[A:r[0-9]]]\n// CHECK: load [[B:r[0-9]]]\n// CHECK: store [[B]]\n",
     );
     repairs("// CHECK: load [[A:r[0-9]]], 0\n", "load x3, 0\n", "// CHECK: load [[A:x3]], 0\n");
-    repairs("// CHECK: {{^}}at [[#N:]] of 7{{$}}\n", "at 3 of 8\n", "// CHECK: {{^}}at [[#N:]] of 8{{$}}\n");
+    repairs(
+        "// CHECK: {{^}}at [[#N:]] of 7{{$}}\n",
+        "at 3 of 8\n",
+        "// CHECK: {{^}}at [[#N:]] of 8{{$}}\n",
+    );
 }
 
 #[test]
 fn a_chain_follows_lines_that_come_and_go() {
     let chain = "  // CHECK:      open [[F:fd.]]\n  // CHECK-NEXT: read block\n  // CHECK-NEXT: close all\n";
-    repairs(chain, "open fd3\nlock fd3\n\nread block\nclose all\n", &chain.replace("  // CHECK-NEXT: read", "  // CHECK-NEXT: lock [[F]]\n  // CHECK-EMPTY:\n  // CHECK-NEXT: read"));
+    repairs(
+        chain,
+        "open fd3\nlock fd3\n\nread block\nclose all\n",
+        &chain.replace(
+            "  // CHECK-NEXT: read",
+            "  // CHECK-NEXT: lock [[F]]\n  // CHECK-EMPTY:\n  // CHECK-NEXT: read",
+        ),
+    );
     repairs(chain, "open fd3\nclose all\n", &chain.replace("  // CHECK-NEXT: read block\n", ""));
-    repairs(chain, "open fd3\nsomething else\nclose all\n", &chain.replace("read block", "something else"));
-    repairs("// CHECK: a\n// CHECK-EMPTY:\n// CHECK-NEXT: end\n", "a\nend\n", "// CHECK: a\n// CHECK-NEXT: end\n");
+    repairs(
+        chain,
+        "open fd3\nsomething else\nclose all\n",
+        &chain.replace("read block", "something else"),
+    );
+    repairs(
+        "// CHECK: a\n// CHECK-EMPTY:\n// CHECK-NEXT: end\n",
+        "a\nend\n",
+        "// CHECK: a\n// CHECK-NEXT: end\n",
+    );
 }
 
 #[test]
 fn unordered_and_counted_directives_are_repaired() {
-    repairs("// CHECK-DAG: job 1 done\n// CHECK-DAG: job 2 done\n", "job 2 done\njob 3 done\n", "// CHECK-DAG: job 3 done\n// CHECK-DAG: job 2 done\n");
+    repairs(
+        "// CHECK-DAG: job 1 done\n// CHECK-DAG: job 2 done\n",
+        "job 2 done\njob 3 done\n",
+        "// CHECK-DAG: job 3 done\n// CHECK-DAG: job 2 done\n",
+    );
     repairs("// CHECK-COUNT-4: tick\n", "tick\ntick\n", "// CHECK-COUNT-2: tick\n");
 }
 
 #[test]
 fn it_never_loosens_a_not_or_a_label() {
-    leaves("// CHECK: total 1\n// CHECK-NOT: leak\n", "total 2\nleak\n", "t.test:3: error: under the RUN line at line 1, 'CHECK-NOT: leak' finds what it forbids");
+    leaves(
+        "// CHECK: total 1\n// CHECK-NOT: leak\n",
+        "total 2\nleak\n",
+        "t.test:3: error: under the RUN line at line 1, 'CHECK-NOT: leak' finds what it forbids",
+    );
     leaves("// CHECK-LABEL: func main\n", "func start\n", "a -LABEL is never changed");
-    leaves("// CHECK: first\n// CHECK: vectorized loop\n", "first\none thing\nanother\n", "no line of the output is like it");
+    leaves(
+        "// CHECK: first\n// CHECK: vectorized loop\n",
+        "first\none thing\nanother\n",
+        "no line of the output is like it",
+    );
     leaves("// CHECK: {{(}}\n", "x\n", "t.test:2: error: invalid regex");
 }
 
 #[test]
 fn a_change_for_one_run_line_may_not_break_another() {
-    let test = "RUN: echo total 1 | FileCheck %s\nRUN: echo total 2 | FileCheck %s\nCHECK: total 1\n";
-    refused(&suite(&[("t.test", test)]), "t.test", "the RUN lines at lines 1 and 2 share a prefix but now disagree");
+    let test =
+        "RUN: echo total 1 | FileCheck %s\nRUN: echo total 2 | FileCheck %s\nCHECK: total 1\n";
+    refused(
+        &suite(&[("t.test", test)]),
+        "t.test",
+        "the RUN lines at lines 1 and 2 share a prefix but now disagree",
+    );
 }
 
 #[test]
@@ -86,7 +126,9 @@ fn a_test_with_no_checks_gets_a_full_block() {
 fn first_checks_for_run_lines_that_differ_need_prefixes() {
     let project = suite(&[("t.test", "RUN: echo a | FileCheck %s\nRUN: echo b | FileCheck %s\n")]);
     refused(&project, "t.test", "--split-prefixes");
-    assert!(updated(&project, "t.test", &["--split-prefixes"]).contains("\nCHECK1: a\n\nCHECK2: b\n"));
+    assert!(
+        updated(&project, "t.test", &["--split-prefixes"]).contains("\nCHECK1: a\n\nCHECK2: b\n")
+    );
 }
 
 #[test]

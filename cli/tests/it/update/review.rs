@@ -17,34 +17,62 @@ fn check_fails_on_failing_or_missing_checks_and_exact_on_any_difference() {
     let respelt = fresh.replace("-NEXT:    ret", "-NEXT: ret");
     check(&respelt, &[]).exits(0);
     check(&respelt, &["--exact"]).exits(1).prints("t.ll: error: an update would change this file");
-    check(&fresh.replace("NEXT:    ret i8 1", "NEXT:    ret i8 2"), &[]).exits(1).prints("'CHECK-NEXT: ret i8 2' does not match");
+    check(&fresh.replace("NEXT:    ret i8 1", "NEXT:    ret i8 2"), &[])
+        .exits(1)
+        .prints("'CHECK-NEXT: ret i8 2' does not match");
 
     let added = MODULE.replace("@f", "@g");
     project.write("out", format!("{MODULE}{added}"));
-    check(&(fresh + &added), &[]).exits(1).prints("t.ll:9: error: @g is not checked under the RUN line at line 2");
+    check(&(fresh + &added), &[])
+        .exits(1)
+        .prints("t.ll:9: error: @g is not checked under the RUN line at line 2");
 }
 
 #[test]
 fn diff_shows_the_changed_words_and_writes_nothing() {
     let project = Project::new(&[("t.test", STALE)]);
-    project.alight(&["update", "--diff", "t.test"]).exits(0).prints("-CHECK: total 41\n+CHECK: total 42\nWould update 1 file\n");
-    project.alight(&["update", "--diff", "--color=always", "t.test"]).prints("\x1b[1m\x1b[4m\x1b[32m42\x1b[0m");
+    project
+        .alight(&["update", "--diff", "t.test"])
+        .exits(0)
+        .prints("-CHECK: total 41\n+CHECK: total 42\nWould update 1 file\n");
+    project
+        .alight(&["update", "--diff", "--color=always", "t.test"])
+        .prints("\x1b[1m\x1b[4m\x1b[32m42\x1b[0m");
     assert_eq!(text(&project, "t.test"), STALE);
 }
 
 #[test]
 fn review_asks_for_each_file() {
-    let project = Project::new(&[("a.test", STALE), ("b.test", STALE), ("c.test", STALE), ("answers", "n\nwhat\ny\n")]);
+    let project = Project::new(&[
+        ("a.test", STALE),
+        ("b.test", STALE),
+        ("c.test", STALE),
+        ("answers", "n\nwhat\ny\n"),
+    ]);
     let answers = std::fs::File::open(project.path("answers")).unwrap();
     let mut command = project.command(&["update", "--review", "a.test", "b.test", "c.test"]);
-    Output::of(command.stdin(answers)).exits(0).prints("Update a.test?").prints("Updated 1 file, 2 declined\n");
-    assert_eq!(["a.test", "b.test", "c.test"].map(|name| text(&project, name) == STALE), [true, false, true]);
+    Output::of(command.stdin(answers))
+        .exits(0)
+        .prints("Update a.test?")
+        .prints("Updated 1 file, 2 declined\n");
+    assert_eq!(
+        ["a.test", "b.test", "c.test"].map(|name| text(&project, name) == STALE),
+        [true, false, true]
+    );
 }
 
 #[test]
 fn one_bad_file_does_not_stop_a_folder() {
     let generated = format!("{RUN}{MODULE}");
-    let project = suite(&[("a.ll", &generated), ("out", MODULE), ("b.test", "no RUN line"), ("sub/c.test", STALE)]);
-    project.alight(&["update", "."]).exits(1).prints("Updated 2 files (1 function), 1 left with errors\n");
+    let project = suite(&[
+        ("a.ll", &generated),
+        ("out", MODULE),
+        ("b.test", "no RUN line"),
+        ("sub/c.test", STALE),
+    ]);
+    project
+        .alight(&["update", "."])
+        .exits(1)
+        .prints("Updated 2 files (1 function), 1 left with errors\n");
     project.alight(&["update", "nowhere"]).exits(2).prints("nowhere");
 }

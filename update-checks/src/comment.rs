@@ -12,7 +12,7 @@ pub(crate) const LIT_KEYWORDS: &[&str] =
     &["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
 
 /// A comment of the form `; PREFIX-KIND: pattern`, whether or not a RUN line enables the prefix.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Directive<'a> {
     pub prefix: &'a str,
     /// `NEXT`, `LABEL` and so on; empty for a plain directive.

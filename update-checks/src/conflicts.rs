@@ -6,8 +6,8 @@ use crate::comment::{Directive, LIT_KEYWORDS, comment_text};
 use crate::generate::Fidelity;
 use crate::options::Key;
 use crate::problem::Problem;
-use crate::regenerate::Task;
 use crate::source::Source;
+use crate::task::Task;
 
 /// A file with conflict markers.
 pub(crate) struct Conflicted<'a> {

@@ -20,21 +20,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod brief;
 mod capture;
 mod comment;
 mod conflicts;
 mod diff;
 mod generate;
 mod index;
+mod losses;
 mod options;
 mod plan;
 mod problem;
 mod proposal;
-mod regenerate;
 mod repair;
 mod scan;
 mod source;
 mod split;
+mod task;
 mod verify;
 
 pub use options::ScriptOptions;
@@ -56,4 +58,11 @@ pub struct Settings {
     /// Act as this script of LLVM's, such as `update_test_checks.py`: always generate, and skip
     /// tests that another generated.
     pub script: Option<String>,
+}
+
+impl Settings {
+    /// Whether hand-written checks give way to generated ones.
+    fn insists(&self) -> bool {
+        self.generate || self.script.is_some()
+    }
 }

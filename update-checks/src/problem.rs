@@ -46,7 +46,28 @@ impl std::error::Error for Problem {}
 pub(crate) struct Findings {
     pub warnings: Vec<Problem>,
     /// What is wrong with the test as it is: failing checks, and unchecked functions of a generated test.
-    pub stale: Vec<Problem>,
+    /// `None` until its RUN lines have all been run.
+    pub defects: Option<Vec<Problem>>,
+}
+
+impl Findings {
+    pub fn add_defect(&mut self, defect: Problem) {
+        self.defects.get_or_insert_default().push(defect);
+    }
+}
+
+/// Why a test gets no new text.
+pub(crate) enum Stop {
+    Skipped(String),
+    Refused(Problem),
+    /// A refusal whose line counts the conflict markers.
+    Conflict(Problem),
+}
+
+impl From<Problem> for Stop {
+    fn from(problem: Problem) -> Self {
+        Stop::Refused(problem)
+    }
 }
 
 /// `the RUN line at line 2`, or `the RUN lines at lines 2, 3 and 5`.

@@ -9,8 +9,8 @@ use alight_lit_runner::{Runner, Test};
 use termcolor::WriteColor;
 
 use crate::index::FunctionChange;
-use crate::plan::{Planner, Stop};
-use crate::problem::{Findings, Problem};
+use crate::plan::Planner;
+use crate::problem::{Findings, Problem, Stop};
 use crate::{Settings, diff};
 
 /// What an update would do to a test.
@@ -120,10 +120,14 @@ impl Proposal {
         &self.findings.warnings
     }
 
-    /// What is wrong with the test as it stands: each RUN line whose checks fail and, in a generated
+    /// What is wrong with the test as it stands: a tool that fails, each RUN line whose checks fail and, in a generated
     /// test, each function that some RUN line leaves unchecked.
     pub fn defects(&self) -> &[Problem] {
-        &self.findings.stale
+        match (&self.findings.defects, &self.outcome) {
+            (Some(defects), _) => defects,
+            (None, Outcome::Refused(problem)) => std::slice::from_ref(problem),
+            (None, _) => &[],
+        }
     }
 
     /// The functions whose generated checks change.

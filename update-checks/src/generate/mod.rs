@@ -50,6 +50,11 @@ pub(crate) trait Generator: Sync {
     /// The function that a `-LABEL` directive with this pattern stands for.
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str>;
 
+    /// Whether its result depends on the checks that the test already has.
+    fn reads_old_checks(&self, _options: &ScriptOptions) -> bool {
+        false
+    }
+
     fn generate(&self, job: &Job) -> Result<Generated, Problem>;
 }
 

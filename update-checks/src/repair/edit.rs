@@ -1,9 +1,12 @@
 //! Edits to a check file that keep its comment syntax, indentation and alignment.
 
+use std::ops::Range;
+
 use alight_filecheck::{CheckFile, Directive, Kind, Options};
 use bstr::ByteSlice;
 
 use crate::source::line_end;
+use crate::verify::Check;
 
 /// Whether the blanks at either end of a pattern are part of it.
 pub(super) fn keeps_outer_blanks(options: &Options) -> bool {
@@ -96,18 +99,40 @@ pub(super) fn without(file: &CheckFile, directive: Directive) -> Vec<u8> {
             format!("{:1$}", head(heir, Kind::Plain), heir.head_range().len()).into_bytes(),
         );
     }
-    let start = directive.head_range().start;
-    let leader = Leader::before(&text, start);
+    text.drain(extent(file, directive));
+    text
+}
+
+/// `text` without any directive of `check`'s prefixes.
+pub(crate) fn without_directives(text: Vec<u8>, check: &Check) -> Vec<u8> {
+    let mut options = check.options.clone();
+    options.allow_unused_prefixes = true;
+    let Ok(file) = CheckFile::parse(text.as_slice(), &options) else { return text };
+    let mut kept = Vec::with_capacity(text.len());
+    let mut done = 0;
+    for removed in file
+        .directives()
+        .filter(|directive| !directive.is_implicit())
+        .map(|directive| extent(&file, directive))
+    {
+        kept.extend(&text[done..removed.start.max(done)]);
+        done = removed.end;
+    }
+    [&kept, &text[done..]].concat()
+}
+
+/// The directive's line, or only its comment if that follows code.
+fn extent(file: &CheckFile, directive: Directive) -> Range<usize> {
+    let (text, start) = (file.text(), directive.head_range().start);
+    let leader = Leader::before(text, start);
     let line = text[start..].lines_with_terminator().next().unwrap_or_default();
-    let removed = match leader.is_trailing {
+    match leader.is_trailing {
         true => {
             text[..start - leader.marker.len()].trim_ascii_end().len()
                 ..start + line.trim_ascii_end().len()
         }
         false => leader.line_start..start + line.len(),
-    };
-    text.drain(removed);
-    text
+    }
 }
 
 /// The file with a lower number on `directive`, if it is a `-COUNT`.

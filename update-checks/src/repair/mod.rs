@@ -16,6 +16,7 @@ use bstr::ByteSlice;
 
 use self::alignment::Step;
 pub(crate) use self::block::needing_prefixes;
+pub(crate) use self::edit::without_directives;
 pub(crate) use self::spelling::Spelling;
 use self::spelling::Variables;
 use crate::problem::{Findings, Problem, run_lines};

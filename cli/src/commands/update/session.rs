@@ -76,7 +76,11 @@ impl<'a> Session<'a> {
         let is_check = matches!(self.action, Action::Check { .. });
         let defects = proposal.defects().iter().filter(|_| is_check);
         let mut errors: Vec<&Problem> = defects.collect();
-        if let Outcome::Refused(problem) = proposal.outcome() {
+        // A test that passes is in order even if it could not be updated, unless it has to be exact.
+        if let Outcome::Refused(problem) = proposal.outcome()
+            && self.action != (Action::Check { exact: false })
+            && !errors.contains(&problem)
+        {
             errors.push(problem);
         }
         for warning in proposal.warnings().iter().filter(|_| !is_check) {

@@ -7,6 +7,11 @@ fn function(name: &str, value: u8) -> String {
     format!("define i8 @{name}() {{\n  ret i8 {value}\n}}\n")
 }
 
+/// A function that shares no line with [`function`]'s, so that git keeps its change separate.
+fn apart(name: &str) -> String {
+    format!("define void @{name}() {{\n  ret void\n}}\n")
+}
+
 fn git(project: &Project, words: &str) -> Output {
     let mut command = Command::new("git");
     command.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]).args(words.split(' '));
@@ -17,8 +22,11 @@ fn git(project: &Project, words: &str) -> Output {
 #[test]
 fn a_merge_that_conflicts_in_generated_checks_is_resolved() {
     for style in ["merge", "diff3"] {
-        let (first, middle, last) = (function("first", 0), function("f", 0), function("last", 0));
-        let project = suite(&[("t.ll", &format!("{RUN}{middle}")), ("out", &middle)]);
+        let (first, middle, last) = (apart("first"), function("f", 0), apart("last"));
+        let project = suite(&[
+            ("t.ll", &format!("{RUN}; One.\n; Two.\n; Three.\n; Four.\n{middle}; Five.\n; Six.\n")),
+            ("out", &middle),
+        ]);
         let base = updated(&project, "t.ll", &[]);
         let commit = |branch: &str, test: String, output: String| {
             git(&project, &format!("checkout -q -B {branch}")).exits(0);
@@ -47,7 +55,7 @@ fn a_merge_that_conflicts_in_generated_checks_is_resolved() {
             .prints("a merge conflict is unresolved");
         let test = updated(&project, "t.ll", &[]);
         assert!(
-            test.contains("\ndefine i8 @first(") && test.contains("\ndefine i8 @last("),
+            test.contains("\ndefine void @first(") && test.contains("\ndefine void @last("),
             "{test}"
         );
         assert!(

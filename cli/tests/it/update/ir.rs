@@ -260,3 +260,37 @@ fn under_a_scripts_name_it_always_generates_with_the_given_binary() {
     script("update_llc_test_checks.py").exits(0).prints("WARNING: Skipping test");
     assert_eq!(text(&project, "t.ll"), test);
 }
+
+#[test]
+fn generating_clears_away_checks_that_stand_between_functions() {
+    let module = "define void @f() {\n  ret void\n}\n";
+    let project = suite(&[
+        ("t.ll", &format!("{RUN}; CHECK: define\n; CHECK-COUNT-1: ret\n{module}")),
+        ("out", module),
+    ]);
+    let test = updated(&project, "t.ll", &["--generate", "--version=1"]);
+    assert_eq!(checks(&test), "; CHECK-LABEL: @f(\n; CHECK-NEXT:    ret void\n");
+}
+
+#[test]
+fn one_test_may_have_checks_for_opt_for_llc_and_by_hand() {
+    let module = "define void @f() {\n  ret void\n}\n";
+    let others = "; RUN: llc %S/asm -mtriple=sparc | FileCheck %s --check-prefix=ASM\n";
+    let assembly = "f: ! @f\n! %bb.0:\n\tretl\n.Lfunc_end0:\n";
+    let project =
+        suite(&[("t.ll", &format!("{RUN}{others}{module}")), ("out", module), ("asm", assembly)]);
+    let test = updated(&project, "t.ll", &[]);
+    assert!(test.starts_with(&format!("{BANNER} UTC_ARGS: --version 5\n{RUN}")), "{test}");
+    assert!(
+        test.contains("; ASM-NEXT:    retl\n") && test.contains("; CHECK-NEXT:    ret void\n"),
+        "{test}"
+    );
+
+    project.write(
+        "t.ll",
+        test + "; RUN: echo total 2 | FileCheck %s --check-prefix=SUM\n; SUM: total 1\n",
+    );
+    project.write("asm", assembly.replace("retl", "nop"));
+    let test = updated(&project, "t.ll", &[]);
+    assert!(test.contains("; ASM-NEXT:    nop\n") && test.ends_with("; SUM: total 2\n"), "{test}");
+}

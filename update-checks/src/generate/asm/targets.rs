@@ -99,6 +99,11 @@ impl Dialect {
             return Ok(special(special::selection_dags));
         }
         if let Some(triple) = run.option("mtriple").or_else(|| module_triple(source)) {
+            // The script knows only some of the names of Apple's systems.
+            let is_apple = corrects
+                && triple.contains("-apple")
+                && ["arm64-", "aarch64-"].iter().any(|start| triple.starts_with(start));
+            let triple = if is_apple { "arm64-apple-ios" } else { triple };
             let unknown =
                 || format!("assembly checks cannot be generated for the target '{triple}'");
             return Self::for_triple(triple).ok_or_else(|| Problem::at(run.line, unknown()));

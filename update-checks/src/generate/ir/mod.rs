@@ -63,6 +63,10 @@ impl Generator for Ir {
         }
     }
 
+    fn reads_old_checks(&self, options: &ScriptOptions) -> bool {
+        options.version() >= 2 && !options.has(Key::ResetVariableNames)
+    }
+
     fn generate(&self, job: &Job) -> Result<Generated, Problem> {
         let layout = Layout::new(job, Reach::Module, job.options.has(Key::IncludeGeneratedFuncs))?;
         let filters = Filters::new(job.options)?;
@@ -111,7 +115,7 @@ type OldChecks<'a> = HashMap<(&'a str, &'a str), Vec<&'a str>>;
 
 fn old_checks<'a>(job: &'a Job) -> OldChecks<'a> {
     let mut checks = OldChecks::new();
-    if job.options.has(Key::ResetVariableNames) {
+    if !Ir.reads_old_checks(job.options) {
         return checks;
     }
     let mut directives = job.source.texts().map(Directive::parse).peekable();

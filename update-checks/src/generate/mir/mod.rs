@@ -115,7 +115,7 @@ fn read(output: &str, job: &Job) -> Vec<Function> {
         let (fields, body) = rest.split_once("\nbody:")?;
         let (body, _) = body.split_once('\n')?.1.split_once("\n...\n")?;
         let stack =
-            fields.split_once("\nfixedStack:").and_then(|(_, rest)| rest.split_once("\nstack:"));
+            fields.split_once("fixedStack:").and_then(|(_, rest)| rest.split_once("\nstack:"));
         let stack = stack.and_then(|(field, _)| field.split_once('\n'));
         let body = if job.corrects() { &escape_pattern(body) } else { body };
         Some(Function {

@@ -1,0 +1,136 @@
+//! Compares a test's checks before and after generating, so that none is lost in silence.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+
+use crate::generate::{Disagreement, Generated, Run};
+use crate::index::{self, Index};
+use crate::plan::Plan;
+use crate::problem::{Findings, Problem, run_lines};
+use crate::source::Source;
+use crate::task::Task;
+
+/// Refuses `result` if it loses checks to a disagreement or checks nothing, and warns of other
+/// losses. With `force`, it only warns.
+pub(crate) fn review(
+    task: &Task,
+    old_text: &[u8],
+    result: Generated,
+    force: bool,
+    findings: &mut Findings,
+) -> Result<Plan, Problem> {
+    if result.text == old_text && result.disagreements.is_empty() {
+        return Ok(result.text.into());
+    }
+    let sources = [old_text, &result.text].map(Source::new);
+    let [old, new] = sources.each_ref().map(|source| task.index(source));
+    warn_of_useless_prefixes(&result, &task.runs, findings);
+    note_missing_checks(&old, &new, &task.runs, findings);
+    let mut refusals = Vec::new();
+    for found in &result.disagreements {
+        let had_checks =
+            found.unchecked.iter().any(|&run| old.is_checked_by(&found.function, &task.runs[run]));
+        let message = describe(found, had_checks, &task.runs);
+        let problem = Problem { line: old.line_of(&found.function), message };
+        if !had_checks {
+            findings.add_defect(problem.clone());
+        }
+        if had_checks && !force { &mut refusals } else { &mut findings.warnings }.push(problem);
+    }
+    if new.checks().next().is_none()
+        && result.disagreements.is_empty()
+        && !result.text.contains_str("--disable")
+    {
+        let message =
+            format!("{} finds no function to check in the tool's output", task.generator.script());
+        let is_tolerated = force || task.as_script && old.checks().next().is_none();
+        if is_tolerated { &mut findings.warnings } else { &mut refusals }
+            .push(Problem::at(task.runs[0].line, message));
+    }
+    if let Some(refusal) = Problem::joined(refusals) {
+        return Err(refusal);
+    }
+    warn_of_vanished_functions(&old, &new, &result.disagreements, findings);
+    warn_of_hand_written_checks(&old, &new, findings);
+    let changes = index::changes(&old, &new);
+    Ok(Plan { text: result.text, changes })
+}
+
+fn describe(found: &Disagreement, had_checks: bool, runs: &[Run]) -> String {
+    let unchecked = || found.unchecked.iter().map(|&run| &runs[run]);
+    let shares = |other: &&Run| {
+        unchecked().any(|run| run.prefixes.iter().any(|prefix| other.prefixes.contains(prefix)))
+    };
+    let lines = run_lines(unchecked().map(|run| run.line));
+    let sharers = run_lines(runs.iter().filter(shares).map(|run| run.line));
+    format!(
+        "@{} {} under {lines}: {} share prefixes but disagree on it; --split-prefixes adds the prefixes needed",
+        found.function,
+        if had_checks { "would lose its checks" } else { "is not checked" },
+        if sharers == lines { "they" } else { &sharers },
+    )
+}
+
+/// In the words of LLVM's scripts, but only where the prefix leaves a function unchecked.
+fn warn_of_useless_prefixes(result: &Generated, runs: &[Run], findings: &mut Findings) {
+    let unchecked = || result.disagreements.iter().flat_map(|found| &found.unchecked);
+    for prefix in &result.useless_prefixes {
+        if unchecked().any(|&run| runs[run].prefixes.contains(prefix)) {
+            let cause = "had conflicting output from different RUN lines for all functions";
+            findings.warnings.push(Problem::new(format!("Prefix {prefix} {cause}")));
+        }
+    }
+}
+
+/// Finds the functions that the test as it is leaves unchecked, and the update would check.
+fn note_missing_checks(old: &Index, new: &Index, runs: &[Run], findings: &mut Findings) {
+    for (name, function) in new.functions.iter().filter(|(_, function)| !function.is_disabled) {
+        let missing =
+            runs.iter().filter(|run| function.is_checked_by(run) && !old.is_checked_by(name, run));
+        let lines: Vec<usize> = missing.map(|run| run.line).collect();
+        if !lines.is_empty() {
+            let message = format!("@{name} is not checked under {}", run_lines(lines));
+            findings.add_defect(Problem { line: old.line_of(name), message });
+        }
+    }
+}
+
+fn warn_of_vanished_functions(
+    old: &Index,
+    new: &Index,
+    disagreements: &[Disagreement],
+    findings: &mut Findings,
+) {
+    for (name, function) in &old.functions {
+        let is_explained = || disagreements.iter().any(|found| found.function == *name);
+        if !function.checks.is_empty() && !new.is_checked(name) && !is_explained() {
+            let message =
+                format!("the checks of @{name} are removed, and none are generated in their place");
+            findings.warnings.push(Problem { line: function.first_line(), message });
+        }
+    }
+}
+
+/// No generator writes `-NOT` or `-DAG`, or checks between functions unless asked to.
+fn warn_of_hand_written_checks(old: &Index, new: &Index, findings: &mut Findings) {
+    let unordered = old.checks().filter(|(_, check)| matches!(check.kind, "NOT" | "DAG"));
+    let outside = old.elsewhere.iter().filter(|_| new.elsewhere.is_empty());
+    let mut suspects: Vec<_> = unordered.chain(outside).collect();
+    if !suspects.is_empty() {
+        let kept: BTreeSet<_> = new.checks().map(|(_, check)| check).collect();
+        suspects.retain(|(_, check)| !kept.contains(check));
+    }
+    let lines: BTreeSet<usize> = suspects.iter().map(|(line, _)| *line).collect();
+    if let Some(&first) = lines.first() {
+        let others = if lines.len() > 1 {
+            format!(", like {} more below", lines.len() - 1)
+        } else {
+            String::new()
+        };
+        findings.warnings.push(Problem::at(
+            first,
+            format!("this check is removed with nothing generated in its place{others}"),
+        ));
+    }
+}

@@ -1,0 +1,227 @@
+//! One generator at work on one test: which FileCheck calls are its own, and its best result.
+
+use bstr::ByteSlice;
+
+use crate::comment::Directive;
+use crate::generate::{Fidelity, Generated, Generator, Job, Run};
+use crate::index::{self, Index};
+use crate::options::{Key, ScriptOptions};
+use crate::problem::Problem;
+use crate::scan::{is_name, is_number};
+use crate::source::Source;
+use crate::verify::{Check, is_about_unused_prefixes};
+
+/// How often a result is fed back to its generator in search of one that no longer changes.
+const SETTLING_ROUNDS: usize = 12;
+
+pub(crate) struct Task<'a> {
+    pub generator: &'static dyn Generator,
+    pub options: &'a ScriptOptions,
+    pub is_yaml: bool,
+    /// Whether the program was started under a script's name.
+    pub as_script: bool,
+    /// Indices of the calls, and what the generator sees of each.
+    pub calls: Vec<usize>,
+    pub runs: Vec<Run>,
+}
+
+impl<'a> Task<'a> {
+    /// Takes the calls that the tool is piped into. It also takes those that get its output some
+    /// other way, which LLVM's scripts skip, unless their checks were written by hand.
+    pub fn new(
+        generator: &'static dyn Generator,
+        options: &'a ScriptOptions,
+        source: &Source,
+        checks: &[Check],
+    ) -> Self {
+        let tools = [Some(generator.tool()), options.value(Key::Tool)];
+        let is_tool =
+            |command: &Vec<String>| tools.iter().flatten().any(|tool| runs_tool(command, tool));
+        let mut task = Task {
+            generator,
+            options,
+            is_yaml: false,
+            as_script: false,
+            calls: Vec::new(),
+            runs: Vec::new(),
+        };
+        for (index, check) in checks.iter().enumerate().filter(|(_, check)| !check.must_fail) {
+            let Some(distance) = check.sources.iter().position(is_tool) else { continue };
+            let output = check.output.to_str_lossy();
+            let output = if output.contains('\r') {
+                output.replace("\r\n", "\n")
+            } else {
+                output.into_owned()
+            };
+            let command = check.sources[distance].clone();
+            let run = Run { line: check.line, command, prefixes: check.prefixes(), output };
+            if check.is_direct && distance == 0 || task.could_have_written(&run, source) {
+                task.calls.push(index);
+                task.runs.push(run);
+            }
+        }
+        task
+    }
+
+    pub fn tool(&self) -> &str {
+        self.options.value(Key::Tool).unwrap_or(self.generator.tool())
+    }
+
+    pub fn finds_functions(&self, source: &Source) -> bool {
+        self.runs.iter().any(|run| self.generator.understands(run, source, self.options))
+    }
+
+    /// Whether this task's checks look generated, and share no prefix with `other`'s.
+    pub fn is_separate_from(&self, other: &Task, source: &Source) -> bool {
+        let is_others =
+            |prefix: &String| other.runs.iter().any(|run| run.prefixes.contains(prefix));
+        self.runs
+            .iter()
+            .all(|run| !run.prefixes.iter().any(is_others) && self.could_have_written(run, source))
+    }
+
+    /// Whether the output has functions, and the checks of each start with a label inside it.
+    fn could_have_written(&self, run: &Run, source: &Source) -> bool {
+        if !self.generator.understands(run, source, self.options) {
+            return false;
+        }
+        let index = Index::new(source, self.generator, std::slice::from_ref(run));
+        let is_heading = |check: &Directive| {
+            check.kind == "LABEL" || check.pattern.starts_with("Function Attrs:")
+        };
+        let is_generated =
+            |function: &index::Function| match (function.line, function.checks.first()) {
+                (Some(definition), Some((line, first))) => definition < *line && is_heading(first),
+                _ => true,
+            };
+        let has_function_checks =
+            index.functions.values().any(|function| !function.checks.is_empty());
+        index.functions.values().all(is_generated)
+            && (has_function_checks || index.elsewhere.is_empty())
+    }
+
+    pub fn generate(
+        &self,
+        source: &Source,
+        options: &ScriptOptions,
+        fidelity: Fidelity,
+    ) -> Result<Generated, Problem> {
+        self.generator.generate(&Job {
+            source,
+            is_yaml: self.is_yaml,
+            runs: &self.runs,
+            options,
+            fidelity,
+        })
+    }
+
+    pub fn index<'s>(&self, source: &'s Source) -> Index<'s> {
+        Index::new(source, self.generator, &self.runs)
+    }
+
+    /// A result that a second update leaves alone. The way that LLVM 19's script keeps variables'
+    /// names can rename some again on each run.
+    fn settled(
+        &self,
+        text: &[u8],
+        source: &Source,
+        fidelity: Fidelity,
+    ) -> Result<Generated, Problem> {
+        let mut result = self.generate(source, self.options, fidelity)?;
+        let mut earlier: Vec<Vec<u8>> = Vec::new();
+        let may_move = self.generator.reads_old_checks(self.options) && !self.as_script;
+        while may_move
+            && result.text != text
+            && !earlier.contains(&result.text)
+            && earlier.len() < SETTLING_ROUNDS
+        {
+            let next = self.generate(&Source::new(&result.text), self.options, fidelity)?;
+            earlier.push(std::mem::replace(&mut result, next).text);
+        }
+        Ok(result)
+    }
+
+    /// Why `text` would fail. `passing` is a text that is known to pass, if there is one.
+    fn refusal(&self, text: &[u8], passing: Option<&[u8]>, checks: &[Check]) -> Option<Problem> {
+        if passing == Some(text) {
+            return None;
+        }
+        // Whoever turns the list of unused prefixes off has taken those upon themselves.
+        let is_excused = |check: &Check| {
+            self.options.has(Key::NoUnusedPrefixes)
+                && check.run(text).is_err_and(|error| is_about_unused_prefixes(&error))
+        };
+        let calls = self.calls.iter().map(|&call| &checks[call]);
+        calls.filter(|check| !is_excused(check)).find_map(|check| check.refusal(text))
+    }
+
+    /// The script's result, unless that fails or leaves a function unchecked that need not be.
+    pub fn best_result(
+        &self,
+        text: &[u8],
+        passing: Option<&[u8]>,
+        checks: &[Check],
+        warnings: &mut Vec<Problem>,
+    ) -> Result<Generated, Problem> {
+        let source = Source::new(text);
+        let faithful = self.settled(text, &source, Fidelity::Script)?;
+        let refusal = self.refusal(&faithful.text, passing, checks);
+        let defined = source.texts().filter_map(|line| self.generator.defined_function(line));
+        let skipped: Vec<&str> =
+            defined.filter(|name| !faithful.considered.contains(*name)).collect();
+        if refusal.is_none() && skipped.is_empty() {
+            return Ok(faithful);
+        }
+        let corrected = self.settled(text, &source, Fidelity::Corrected)?;
+        if refusal.is_none() && !self.improves(&corrected, &faithful, &skipped, text) {
+            return Ok(faithful);
+        }
+        // LLVM's tests of its scripts require them to pass over a name with `$` in it.
+        let is_excepted = |name: &&str| name.contains('$') && name.bytes().all(is_name);
+        if refusal.is_none() && self.as_script && skipped.iter().all(is_excepted) {
+            let cause = "is left unchecked, as LLVM's script leaves it; `alight update` checks it";
+            warnings.extend(skipped.iter().map(|name| Problem::new(format!("@{name} {cause}"))));
+            return Ok(faithful);
+        }
+        match (self.refusal(&corrected.text, passing, checks), refusal) {
+            (None, _) => Ok(corrected),
+            (Some(_), None) => Ok(faithful),
+            (Some(refusal), Some(_)) => Err(refusal),
+        }
+    }
+
+    /// Whether `corrected` checks one of the functions that the script `skipped`, without replacing
+    /// checks that someone wrote for it by hand.
+    fn improves(
+        &self,
+        corrected: &Generated,
+        faithful: &Generated,
+        skipped: &[&str],
+        text: &[u8],
+    ) -> bool {
+        if corrected.text == faithful.text {
+            return false;
+        }
+        let sources = [corrected, faithful].map(|result| Source::new(&result.text));
+        let [with, without] = sources.each_ref().map(|source| self.index(source));
+        let mut found = skipped.iter().filter(|name| with.is_checked(name)).peekable();
+        let was_corrected_before =
+            found.peek().is_some() && (corrected.text == text || faithful.considered.is_empty());
+        was_corrected_before || found.any(|name| !without.is_checked(name))
+    }
+}
+
+/// Whether `command` is `tool`, perhaps by a path, with a version suffix, or as `alight TOOL`.
+pub(crate) fn runs_tool(command: &[String], tool: &str) -> bool {
+    fn file_name(path: &str) -> &str {
+        path.rsplit('/').next().unwrap_or(path)
+    }
+    let program = match command {
+        [first, second, ..] if file_name(first) == "alight" => second,
+        [first, ..] => file_name(first),
+        [] => return false,
+    };
+    let suffix = program.strip_prefix(file_name(tool));
+    suffix
+        .is_some_and(|suffix| suffix.is_empty() || suffix.strip_prefix('-').is_some_and(is_number))
+}

@@ -2,6 +2,8 @@
 
 mod native_config;
 mod project;
+mod python_configs;
+mod python_formats;
 mod scripts;
 mod update;
 mod usage;

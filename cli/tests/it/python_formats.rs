@@ -1,0 +1,257 @@
+//! Formats that run in Python: a suite's own, ExecutableTest and GoogleTest.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::project::Project;
+use crate::python_configs::suite;
+
+/// A suite whose format derives from `lit.formats.BASE`, and has `body` as its `execute`.
+fn with_execute(base: &str, body: &str, files: &[(&str, &str)]) -> Project {
+    let body = body.replace('\n', "\n        ");
+    let class = format!(
+        "import subprocess, time
+from lit import Test, TestRunner
+class Format(lit.formats.{base}):
+    def execute(self, test, lit_config):
+        {body}
+config.test_format = Format()"
+    );
+    suite(&class, files)
+}
+
+#[track_caller]
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(60), "never: {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Starts a child that would outlive the test, and writes down its id.
+const START_CHILD: &str = "child = subprocess.Popen(['sleep', '600'], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+with open('pid.new', 'w') as file: file.write(str(child.pid))
+os.rename('pid.new', 'pid')";
+
+#[track_caller]
+fn assert_child_ends(project: &Project) {
+    let stat = format!("/proc/{}/stat", fs::read_to_string(project.path("pid")).unwrap());
+    eventually("the child ends", || {
+        !fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z"))
+    });
+}
+
+#[test]
+fn a_subclass_of_sh_test_runs_its_own_code_around_the_shell() {
+    let project = with_execute(
+        "ShTest",
+        "test.config.substitutions.append(('%name', test.path_in_suite[-1]))\nreturn super().execute(test, lit_config)",
+        &[
+            (
+                "a b.test",
+                "DEFINE: %{n} = %name\nRUN: echo %{n} %(line) | \\\nRUN: FileCheck %s\nCHECK: {{^}}a b.test 2{{$}}",
+            ),
+            ("fails.test", "RUN: true\nRUN: false"),
+            ("flaky.test", "ALLOW_RETRIES: 1\nRUN: echo x >> %t\nRUN: count 2 < %t"),
+            ("needs.test", "REQUIRES: absent\nRUN: false"),
+            ("xfail.test", "XFAIL: !absent\nRUN: false"),
+            ("xpass.test", "XFAIL: *\nRUN: true"),
+            ("empty.test", ""),
+        ],
+    );
+    let output = project.alight(&["run", "."]);
+    for verdict in [
+        "PASS: a b",
+        "FAIL: fails",
+        "FLAKYPASS: flaky",
+        "UNSUPPORTED: needs",
+        "XFAIL: xfail",
+        "XPASS: xpass",
+        "UNRESOLVED: empty",
+    ] {
+        output.prints(&format!("\n{}.test", verdict.replace(": ", ": suite :: ")));
+    }
+    project.alight(&["run", "-v", "fails.test"]).exits(1).prints("# RUN: at line 2\nfalse");
+}
+
+#[test]
+fn a_format_can_have_keywords_and_read_the_shells_output() {
+    let project = with_execute(
+        "FileBasedTest",
+        "Parser, Kind = TestRunner.IntegratedTestKeywordParser, TestRunner.ParserKind
+steps, words = Parser('MY_RUN:', Kind.COMMAND), Parser('WORDS:', Kind.LIST)
+assert TestRunner.parseIntegratedTestScript(test, [steps, words], require_script=False) == []
+folder, base = TestRunner.getTempPaths(test)
+substitutions = TestRunner.getDefaultSubstitutions(test, folder, base)
+script = TestRunner.applySubstitutions(steps.getValue(), substitutions)
+out, err, status, late = TestRunner.executeScriptInternal(test, lit_config, base, script, '.', debug=False)
+_, _, _, _, update = TestRunner.executeScriptInternal(test, lit_config, base, script, '.')
+return Test.Result(Test.FAIL, f'{out!r} {status} {late} {words.getValue()}')",
+        &[("t.test", "WORDS: a, b\nMY_RUN: echo %{s:stem} \\\nMY_RUN: %(line-1)\nEND.\nWORDS: c")],
+    );
+    project.alight(&["run", "-v", "."]).exits(1).prints(r"'t 2\n' 0 None ['a', 'b']");
+}
+
+#[test]
+fn a_format_can_invent_tests_and_result_codes() {
+    let project = suite(
+        "ODD = lit.Test.ResultCode('ODD', 'Odd Ones', True)
+class Format(lit.formats.TestFormat):
+    def getTestsInDirectory(self, suite, path, lit_config, local):
+        for number in range(3):
+            test = lit.Test.Test(suite, (*path, 'n', str(number)), local)
+            test.number = number
+            yield test
+    def execute(self, test, lit_config):
+        return (ODD if test.number % 2 else lit.Test.PASS), ''
+config.test_format = Format()",
+        &[],
+    );
+    let output = project.alight(&["run", "."]);
+    output.exits(1).prints("ODD: suite :: n/1").prints("Odd Ones: 1").prints("Passed  : 2");
+}
+
+#[test]
+fn a_patched_sh_test_is_never_run_as_the_plain_one() {
+    for (patch, verdict) in [
+        ("lit.formats.ShTest.execute = lambda *_: (lit.Test.FAIL, '')", "FAIL"),
+        ("config.test_format.execute = lambda *_: (lit.Test.FAIL, '')", "FAIL"),
+        ("lit.TestRunner.applySubstitutions = lambda *_, **__: ['false']", "FAIL"),
+        ("lit.TestRunner._executeShCmd = print", "UNRESOLVED"),
+    ] {
+        let output = suite(patch, &[("t.test", "RUN: true")]).alight(&["run", "."]);
+        output.exits(1).prints(&format!("{verdict}: suite :: t.test"));
+    }
+}
+
+#[test]
+fn a_broken_format_costs_one_test() {
+    for (fault, message) in [
+        ("1 / 0", "lit.cfg.py\", line 9"),
+        ("sys.exit(0)", "SystemExit"),
+        ("os._exit(0)", "ended with status 0 and no result"),
+        ("return None", "must return a Result"),
+    ] {
+        let body = format!("if 'bad' in test.getFullName(): {fault}\nreturn Test.PASS, ''");
+        let project = with_execute("FileBasedTest", &body, &[("bad.test", ""), ("good.test", "")]);
+        let output = project.alight(&["run", "-v", "-j1", "."]);
+        output
+            .exits(1)
+            .prints("UNRESOLVED: suite :: bad.test")
+            .prints(message)
+            .prints("PASS: suite :: good.test");
+    }
+}
+
+#[test]
+fn tests_of_a_python_format_run_at_the_same_time() {
+    let project = with_execute(
+        "FileBasedTest",
+        "open(test.getSourcePath() + '.here', 'w').close()
+while not (os.path.exists('a.test.here') and os.path.exists('b.test.here')): time.sleep(0.01)
+return Test.PASS, ''",
+        &[("a.test", ""), ("b.test", "")],
+    );
+    project.alight(&["run", "-j2", "--timeout=60", "."]).exits(0).prints("Passed: 2");
+}
+
+#[test]
+fn a_format_leaves_no_process_whether_it_ends_or_times_out() {
+    for (ending, timeout, verdict) in [
+        ("return Test.PASS, ''", "--timeout=0", "PASS"),
+        ("while True: time.sleep(1)", "--timeout=2", "TIMEOUT"),
+        ("while True: TestRunner.executeShTest(test, lit_config, False)", "--timeout=2", "TIMEOUT"),
+    ] {
+        let project = with_execute(
+            "FileBasedTest",
+            &format!("{START_CHILD}\n{ending}"),
+            &[("t.test", "RUN: sleep 0.1")],
+        );
+        project.alight(&["run", timeout, "."]).prints(&format!("{verdict}: suite :: t.test"));
+        assert_child_ends(&project);
+    }
+}
+
+#[test]
+fn a_signal_ends_python_and_its_children() {
+    let hang = format!("{START_CHILD}\ntime.sleep(600)");
+    let in_format = || with_execute("FileBasedTest", &hang, &[("t.test", "")]);
+    let in_config = suite(&format!("import subprocess, time\n{hang}"), &[]);
+    for (project, signal) in [(in_format(), "-INT"), (in_format(), "-KILL"), (in_config, "-TERM")] {
+        let mut run = project
+            .command(&["run", "."])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        eventually("the child starts", || project.path("pid").exists());
+        Command::new("sh").args(["-c", &format!("kill {signal} {}", run.id())]).status().unwrap();
+        assert!(!run.wait().unwrap().success());
+        assert_child_ends(&project);
+    }
+}
+
+#[test]
+fn an_executable_test_is_judged_by_its_status() {
+    let project = suite(
+        "config.test_format = lit.formats.ExecutableTest()",
+        &[("good.test", "#!/bin/sh\n"), ("bad.test", "#!/bin/sh\necho the cause >&2; exit 3\n")],
+    );
+    for name in ["good.test", "bad.test"] {
+        fs::set_permissions(project.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let output = project.alight(&["run", "-v", "."]);
+    output
+        .exits(1)
+        .prints("PASS: suite :: good.test")
+        .prints("FAIL: suite :: bad.test")
+        .prints("the cause");
+}
+
+/// Speaks GoogleTest's protocol for the cases in CASES.
+const GOOGLE_TEST: &str = "import json, os, sys
+names = os.environ['CASES'].split()
+if '--gtest_list_tests' in sys.argv:
+    print('Group.', *names, sep='\\n  ')
+    sys.exit('unlisted' in names)
+names = names[int(os.environ['GTEST_SHARD_INDEX'])::int(os.environ['GTEST_TOTAL_SHARDS'])]
+if 'crashes' in names: os._exit(0)
+cases = [{'name': name, 'time': '0.5s', 'result': 'SKIPPED' if name == 'skips' else 'COMPLETED'} for name in names]
+for case in cases:
+    if case['name'] == 'fails':
+        print('[ RUN      ] Group.fails', 'its own output', '[  FAILED  ] Group.fails', sep='\\n')
+        case['failures'] = [{'failure': 'one is not two'}]
+with open(os.environ['GTEST_OUTPUT'][5:], 'w') as report:
+    json.dump({'testsuites': [{'name': 'Group', 'testsuite': cases}]}, report)
+sys.exit('fails' in names or 'leaks' in names)";
+
+fn google_test(cases: &str) -> Project {
+    let settings = format!(
+        "config.test_format = lit.formats.GoogleTest('bin', 'Tests')\nconfig.environment['CASES'] = '{cases}'"
+    );
+    suite(&settings, &[("bin/UnitTests.py", GOOGLE_TEST)])
+}
+
+#[test]
+fn google_test_shards_are_reported_as_their_cases() {
+    let project = google_test("one two fails skips three");
+    let output = project.alight(&["run", "-v", "."]);
+    output.exits(1).prints("--gtest_filter=Group.fails\n--\nits own output\n\none is not two");
+    output.prints("Failed Tests (1):\n  suite :: bin/UnitTests.py/Group/fails");
+    output.prints("Total Discovered Tests: 5").prints("Passed : 3").prints("Skipped: 1");
+    assert_eq!(fs::read_dir(project.path("bin")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_google_test_program_that_fails_outside_its_cases_fails_the_run() {
+    for (cases, message) in [
+        ("crashes", "shard JSON output does not exist"),
+        ("leaks", "Failed Tests (1):\n  suite :: bin/UnitTests.py/0/1"),
+        ("unlisted", "failed_to_discover_tests_from_gtest"),
+    ] {
+        google_test(cases).alight(&["run", "-v", "."]).exits(1).prints(message);
+    }
+}

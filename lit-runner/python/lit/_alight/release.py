@@ -14,7 +14,7 @@ _searched: set[str] = set()
 
 
 def current() -> int:
-    """The release that the user named, else that of the enclosing LLVM tree, else the newest."""
+    """The release that the user named, else that of the suite's LLVM, else the newest."""
     named = os.environ.get(OVERRIDE)
     if not named:
         return _found or NEWEST
@@ -34,13 +34,22 @@ def notice_config(path: str) -> None:
     folder = os.path.dirname(os.path.abspath(path))
     while _found is None and folder not in _searched:
         _searched.add(folder)
-        _found = _release_in(os.path.join(folder, "llvm/utils/lit/lit/__init__.py"))
+        path = os.path.join(folder, "llvm/utils/lit/lit/__init__.py")
+        _found = _release_in(path, rb"__versioninfo__ = \((\d+)")
         folder = os.path.dirname(folder)
 
 
-def _release_in(path: str) -> int | None:
+def notice_llvm(tools_folder: str | None) -> None:
+    """Take the release of the LLVM, built or installed, whose tools a suite uses."""
+    global _found
+    if _found is None and tools_folder:
+        header = os.path.join(tools_folder, "../include/llvm/Config/llvm-config.h")
+        _found = _release_in(header, rb"LLVM_VERSION_MAJOR (\d+)")
+
+
+def _release_in(path: str, pattern: bytes) -> int | None:
     if not os.path.isfile(path):
         return None
     with open(path, "rb") as source:
-        match = re.search(rb"__versioninfo__ = \((\d+)", source.read())
+        match = re.search(pattern, source.read())
     return int(match[1]) if match else None

@@ -8,6 +8,7 @@ import re
 import sys
 
 import lit.util
+from lit._alight import release
 from lit.llvm import _features, _toolchain
 from lit.llvm._features import user_is_root
 from lit.llvm.subst import FindTool, ToolSubst
@@ -28,6 +29,7 @@ class LLVMConfig:
     def __init__(self, lit_config: LitConfig, config: Any) -> None:
         self.lit_config = lit_config
         self.config = config
+        release.notice_llvm(getattr(config, "llvm_tools_dir", None))
         self.use_lit_shell = lit.util.pythonize_bool(os.environ.get("LIT_USE_INTERNAL_SHELL"))
 
         target = getattr(config, "target_triple", None)

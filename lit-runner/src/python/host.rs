@@ -69,12 +69,12 @@ impl Host {
         let cwd = std::env::current_dir()?;
         let program = interpreter(&cwd).map_err(Stop::Fault)?;
         let package = Package::unpack()?;
+        let [script, kind] = package.arguments();
         let (channel, socket) = Channel::open()?;
         let (stdout, stderr) = (io::stdout(), io::stderr());
         let launch = Launch {
             program: &program,
-            args: &[&program, &package.entry_point()]
-                .map(|path| path.to_string_lossy().into_owned()),
+            args: &[program.to_string_lossy().into_owned(), script, kind],
             cwd: &cwd,
             environment: &std::env::vars_os()
                 .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))

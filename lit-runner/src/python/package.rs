@@ -46,23 +46,24 @@ const FILES: &[(&str, &str)] = embedded![
 
 pub(super) struct Package {
     folder: PathBuf,
-    _temporary: Option<TempDir>,
+    temporary: Option<TempDir>,
 }
 
 impl Package {
     /// Uses the user's cache, or a temporary folder when there is none that can be written.
     pub fn unpack() -> io::Result<Self> {
         if let Some(folder) = cache_folder().filter(|folder| write_files(folder).is_ok()) {
-            return Ok(Self { folder, _temporary: None });
+            return Ok(Self { folder, temporary: None });
         }
         let temporary = TempDir::with_prefix("alight-python-")?;
         write_files(temporary.path())?;
-        Ok(Self { folder: temporary.path().to_owned(), _temporary: Some(temporary) })
+        Ok(Self { folder: temporary.path().to_owned(), temporary: Some(temporary) })
     }
 
-    /// The script that starts the host.
-    pub fn entry_point(&self) -> PathBuf {
-        self.folder.join("host.py")
+    /// The interpreter's arguments that start the host.
+    pub fn arguments(&self) -> [String; 2] {
+        let kind = if self.temporary.is_some() { "temporary" } else { "cached" };
+        [self.folder.join("host.py").to_string_lossy().into_owned(), kind.to_owned()]
     }
 }
 

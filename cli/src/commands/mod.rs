@@ -1,6 +1,7 @@
 //! The subcommands, one file each.
 
 mod check;
+mod launch;
 mod merge;
 mod opt;
 mod run;
@@ -21,6 +22,7 @@ pub struct Command {
 
 pub const COMMANDS: &[Command] = &[
     run::COMMAND,
+    launch::COMMAND,
     Command {
         name: "check",
         about: "Check a text against the CHECK lines of a file, as FileCheck does",

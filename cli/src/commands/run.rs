@@ -53,7 +53,7 @@ fn run(arguments: &Arguments, launcher: Option<Launcher>) -> Outcome<u8> {
 }
 
 /// Prints `error` if that is called for, and returns the exit status.
-fn explain(error: &(dyn Error + 'static)) -> u8 {
+pub(super) fn explain(error: &(dyn Error + 'static)) -> u8 {
     if let Some(status) = error.downcast_ref().and_then(alight_lit_runner::Error::exit_status) {
         return status;
     }

@@ -269,3 +269,22 @@ fn a_damaged_cache_is_repaired() {
     fs::remove_file(package.join("lit/Test.py")).unwrap();
     run().exits(0);
 }
+
+#[test]
+fn a_launcher_maps_sources_to_their_site_configuration() {
+    let project = Project::new(&[
+        ("llvm-lit", "import os, sys
+sys.path.insert(0, 'its-own-lit')
+from lit.main import main
+main({'mode': 'debug', 'other': 'kept', 'config_map': {os.path.abspath('src/lit.cfg.py'): 'build/lit.site.cfg.py'}})"),
+        ("its-own-lit/lit/__init__.py", "raise Exception()"),
+        ("src/lit.cfg.py", "lit_config.fatal('not configured')"),
+        ("src/t.test", "RUN: true"),
+        ("build/lit.site.cfg.py", &format!("{PLAIN}config.name = lit_config.substitute('%(mode)s-%(other)s')")),
+        ("quits.py", "import sys\nsys.exit(7)"),
+    ]);
+    let output = project.alight(&["launch", "llvm-lit", "-Dmode=release", "src/t.test"]);
+    output.exits(0).prints("PASS: release-kept :: t.test");
+    project.alight(&["launch", "quits.py", "--help"]).exits(7);
+    project.alight(&["launch", "absent.py"]).exits(2).prints("absent.py: No such file");
+}

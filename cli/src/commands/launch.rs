@@ -1,0 +1,36 @@
+//! `alight launch`.
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use alight_lit_runner::Launcher;
+use clap::Parser;
+
+use super::{Command, run};
+
+const ABOUT: &str = "Run a Python script that starts lit, such as a build's llvm-lit";
+
+pub const COMMAND: Command = Command { name: "launch", about: ABOUT, replaces: &[], main };
+
+#[derive(Parser)]
+#[command(name = "alight launch", about = ABOUT)]
+struct Arguments {
+    /// The script, then its arguments, which are usually those of `alight run`
+    #[arg(required = true, trailing_var_arg = true, value_name = "SCRIPT")]
+    words: Vec<String>,
+}
+
+fn main(args: Vec<OsString>) -> ExitCode {
+    launch(&Arguments::parse_from(args).words).unwrap_or_else(|error| run::explain(&*error).into())
+}
+
+fn launch(words: &[String]) -> Result<ExitCode, Box<dyn Error>> {
+    let (script, arguments) = words.split_first().ok_or("no script was named")?;
+    let launcher = Launcher::start(Path::new(script), arguments)?;
+    std::env::set_current_dir(launcher.folder())?;
+    // The script stands for lit, so the command line is read as it is under that name.
+    let words = std::iter::once("lit").chain(launcher.arguments().iter().map(String::as_str));
+    Ok(run::main_with(words.map(OsString::from).collect(), Some(launcher)))
+}

@@ -75,7 +75,8 @@ impl<'a> Line<'a> {
 /// The fixed text of a directive.
 struct Wanted {
     kind: Kind,
-    stretches: Vec<String>,
+    /// Each with those of its atoms that have not come before, so that a long list does not outweigh the rest.
+    stretches: Vec<(String, Vec<String>)>,
 }
 
 impl Wanted {
@@ -85,10 +86,14 @@ impl Wanted {
             PieceKind::Use => variables.value(piece.uses.first()?).map(str::to_owned),
             _ => None,
         });
-        Wanted {
-            kind: directive.kind(),
-            stretches: stretches.filter(|text| !text.is_empty()).collect(),
-        }
+        let mut seen = HashSet::new();
+        let with_atoms = |text: String| {
+            let words =
+                atoms(&text).filter(|atom| !atom.trim_ascii().is_empty()).map(str::to_owned);
+            let new = words.filter(|atom| seen.insert(atom.clone())).collect();
+            (text, new)
+        };
+        Wanted { kind: directive.kind(), stretches: stretches.map(with_atoms).collect() }
     }
 
     /// The share of the fixed text that `line` has, from 0 to 1. Words count more than numbers.
@@ -97,14 +102,18 @@ impl Wanted {
             return f32::from(self.kind == Kind::Empty && line.text.is_empty());
         }
         let (mut found, mut total) = (0.0, 0.0);
-        for stretch in &self.stretches {
+        for (stretch, atoms) in &self.stretches {
             let is_whole = line.text.contains(stretch.as_str());
-            for atom in atoms(stretch).filter(|atom| !atom.trim_ascii().is_empty()) {
-                let weight =
-                    if atom.len() > 1 && !atom.as_bytes()[0].is_ascii_digit() { 3.0 } else { 1.0 };
+            for atom in atoms {
+                let is_word = atom.len() > 1 && !atom.as_bytes()[0].is_ascii_digit();
+                let weight = if is_word { 3.0 } else { 1.0 };
                 total += weight;
                 found += weight
-                    * if is_whole { 1.0 } else { 0.95 * f32::from(line.atoms.contains(atom)) };
+                    * if is_whole {
+                        1.0
+                    } else {
+                        0.95 * f32::from(line.atoms.contains(atom.as_str()))
+                    };
             }
         }
         if total == 0.0 { ENOUGH } else { found / total }

@@ -6,6 +6,7 @@ use alight_filecheck::{CheckFile, Directive, Input, Options, PieceKind};
 use bstr::ByteSlice;
 
 use super::spelling::Variables;
+use crate::scan::is_name;
 
 /// Past this many atoms, a line is not searched for what a regex might match.
 const LONGEST_LINE: usize = 400;
@@ -105,19 +106,23 @@ fn elements(
             }));
             continue;
         }
+        // In `%[[X]]` the sigil is part of the name.
+        let sigil =
+            elements.pop_if(|last| matches!(&last.written[..], b"%" | b"@" | b"!" | b"$" | b"#"));
+        let sigil = sigil.map(|element| element.written).unwrap_or_default();
         let is_defined_here =
             |name: &str| elements.iter().any(|element| element.defines.as_deref() == Some(name));
         let test = match piece.uses[..] {
-            [] => {
-                whole_match(piece.text, options).map(Box::new).map_or(Test::Unknown, Test::Pattern)
-            }
-            [name] if piece.kind == PieceKind::Use && !is_defined_here(name) => {
-                Test::Value(variables.value(name).unwrap_or("\n").to_owned())
-            }
+            [] => whole_match(&[&sigil, piece.text].concat(), options)
+                .map(Box::new)
+                .map_or(Test::Unknown, Test::Pattern),
+            [name] if piece.kind == PieceKind::Use && !is_defined_here(name) => Test::Value(
+                sigil.to_str_lossy().into_owned() + variables.value(name).unwrap_or("\n"),
+            ),
             _ => Test::Unknown,
         };
         let defines = piece.defines.filter(|_| piece.kind == PieceKind::Capture).map(str::to_owned);
-        elements.push(Element { written: written.to_vec(), test, defines });
+        elements.push(Element { written: [&sigil, written].concat(), test, defines });
     }
     elements
 }
@@ -195,7 +200,9 @@ impl Fit<'_> {
                     continue;
                 }
                 (Move::Keep, Some(element)) => element.written.clone(),
-                (Move::Replace, Some(Element { defines: Some(name), .. })) => {
+                (Move::Replace, Some(Element { defines: Some(name), written, .. }))
+                    if written.starts_with(b"[[") =>
+                {
                     format!("[[{name}:{}]]", regex::escape(&text)).into_bytes()
                 }
                 _ => {
@@ -230,6 +237,7 @@ impl Fit<'_> {
                 for (reward, step, taken) in self.moves(&self.elements[element], atom) {
                     let score = reward + table[element + 1][atom + taken].0;
                     if score > best.0
+                        && self.splits_no_name(element, atom..atom + taken)
                         && (step != Move::Keep
                             || self.accepts(&self.elements[element], atom..atom + taken))
                     {
@@ -277,6 +285,28 @@ impl Fit<'_> {
                 .chain(replacements)
                 .collect(),
         }
+    }
+
+    /// A regex or variable may take part of a name only where the old pattern had it next to one.
+    fn splits_no_name(&self, element: usize, atoms: Range<usize>) -> bool {
+        let is_namelike = |text: &[u8]| {
+            text.first().is_some_and(|&byte| is_name(byte) || b"%@[{".contains(&byte))
+        };
+        let is_inside_name = |at: usize| {
+            let around = at.checked_sub(1).and_then(|before| self.atoms.get(before..=at));
+            around.is_some_and(|pair| {
+                pair[0].bytes().all(|byte| is_name(byte) || b"%@".contains(&byte))
+                    && pair[1].bytes().all(is_name)
+            })
+        };
+        let is_joined = |neighbour: Option<usize>| {
+            neighbour
+                .and_then(|at| self.elements.get(at))
+                .is_some_and(|other| is_namelike(&other.written))
+        };
+        matches!(self.elements[element].test, Test::Atom(_))
+            || (!is_inside_name(atoms.start) || element == 0 || is_joined(element.checked_sub(1)))
+                && (!is_inside_name(atoms.end) || is_joined(Some(element + 1)))
     }
 
     fn accepts(&self, element: &Element, atoms: Range<usize>) -> bool {

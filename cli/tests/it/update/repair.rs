@@ -50,6 +50,25 @@ fn captures_and_regexes_are_kept() {
 }
 
 #[test]
+fn a_regex_or_variable_takes_whole_names() {
+    repairs(
+        "// CHECK: icmp {{%.*}}, <i32 13, i32 13, i32 13>\n",
+        "icmp %vec.iv, splat (i32 13)\n",
+        "// CHECK: icmp {{%.*}}, splat (i32 13)\n",
+    );
+    repairs(
+        "// CHECK: %[[P:.*]] = gep\n// CHECK: load(ptr %[[P]], i32 4)\n",
+        "%4 = gep\nload(ptr align 4 %4)\n",
+        "// CHECK: %[[P:.*]] = gep\n// CHECK: load(ptr align 4 %[[P]])\n",
+    );
+    repairs(
+        "// CHECK: br i1 true, label [[A:%.*]], label [[B:%.*]]\n",
+        "br label %exit\n",
+        "// CHECK: br label [[A:%.*]]\n",
+    );
+}
+
+#[test]
 fn a_chain_follows_lines_that_come_and_go() {
     let chain = "  // CHECK:      open [[F:fd.]]\n  // CHECK-NEXT: read block\n  // CHECK-NEXT: close all\n";
     repairs(

@@ -13,7 +13,7 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use alight_lit_runner::report::{self, History, ReportFile, Results, Terminal};
-use alight_lit_runner::{DiagnosticLevel, Launcher, Runner, Selected, Test};
+use alight_lit_runner::{DiagnosticLevel, Event, Launcher, ResultCode, Runner, Selected, Test};
 
 use self::arguments::Arguments;
 use super::Command;
@@ -144,7 +144,14 @@ impl Session<'_> {
         let mut printed = Ok(());
         let mut results = (!reports.is_empty()).then(|| Results::new(selected));
         let mut history = self.arguments.records_times().then(History::default);
+        let mut to_update = Vec::new();
         self.runner.run(&selected.tests, &selected.excluded, |event| {
+            if let Event::TestEnded { test, result, .. } = event
+                && result.code == ResultCode::FAIL
+                && self.arguments.execution.update_tests
+            {
+                to_update.push(Test::clone(test));
+            }
             results.iter_mut().for_each(|results| results.report(event));
             history.iter_mut().for_each(|history| history.report(event));
             if printed.is_ok() {
@@ -158,6 +165,10 @@ impl Session<'_> {
         results.iter().try_for_each(|results| write_reports(reports, results))?;
         printed
             .map_err(|error| io::Error::new(error.kind(), format!("standard output: {error}")))?;
+        if !to_update.is_empty() {
+            let workers = self.arguments.runner_options()?.workers;
+            super::update::update_failed(self.runner, to_update, workers)?;
+        }
         Ok(terminal.has_failure())
     }
 

@@ -6,6 +6,7 @@ mod session;
 
 use std::ffi::OsString;
 use std::io;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -15,6 +16,7 @@ use clap::{ColorChoice, Parser};
 
 use self::session::{Action, Session};
 use super::Command;
+use crate::shared::{SuiteArguments, say};
 
 const ABOUT: &str = "Regenerate or repair the CHECK lines of tests";
 
@@ -44,16 +46,12 @@ struct Arguments {
     generate: bool,
     /// How many tests to work on at once [default: the number of processors]
     #[arg(short = 'j', long, value_name = "N")]
-    workers: Option<usize>,
-    /// Set a parameter for the suite's configuration
-    #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
-    parameters: Vec<String>,
-    /// Search this folder for tools first
-    #[arg(long = "path", value_name = "FOLDER")]
-    tool_folders: Vec<PathBuf>,
+    workers: Option<NonZeroUsize>,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
+    #[command(flatten)]
+    suite: SuiteArguments,
     #[command(flatten)]
     common: Common,
 }
@@ -86,20 +84,14 @@ fn main(args: Vec<OsString>) -> ExitCode {
         None => update(Arguments::parse_from(args)),
     };
     finished.unwrap_or_else(|error| {
-        eprintln!("error: {error}");
+        say(format_args!("error: {error}"));
         ExitCode::from(2)
     })
 }
 
 fn update(arguments: Arguments) -> io::Result<ExitCode> {
-    let mut options = Options::default();
-    options.workers = arguments.workers.unwrap_or(options.workers);
-    options.path =
-        arguments.tool_folders.iter().map(std::path::absolute).collect::<io::Result<_>>()?;
-    let parameters =
-        arguments.parameters.iter().map(|setting| setting.split_once('=').unwrap_or((setting, "")));
-    options.parameters =
-        parameters.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    let mut options = arguments.suite.options()?;
+    options.workers = arguments.workers.map_or(options.workers, usize::from);
     let workers = options.workers;
     let runner = start(options, &arguments.paths)?;
     let tests = find_tests(&runner, &arguments.paths)?;
@@ -118,13 +110,23 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     Ok(session.finish())
 }
 
-fn start(mut options: Options, paths: &[PathBuf]) -> io::Result<Runner> {
+/// For `alight run --update-tests`: updates `tests`, and says what was done.
+pub fn update_failed(runner: &Runner, mut tests: Vec<Test>, workers: usize) -> io::Result<()> {
+    tests.sort_by_cached_key(Test::full_name);
+    let mut session = Session::new(runner, Action::Write, ColorChoice::Auto);
+    Proposal::for_each(runner, &tests, &Settings::default(), workers, |proposal| {
+        session.take(proposal)
+    })?;
+    session.finish();
+    Ok(())
+}
+
+fn start(options: Options, paths: &[PathBuf]) -> io::Result<Runner> {
     for path in paths {
         path.metadata().map_err(|error| {
             io::Error::new(error.kind(), format!("{}: {error}", path.display()))
         })?;
     }
-    options.alight = std::env::current_exe().ok();
     let runner = Runner::new(options)?;
     runner.interrupt_on_signals()?;
     Ok(runner)
@@ -138,14 +140,14 @@ fn find_tests(runner: &Runner, paths: &[PathBuf]) -> io::Result<Vec<Test>> {
             return Err(error);
         }
         let cause = error.cause().lines().last().unwrap_or_default();
-        eprintln!(
+        say(format_args!(
             "warning: taking tools from PATH, since {} does not load: {cause}",
             error.path().display()
-        );
+        ));
         runner.discover_without_suites(paths)
     });
     let found = found.map_err(io::Error::other)?;
-    found.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    found.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
     if found.tests.is_empty() {
         return Err(io::Error::other("there are no tests to update"));
     }

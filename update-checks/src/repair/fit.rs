@@ -280,7 +280,7 @@ impl Fit<'_> {
                     .chain(replacements)
                     .collect()
             }
-            (Test::Value(_), _) => keeps(4.0, 1..=rest.len()).chain(replacements).collect(),
+            (Test::Value(_), _) => keeps(7.0, 1..=rest.len()).chain(replacements).collect(),
             (Test::Unknown, _) => keeps(4.0, 1..=if self.trusts_unknown { word } else { 0 })
                 .chain(replacements)
                 .collect(),

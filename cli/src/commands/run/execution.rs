@@ -30,6 +30,9 @@ pub struct ExecutionArguments {
     /// Read the tests, and count those that would run as passed
     #[arg(long)]
     pub no_execute: bool,
+    /// Afterwards, update the checks of the tests that failed, as `alight update` does
+    #[arg(long)]
+    pub update_tests: bool,
     /// Run the real FileCheck, not, count and split-file
     #[arg(long)]
     no_builtins: bool,

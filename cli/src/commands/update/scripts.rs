@@ -10,6 +10,7 @@ use alight_update_checks::{Outcome, Problem, Proposal};
 use clap::Parser;
 
 use super::Common;
+use crate::shared::say;
 
 pub const NAMES: &[&str] = &[
     "update_test_checks.py",
@@ -39,29 +40,30 @@ pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
     let arguments = Arguments::parse_from(args);
     let mut settings = arguments.common.settings();
     settings.script = Some(script.to_owned());
-    let options = Options::default();
+    let mut options = Options::default();
+    options.alight = Some(std::env::current_exe()?);
     let workers = options.workers;
     let runner = super::start(options, &arguments.tests)?;
     let tests = runner.discover_without_suites(&arguments.tests).map_err(io::Error::other)?.tests;
     let mut all_well = true;
     Proposal::for_each(&runner, &tests, &settings, workers, |proposal| {
         let path = proposal.path().display();
-        let say = |level: &str, problem: &Problem| {
+        let tell = |level: &str, problem: &Problem| {
             let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
             let (first, detail) = problem
                 .message
                 .split_at(problem.message.find('\n').unwrap_or(problem.message.len()));
-            eprintln!("{level}: {first} in test {path}{line}{detail}");
+            say(format_args!("{level}: {first} in test {path}{line}{detail}"));
         };
-        proposal.warnings().iter().for_each(|warning| say("WARNING", warning));
+        proposal.warnings().iter().for_each(|warning| tell("WARNING", warning));
         match (proposal.outcome(), proposal.apply()) {
-            (Outcome::Refused(problem), _) => say("ERROR", problem),
-            (_, Err(error)) => eprintln!("ERROR: cannot write {path}: {error}"),
+            (Outcome::Refused(problem), _) => tell("ERROR", problem),
+            (_, Err(error)) => say(format_args!("ERROR: cannot write {path}: {error}")),
             (Outcome::Skipped(reason), _) => {
-                return eprintln!("WARNING: Skipping test {path}: {reason}");
+                return say(format_args!("WARNING: Skipping test {path}: {reason}"));
             }
             (outcome, _) if settings.script_options.verbose() => {
-                return eprintln!("{outcome:?}: {path}");
+                return say(format_args!("{outcome:?}: {path}"));
             }
             _ => return,
         }

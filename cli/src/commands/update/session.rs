@@ -11,6 +11,7 @@ use termcolor::{
 };
 
 use super::review::{self, Answer};
+use crate::shared::uses_colour;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -45,11 +46,9 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(runner: &'a Runner, action: Action, color: clap::ColorChoice) -> Self {
-        let choice = |is_terminal| match color {
-            clap::ColorChoice::Always => ColorChoice::Always,
-            clap::ColorChoice::Auto if is_terminal => ColorChoice::Auto,
-            _ => ColorChoice::Never,
-        };
+        let choice = |is_wanted| if is_wanted { ColorChoice::Always } else { ColorChoice::Never };
+        let is_coloured = uses_colour(color);
+        let errors_suit_colour = color == clap::ColorChoice::Always || io::stderr().is_terminal();
         Session {
             runner,
             action,
@@ -58,8 +57,8 @@ impl<'a> Session<'a> {
             standing_answer: None,
             totals: Totals::default(),
             folder: std::env::current_dir().unwrap_or_default(),
-            stdout: BufferedStandardStream::stdout(choice(io::stdout().is_terminal())),
-            stderr: StandardStream::stderr(choice(io::stderr().is_terminal())),
+            stdout: BufferedStandardStream::stdout(choice(is_coloured)),
+            stderr: StandardStream::stderr(choice(is_coloured && errors_suit_colour)),
         }
     }
 
@@ -203,6 +202,9 @@ impl<'a> Session<'a> {
         let others: String = others.map(|(count, state)| format!(", {count} {state}")).collect();
         let is_interrupted = self.runner.is_interrupted();
         let ending = if is_interrupted { "; interrupted" } else { "" };
+        if let warm @ 1.. = self.runner.warm_commands() {
+            writeln!(self.stdout, "{} started warm", counted(warm, "command")).ok();
+        }
         writeln!(self.stdout, "{first}{others}{ending}").and_then(|()| self.stdout.flush()).ok();
         if failed > 0 || is_interrupted { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }

@@ -1,4 +1,4 @@
-use super::{RUN, suite, text, updated};
+use super::{BANNER, RUN, suite, text, updated};
 use crate::project::{Output, Project};
 
 const STALE: &str = "RUN: echo total 42 | FileCheck %s\nCHECK: total 41\n";
@@ -75,4 +75,13 @@ fn one_bad_file_does_not_stop_a_folder() {
         .exits(1)
         .prints("Updated 2 files (1 function), 1 left with errors\n");
     project.alight(&["update", "nowhere"]).exits(2).prints("nowhere");
+}
+
+#[test]
+fn a_run_can_update_what_failed() {
+    let respelt = format!("{BANNER}\n{RUN}{}", MODULE.replace("  ret", "; CHECK: ret\n  ret"));
+    let project = suite(&[("stale.test", STALE), ("passing.ll", &respelt), ("out", MODULE)]);
+    project.alight(&["run", "--update-tests", "."]).exits(1).prints("updated stale.test");
+    assert_eq!(text(&project, "passing.ll"), respelt);
+    project.alight(&["run", "."]).exits(0);
 }

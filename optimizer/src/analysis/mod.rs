@@ -1,3 +1,4 @@
 //! Facts about a function that passes compute and consult.
 
+pub(crate) mod address;
 pub(crate) mod dominators;

@@ -1,7 +1,7 @@
 //! Whether the loads or stores of a bundle may all happen where the last of them does.
 
 use super::Vectorizer;
-use super::address::Address;
+use crate::analysis::address::Address;
 use crate::ir::{Inst, Opcode, Type};
 
 /// A bundle spread over more instructions than this is left alone, which keeps the pass linear.

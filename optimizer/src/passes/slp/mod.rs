@@ -7,7 +7,6 @@
 //! Nothing is rescheduled. Each vector operation goes where the last of its scalars is, and a scalar
 //! that is needed before that point simply stays.
 
-mod address;
 mod dependence;
 mod emit;
 mod gather;

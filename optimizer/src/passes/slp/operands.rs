@@ -1,7 +1,7 @@
 //! Lines up the operands of like scalars, swapping those of commutative ones so that they match better.
 
 use super::Vectorizer;
-use super::address::Address;
+use crate::analysis::address::Address;
 use crate::ir::{Inst, Intrinsic, Opcode, Value};
 
 /// How many levels of operands count towards the likeness of two values.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Vectorizer;
-use super::address::{Address, Origin};
+use crate::analysis::address::{Address, Origin};
 use super::plan::Consumer;
 use crate::ir::{Flags, Inst, Intrinsic, Opcode, Value};
 use crate::semantics::Operator;

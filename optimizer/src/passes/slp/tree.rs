@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Vectorizer;
-use super::address::Address;
+use crate::analysis::address::Address;
 use super::gather::Gather;
 use crate::ir::{Inst, Opcode, Value};
 use crate::semantics::Operator;

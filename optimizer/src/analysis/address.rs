@@ -17,15 +17,15 @@ enum Widening {
 
 /// All of an address but its constant offset.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     base: Value,
     /// Sorted, each with the bytes that it counts for.
     terms: SmallVec<[(Value, Widening, i64); 2]>,
 }
 
-pub(super) struct Address {
-    pub(super) origin: Origin,
-    pub(super) offset: i64,
+pub(crate) struct Address {
+    pub(crate) origin: Origin,
+    pub(crate) offset: i64,
     size: i64,
 }
 
@@ -38,7 +38,7 @@ struct Sum<'a> {
 
 impl Address {
     /// What a load or a store touches. `None` for other instructions, and for sizes that are not fixed.
-    pub(super) fn of(module: &Module, func: &Function, access: Inst) -> Option<Self> {
+    pub(crate) fn of(module: &Module, func: &Function, access: Inst) -> Option<Self> {
         let ty = match func.opcode(access) {
             Opcode::Load => func.ty(access),
             Opcode::Store => func.ty(func.operand(access, 0)),
@@ -68,11 +68,11 @@ impl Address {
     }
 
     /// Whether `next` starts where this ends.
-    pub(super) fn is_followed_by(&self, next: &Self) -> bool {
+    pub(crate) fn is_followed_by(&self, next: &Self) -> bool {
         self.origin == next.origin && next.offset.wrapping_sub(self.offset) == self.size
     }
 
-    pub(super) fn may_overlap(&self, other: &Self, module: &Module, func: &Function) -> bool {
+    pub(crate) fn may_overlap(&self, other: &Self, module: &Module, func: &Function) -> bool {
         if self.origin == other.origin {
             let distance = other.offset.wrapping_sub(self.offset);
             return -other.size < distance && distance < self.size;

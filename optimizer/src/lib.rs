@@ -7,13 +7,17 @@
 mod analysis;
 mod diagnostic;
 mod driver;
+mod fold;
 mod int;
 mod interp;
 mod ir;
 mod passes;
+mod plan;
 mod printer;
 mod reader;
+mod rules;
 mod semantics;
+mod simplify;
 mod target;
 mod verifier;
 

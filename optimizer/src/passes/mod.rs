@@ -3,6 +3,7 @@
 mod context;
 pub(crate) mod dce;
 mod div_by_constant;
+mod instsimplify;
 mod slp;
 
 pub(crate) use context::{PassContext, Tuning};
@@ -31,4 +32,10 @@ pub(crate) const PASSES: &[Pass] = &[
         run: div_by_constant::run,
     },
     Pass { name: "slp-vectorizer", title: "SLPVectorizerPass", parameters: &[], run: slp::run },
+    Pass {
+        name: "instsimplify",
+        title: "InstSimplifyPass",
+        parameters: &[],
+        run: instsimplify::run,
+    },
 ];

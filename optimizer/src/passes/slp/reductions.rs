@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Vectorizer;
-use crate::analysis::address::{Address, Origin};
 use super::plan::Consumer;
+use crate::analysis::address::{Address, Origin};
 use crate::ir::{Flags, Inst, Intrinsic, Opcode, Value};
 use crate::semantics::Operator;
 use crate::semantics::float::Format;

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Vectorizer;
-use crate::analysis::address::{Address, Origin};
 use super::plan::Consumer;
+use crate::analysis::address::{Address, Origin};
 use crate::ir::{Block, Inst, Opcode, Type, Value};
 
 /// Stores of one type at different offsets from one origin, by offset.

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Vectorizer;
-use crate::analysis::address::Address;
 use super::gather::Gather;
+use crate::analysis::address::Address;
 use crate::ir::{Inst, Opcode, Value};
 use crate::semantics::Operator;
 use crate::target::costs;

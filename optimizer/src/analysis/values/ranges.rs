@@ -1,0 +1,228 @@
+//! The range of a value in a function, and whether arithmetic on two values can overflow.
+
+use cranelift_entity::EntityRef;
+
+use super::{Expr::*, Query, Range, extreme_predicate};
+use crate::int::Int;
+use crate::ir::{AttrSet, Flags, Intrinsic as I, MetaKind, Opcode, Opcode::*, Predicate, Value};
+
+impl<'a> Query<'a> {
+    /// The attributes of a parameter, or those that a call gives its result.
+    pub(crate) fn value_attrs(self, value: Value) -> Option<&'a AttrSet> {
+        match value {
+            Value::Arg(arg) => Some(self.module.attrs_of(self.func).param(arg.index())),
+            Value::Inst(inst) => Some(&self.func.op(inst).call()?.attrs.result),
+            _ => None,
+        }
+    }
+
+    /// The attributes that the declaration of a called function gives its result.
+    pub(crate) fn callee_attrs(self, value: Value) -> Option<&'a AttrSet> {
+        let callee = self.module.called_function(self.func, value.as_inst()?)?;
+        Some(&self.module.global(callee).as_function()?.attrs.result)
+    }
+
+    /// The range that an attribute or metadata promises.
+    pub(crate) fn declared_range(self, value: Value) -> Option<Range> {
+        let attrs = self.value_attrs(value).into_iter().chain(self.callee_attrs(value));
+        if let Some((start, end)) = attrs.filter_map(AttrSet::range).next() {
+            return Some(Range::half_open(start.clone(), end.clone()));
+        }
+        let node = self.func.attachments(value.as_inst()?).get(MetaKind::RANGE)?;
+        let bounds = self.module.metadata.constants(node)?;
+        let bound =
+            |it| self.module.as_int(it).filter(|int| int.width() == self.width(value)).cloned();
+        let run = |pair: &[_]| Some(Range::inclusive(bound(pair[0])?, &bound(pair[1])?.offset(-1)));
+        bounds.chunks_exact(2).map(run).reduce(|a, b| Some(a?.union(&b?)))?
+    }
+
+    /// A range for every lane of an integer. Where two would do, `signed` says which is wanted.
+    pub(crate) fn range(self, value: Value, signed: bool) -> Range {
+        let full = || Range::full(self.width(value));
+        if let Some(int) = self.int(value) {
+            return Range::single(int);
+        } else if let Some(lanes) = self.module.const_lanes(value) {
+            let defined = lanes.into_iter().filter(|&lane| !self.module.is_poison(lane));
+            let each = defined.map(|lane| self.range(lane.into(), signed));
+            return each.reduce(|a, b| a.union(&b)).unwrap_or_else(full);
+        }
+        let Some(q) = self.deeper() else { return full() };
+        let mut range = q.range_of_operation(value, signed).unwrap_or_else(full);
+        if let Some(declared) = self.declared_range(value) {
+            range = range.intersection(&declared);
+        }
+        for (condition, truth) in self.conditions_on(value) {
+            if let Some((predicate, _, bound)) =
+                self.as_compare(condition).filter(|it| it.1 == value)
+            {
+                let predicate = if truth { predicate } else { predicate.inverse() };
+                let bounds = self.int(bound).map_or_else(full, Range::single);
+                range = range.intersection(&Range::allowed(predicate, &bounds));
+            }
+        }
+        range
+    }
+
+    /// The range, narrowed by the known bits.
+    pub(crate) fn tight_range(self, value: Value, signed: bool) -> Range {
+        let (by_bits, range) =
+            (Range::of_known(&self.known(value), signed), self.range(value, signed));
+        by_bits.exact_intersection(&range).unwrap_or(by_bits)
+    }
+
+    fn range_of_operation(self, value: Value, signed: bool) -> Option<Range> {
+        let flags = self.flags(value);
+        match self.expr(value) {
+            Binary(And, a, b) if self.as_neg(a) == Some(b) || self.as_neg(b) == Some(a) => {
+                Some(Range::satisfying(Predicate::Ule, &Int::signed_min(self.width(a))))
+            }
+            Binary(opcode, a, b) => match (self.int(a), self.int(b)) {
+                (_, Some(constant)) => with_constant_right(opcode, flags, constant, signed),
+                (Some(constant), _) => with_constant_left(opcode, flags, constant),
+                _ => None,
+            },
+            Choice(_, a, b) => Some(self.range(a, signed).union(&self.range(b, signed))),
+            Call1(I::CtPop, x) | Call2(I::Ctlz | I::Cttz, x, _) => Some(Range::satisfying(
+                Predicate::Ule,
+                &Int::from_u64(self.width(x), self.width(x).into()),
+            )),
+            Call2(I::Abs, x, min_is_poison) => {
+                let bound =
+                    if self.is_one(min_is_poison) { Predicate::Ult } else { Predicate::Ule };
+                Some(Range::satisfying(bound, &Int::signed_min(self.width(x))))
+            }
+            Call2(I::SCmp | I::UCmp, ..) => Some(Range::inclusive(
+                Int::all_ones(self.width(value)),
+                &Int::one(self.width(value)),
+            )),
+            Call2(intrinsic, a, b) => match (self.int(a), self.int(b)) {
+                (_, Some(constant)) => of_call_with_constant(intrinsic, constant, false),
+                (Some(constant), _) => of_call_with_constant(intrinsic, constant, true),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Whether an `add`, `sub` or `mul` always overflows or never does.
+    pub(crate) fn overflows(
+        self,
+        opcode: Opcode,
+        signed: bool,
+        a: Value,
+        b: Value,
+    ) -> Option<bool> {
+        let width = self.width(a);
+        if signed {
+            let spare = || (self.sign_bits(a), self.sign_bits(b));
+            let fits = match opcode {
+                Mul => matches!(spare(), (a, b) if a + b > width + 1),
+                _ => self.sign_bits(a) > 1 && self.sign_bits(b) > 1,
+            };
+            if fits {
+                return Some(false);
+            }
+        } else if opcode == Sub
+            && let Some(at_least) = self.decided_by_context((Predicate::Uge, a, b))
+        {
+            return Some(!at_least);
+        }
+        let (a, b) = (self.tight_range(a, signed), self.tight_range(b, signed));
+        let (a, b) = ([a.min(signed), a.max(signed)], [b.min(signed), b.max(signed)]);
+        let apply = match (opcode, signed) {
+            (Add, false) => Int::uadd_overflow,
+            (Add, true) => Int::sadd_overflow,
+            (Sub, false) => Int::usub_overflow,
+            (Sub, true) => Int::ssub_overflow,
+            (_, false) => Int::umul_overflow,
+            (_, true) => Int::smul_overflow,
+        };
+        let corners = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(i, j)| apply(&a[i], &b[j]).1);
+        if corners == [false; 4] {
+            return Some(false);
+        }
+        // If neither range spans zero, all four corners overflow in the same direction.
+        let one_sided = |it: &[Int; 2]| !signed || it[0].is_negative() == it[1].is_negative();
+        (corners == [true; 4] && one_sided(&a) && one_sided(&b)).then_some(true)
+    }
+
+    pub(crate) fn fits(self, opcode: Opcode, signed: bool, a: Value, b: Value) -> bool {
+        self.overflows(opcode, signed, a, b) == Some(false)
+    }
+}
+
+/// The values of `x + c` that do not overflow as signed numbers.
+fn signed_sums(c: &Int) -> Range {
+    let (min, max) = (Int::signed_min(c.width()), Int::signed_max(c.width()));
+    Range::inclusive(min.sadd_sat(c), &max.sadd_sat(c))
+}
+
+fn ordered(a: Int, b: Int) -> Range {
+    Range::inclusive(a.smin(&b), &a.smax(&b))
+}
+
+pub(super) fn with_constant_right(
+    opcode: Opcode,
+    flags: Flags,
+    c: &Int,
+    signed: bool,
+) -> Option<Range> {
+    let width = c.width();
+    let (min, max) = (Int::signed_min(width), Int::signed_max(width));
+    let at_most = |limit: Int| Range::satisfying(Predicate::Ule, &limit);
+    Some(match opcode {
+        Add if flags.contains(Flags::NSW) && (signed || !flags.contains(Flags::NUW)) => {
+            signed_sums(c)
+        }
+        Add if flags.contains(Flags::NUW) => Range::satisfying(Predicate::Uge, c),
+        And => at_most(c.clone()),
+        Or => Range::satisfying(Predicate::Uge, c),
+        Shl => at_most(Int::all_ones(width).shl(c.below(width)?)),
+        LShr => at_most(Int::all_ones(width).lshr(c.below(width)?)),
+        AShr => ordered(min.ashr(c.below(width)?), max.ashr(c.below(width)?)),
+        UDiv => at_most(Int::all_ones(width).udiv(c)?),
+        SDiv if c.is_all_ones() => Range::single(&min).complement(),
+        SDiv => ordered(min.sdiv(c)?, max.sdiv(c)?),
+        URem => at_most(c.offset(-1)),
+        SRem if !c.is_zero() => Range::inclusive(c.abs().offset(-1).neg(), &c.abs().offset(-1)),
+        _ => return None,
+    })
+}
+
+pub(super) fn with_constant_left(opcode: Opcode, flags: Flags, c: &Int) -> Option<Range> {
+    let width = c.width();
+    let farthest =
+        if flags.contains(Flags::EXACT) && !c.is_zero() { c.trailing_zeros() } else { width - 1 };
+    Some(match opcode {
+        Shl if flags.contains(Flags::NUW) => Range::inclusive(c.clone(), &c.shl(c.leading_zeros())),
+        Shl if flags.contains(Flags::NSW) => ordered(c.clone(), c.shl(c.sign_bits() - 1)),
+        Shl => Range::inclusive(
+            Int::from_u64(width, c.bit(0).into()),
+            &Int::high_mask(width, c.count_ones()),
+        ),
+        LShr => Range::inclusive(c.lshr(farthest), c),
+        AShr => ordered(c.ashr(farthest), c.clone()),
+        UDiv | URem => Range::satisfying(Predicate::Ule, c),
+        SDiv if c.is_signed_min() => Range::inclusive(c.clone(), &c.lshr(1)),
+        SDiv => ordered(c.neg(), c.clone()),
+        SRem => ordered(Int::zero(width), c.clone()),
+        And | Or | Add => return with_constant_right(opcode, flags, c, false),
+        _ => return None,
+    })
+}
+
+pub(super) fn of_call_with_constant(intrinsic: I, c: &Int, on_left: bool) -> Option<Range> {
+    if let Some(order) = extreme_predicate(intrinsic) {
+        return Some(Range::satisfying(order.swapped().inverse(), c));
+    }
+    let (min, max) = (Int::signed_min(c.width()), Int::signed_max(c.width()));
+    Some(match (intrinsic, on_left) {
+        (I::UAddSat, _) => Range::satisfying(Predicate::Uge, c),
+        (I::SAddSat, _) => signed_sums(c),
+        (I::USubSat, true) => Range::satisfying(Predicate::Ule, c),
+        (I::USubSat, false) => Range::satisfying(Predicate::Ule, &c.not()),
+        (I::SSubSat, true) => Range::inclusive(c.ssub_sat(&max), &c.ssub_sat(&min)),
+        (I::SSubSat, false) => Range::inclusive(min.ssub_sat(c), &max.ssub_sat(c)),
+        _ => return None,
+    })
+}

@@ -1,0 +1,101 @@
+//! Carries out a plan.
+
+use super::{Plan, Slot, Step};
+use crate::ir::{Builder, Function, Inst, Module, Value};
+
+/// A finished plan, which no longer borrows the function.
+pub(crate) struct Rewrite {
+    steps: Vec<Step>,
+}
+
+impl Plan<'_> {
+    pub(crate) fn finish(self) -> Rewrite {
+        Rewrite { steps: self.steps.into_inner() }
+    }
+}
+
+impl Rewrite {
+    /// Creates what `result` needs to stand in for `old`. If it is new and has no name of its own,
+    /// it takes that of `old`.
+    pub(crate) fn replace(
+        mut self,
+        module: &mut Module,
+        func: &mut Function,
+        result: Slot,
+        old: Inst,
+    ) -> Value {
+        let Slot::Planned(index) = result else { return self.build(module, func, result, old) };
+        let name = &mut self.steps[index].name;
+        let inherits =
+            name.take_if(|name| *name == (Some(old.into()), "")).is_some() || name.is_none();
+        let value = self.build(module, func, result, old);
+        if inherits {
+            func.take_name(value, old);
+        }
+        value
+    }
+
+    /// Creates what `result` needs, before `place` or else after the phis that it is one of.
+    pub(crate) fn build(
+        self,
+        module: &mut Module,
+        func: &mut Function,
+        result: Slot,
+        place: Inst,
+    ) -> Value {
+        let needed = self.needed(result);
+        let is_phi = !func.phi_blocks(place).is_empty();
+        let after_phis = is_phi.then(|| func.first_insertion_point(func.block_of(place)));
+        let place = after_phis.flatten().unwrap_or(place);
+        let mut built: Vec<Value> = Vec::with_capacity(self.steps.len());
+        let resolve = |built: &[Value], slot| match slot {
+            Slot::Existing(value) => value,
+            Slot::Planned(index) => built[index],
+        };
+        for (index, step) in self.steps.into_iter().enumerate() {
+            if !needed[index] {
+                built.push(place.into());
+                continue;
+            }
+            let args: Vec<Value> = step.args.iter().map(|&arg| resolve(&built, arg)).collect();
+            let name = step.name;
+            let value = create(module, func, step, &args, place);
+            if let Some((stem, text)) = name {
+                let name = format!("{}{text}", stem.map_or("", |stem| func.name(stem)));
+                func.set_name(value, &name);
+            }
+            built.push(value);
+        }
+        resolve(&built, result)
+    }
+
+    /// Which steps the result depends on; the others are from attempts that were given up.
+    fn needed(&self, result: Slot) -> Vec<bool> {
+        let mut needed = vec![false; self.steps.len()];
+        let mut pending = vec![result];
+        while let Some(slot) = pending.pop() {
+            if let Slot::Planned(index) = slot
+                && !std::mem::replace(&mut needed[index], true)
+            {
+                pending.extend(&self.steps[index].args);
+            }
+        }
+        needed
+    }
+}
+
+fn create(
+    module: &mut Module,
+    func: &mut Function,
+    step: Step,
+    args: &[Value],
+    place: Inst,
+) -> Value {
+    let mut builder = Builder::before(module, func, step.before.unwrap_or(place));
+    let Some(intrinsic) = step.intrinsic else { return builder.insert(step.op, args).into() };
+    let call = builder.intrinsic(intrinsic, step.op.ty, args);
+    if let Some(inst) = call.as_inst() {
+        func.op_mut(inst).flags = step.op.flags;
+    }
+    call
+}

@@ -1,0 +1,25 @@
+//! Peephole rewrites written as data, in the language that `docs/rules.md` describes.
+//!
+//! Each folder of `optimizer/rules/` is a static [`RuleSet`] of the same name in capitals.
+
+#[cfg(test)]
+mod check;
+mod evaluate;
+// The parser uses the rest.
+#[cfg_attr(not(test), allow(dead_code))]
+mod form;
+mod matcher;
+mod operations;
+mod rewrite;
+#[cfg(test)]
+mod syntax;
+
+pub(crate) use form::RuleSet;
+pub(crate) use sets::*;
+
+mod sets {
+    #![allow(unused_imports)]
+    use super::form::{Flag::*, *};
+
+    include!(concat!(env!("OUT_DIR"), "/rule_sets.rs"));
+}

@@ -1,0 +1,120 @@
+//! Address arithmetic that cancels, compares of addresses, and loads of constants.
+
+use super::Simplifier;
+use crate::analysis::values::Expr::*;
+use crate::int::Int;
+use crate::ir::{Detail, Flags, Opcode::*, Operation, Predicate, Value};
+use crate::{fold, semantics};
+
+/// How many steps of address arithmetic are followed.
+const MAX_STEPS: usize = 8;
+
+impl<'a> Simplifier<'a> {
+    pub(super) fn pointer_operation(self, op: &Operation, operands: &[Value]) -> Option<Value> {
+        let (module, base) = (self.q.module, operands[0]);
+        let Detail::Gep(element) = op.detail else { return self.load(op, base) };
+        let indices = &operands[1..];
+        if operands.iter().any(|&operand| module.is_poison(operand)) {
+            return Some(self.poison(op.ty));
+        } else if self.is_undef(base) {
+            return Some(self.undef(op.ty));
+        }
+        let stays = indices.iter().all(|&index| self.q.is_zero(index))
+            || indices.len() == 1 && module.alloc_size(element) == Some(0);
+        (stays && self.q.ty(base) == op.ty).then_some(base)
+    }
+
+    fn load(self, op: &Operation, pointer: Value) -> Option<Value> {
+        let module = self.q.module;
+        let contents = |base| module.global(module.as_global(base)?).constant_initializer();
+        if op.flags.contains(Flags::VOLATILE) {
+            None
+        } else if let Some(address) = pointer.as_const() {
+            Some(fold::load(module, op.ty, address)?.into())
+        } else {
+            // Wherever in an array of zeros the load is, it reads zeros.
+            let contents = contents(self.underlying_object(pointer))?;
+            (module.is_zero(contents) && module.primitive_bits(op.ty).is_some())
+                .then(|| self.zero(op.ty))
+        }
+    }
+
+    fn address_step(self, pointer: Value) -> Option<(&'a Operation, Vec<Value>)> {
+        match pointer {
+            Value::Inst(inst) => Some((self.q.func.op(inst), self.q.func.operands(inst).to_vec())),
+            _ => self
+                .q
+                .module
+                .as_expr(pointer)
+                .map(|it| (&it.op, it.operands.iter().map(|&c| c.into()).collect())),
+        }
+        .filter(|(op, _)| op.opcode == GetElementPtr)
+    }
+
+    pub(crate) fn underlying_object(self, pointer: Value) -> Value {
+        let bases = std::iter::successors(Some(pointer), |&it| Some(self.address_step(it)?.1[0]));
+        bases.take(MAX_STEPS).last().unwrap_or(pointer)
+    }
+
+    /// A scalar pointer as a base and a constant number of bytes.
+    pub(crate) fn base_and_offset(
+        self,
+        mut pointer: Value,
+        in_bounds_only: bool,
+    ) -> Option<(Value, Int)> {
+        let module = self.q.module;
+        let space =
+            module.address_space(self.q.ty(pointer)).filter(|_| !self.q.is_vector(pointer))?;
+        let mut offset = Int::zero(module.data_layout.index_bits(space));
+        for _ in 0..MAX_STEPS {
+            let step = self
+                .address_step(pointer)
+                .filter(|(op, _)| !in_bounds_only || op.flags.contains(Flags::INBOUNDS));
+            let Some((op, operands)) = step else { break };
+            let Some(added) = fold::constant_offset(module, op, &operands[1..]) else { break };
+            (pointer, offset) = (operands[0], offset.add(&added));
+        }
+        Some((pointer, offset))
+    }
+
+    pub(super) fn pointer_difference(self, a: Value, b: Value) -> Option<Value> {
+        let (Cast(PtrToInt, x), Cast(PtrToInt, y)) = (self.q.expr(a), self.q.expr(b)) else {
+            return None;
+        };
+        let ((base, to), (other, from)) =
+            (self.base_and_offset(x, true)?, self.base_and_offset(y, true)?);
+        (base == other).then(|| self.q.constant(a, to.sub(&from).sext_or_trunc(self.q.width(a))))
+    }
+
+    pub(super) fn pointer_compare(self, predicate: Predicate, a: Value, b: Value) -> Option<bool> {
+        let ordered = !predicate.is_equality();
+        let ((base, offset), (other, other_offset)) =
+            (self.base_and_offset(a, ordered)?, self.base_and_offset(b, ordered)?);
+        if base == other {
+            // Offsets within one object are signed, whatever the addresses are.
+            return (!predicate.is_signed())
+                .then(|| semantics::icmp(predicate.flip_signedness(), &offset, &other_offset));
+        }
+        let is_local = |object| self.q.expr(object) == Other(Alloca);
+        let distance = offset.sub(&other_offset);
+        let (size, gap) = match distance.is_negative() {
+            false => (self.object_size(base)?, distance),
+            true => (self.object_size(other)?, distance.neg()),
+        };
+        let both_have_room = self.object_size(base)? > 0 && self.object_size(other)? > 0;
+        let apart = (is_local(base) || is_local(other)) && both_have_room && gap.to_u64()? < size;
+        (apart && !ordered).then_some(predicate == Predicate::Ne)
+    }
+
+    fn object_size(self, object: Value) -> Option<u64> {
+        let module = self.q.module;
+        if let Some(global) = module.as_global(object) {
+            let data = module.global(global);
+            data.as_variable()?.initializer.filter(|_| !data.linkage.is_interposable())?;
+            return module.alloc_size(data.value_type);
+        }
+        let inst = object.as_inst()?;
+        let Detail::Alloca { allocated, .. } = self.q.func.op(inst).detail else { return None };
+        module.alloc_size(allocated)?.checked_mul(module.as_u64(self.q.func.operand(inst, 0))?)
+    }
+}

@@ -102,7 +102,8 @@ fn not_count_and_dag() {
 fn a_label_that_is_renamed_missing_or_moved_is_one_mismatch() {
     let checks = "-LABEL: @alpha(|-NEXT: one|-NEXT: two|-NEXT: three|-LABEL: @beta(|-NEXT: four|-LABEL: @gamma(|-NEXT: five";
     finds(checks, "@alpha2(|one|two|three|@beta(|four|@gamma(|five", &[(Changed, 1, 1)]);
-    finds(checks, "@beta(|four|@gamma(|fives|", &[(Missing, 1, 1)]);
+    finds(checks, "one|two|three|@beta(|four|@gamma(|five", &[(Missing, 1, 1)]);
+    finds(checks, "@beta(|four|@gamma(|five|", &[(Missing, 1, 1)]);
     finds(checks, "@beta(|four|@gamma(|five|@alpha(|one|two|three", &[(Misplaced, 1, 5)]);
 }
 

@@ -7,28 +7,35 @@ from random import Random
 
 from .filecheck_calls import Call
 
-DIRECTIVE = re.compile(rb"(\s*[;#/]+\s*[\w-]+?)(-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?:(.*)")
+DIRECTIVE = re.compile(
+    rb"(\s*[;#/]+\s*[\w-]+?)(-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?:(.*)"
+)
 WORD = re.compile(rb"\w+")
 
-SUFFIXES = (
+
+def _words(text: str) -> list[str]:
+    return text.split()
+
+
+SUFFIXES = _words(
     "-NEXT -SAME -NOT -NOT -DAG -DAG -LABEL -EMPTY -COUNT-2 -COUNT-1 -COUNT-0 -COUNT-x _NEXT "
     "-NEXT-NOT -NOT-DAG {LITERAL} -NEXT{LITERAL} -NXET"
-).split()
-OPTIONS = (
+)
+OPTIONS = _words(
     "--match-full-lines --strict-whitespace --ignore-case --enable-var-scope -v -vv "
     "--allow-deprecated-dag-overlap --implicit-check-not=ret --implicit-check-not={{i[0-9]+}} "
     "--dump-input=always --dump-input=never --dump-input-context=1 --dump-input-filter=annotation "
     "--dump-input-filter=annotation-full --check-prefix=CHECK --allow-unused-prefixes -DV=i32 "
     "-D#N=32 -D#%x,H=255 --comment-prefixes=NOTE"
-).split()
-REGEX_PIECES = (
+)
+REGEX_PIECES = _words(
     r". . .* .* .+ [a-z] [a-z]+ [0-9]* [^,] [^,]+ [[:alnum:]]+ [[:space:]]* ^ $ (i|i3|i32) "
     r"(.|..) (%.*)? ([a-z]|[0-9])+ ()  [a-z0-9]{1,3} \. \d ( ) | * + ? { [ ] \ (.)\1 [[:<:]] [z-a]"
-).split()
-EXPRESSION_PIECES = (
+)
+EXPRESSION_PIECES = _words(
     "N N N H @LINE 1 32 0x10 -2 08 + + - N+1 ( ) , add( mul(N,2) div(N,0) sub(N,H) max(N,3) "
     "%x, %d, %.2u, %#x, %#d, %.3, N: N: H: $G: V == : * 99999999999999999999"
-).split()
+)
 STRAY_TEXT = ["{{", "}}", "[[", "]]", "]", "[", "\t", "  ", "\r", "\\", "é", "COM:", "$", "0", "x"]
 
 LineEdit = Callable[[list[bytes], int, Random], None]

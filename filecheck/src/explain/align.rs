@@ -108,7 +108,7 @@ impl<'a> Aligner<'a, '_, '_> {
         let path = std::iter::successors(beam.first()?.last, |&step| self.trail[step].0);
         let mut steps: Vec<_> = path.map(|step| self.trail[step].1.clone()).collect();
         steps.sort_by_key(|step| step.directive);
-        Some(Alignment { steps, is_complete: index == end })
+        Some(Alignment { steps, is_complete: index == end && beam[0].cost < HOPELESS })
     }
 
     /// The best readings of one more directive. `beam` and the result are sorted by cost.
@@ -157,7 +157,7 @@ impl<'a> Aligner<'a, '_, '_> {
         let kind = self.file.entries[step.directive].kind;
         let footing = match (&step.fate, kind) {
             _ if step.is_placed() => Footing::Firm,
-            (Fate::Skipped, _) | (_, Kind::Label) => Footing::Skipping,
+            (Fate::Skipped | Fate::BlockMissing, _) => Footing::Skipping,
             (_, Kind::Next | Kind::Empty | Kind::Same) if reading.footing != Footing::Lost => {
                 Footing::AfterGap
             }
@@ -172,8 +172,10 @@ impl<'a> Aligner<'a, '_, '_> {
         let mut taken = Taken::default();
         let mut unplaced = Vec::new();
         let mut end = reading.at;
-        for index in group {
-            let step = self.moves(&reading, index).dag(&taken);
+        self.variables.scratch.begin_run(reading.at);
+        for index in group.clone() {
+            self.variables.scratch.look_ahead(index..group.end);
+            let step = self.moves(&reading, index).dag(&mut taken);
             if step.is_placed() {
                 end = end.max(step.range.end);
                 if !self.file.options.allow_deprecated_dag_overlap {
@@ -183,6 +185,9 @@ impl<'a> Aligner<'a, '_, '_> {
                 unplaced.push((self.trail.len(), Rc::clone(&reading.live)));
             }
             self.take(&mut reading, step);
+            if reading.cost >= HOPELESS {
+                break;
+            }
         }
         if reading.footing != Footing::Skipping {
             reading.footing = if unplaced.is_empty() { Footing::Firm } else { Footing::Lost };

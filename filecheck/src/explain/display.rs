@@ -19,9 +19,7 @@ pub(super) fn describe(kind: MismatchKind, directive: Directive<'_>, line: usize
             format!("matches nothing; the closest is input line {line}")
         }
         (MismatchKind::Changed, _) => format!("differs from input line {line}"),
-        (MismatchKind::Missing, Kind::Label) => {
-            "is not in the input, so its block was not checked".into()
-        }
+        (MismatchKind::Missing, Kind::Label) => "is not in the input".into(),
         (MismatchKind::Missing, Kind::Empty) => format!("no empty line follows input line {line}"),
         (MismatchKind::Missing, Kind::Next) => {
             format!("its line is missing after input line {line}")
@@ -89,7 +87,7 @@ impl Explanation {
         }
         match (self.mismatches.len() - shown.len(), self.is_complete) {
             (0, true) => Ok(()),
-            (0, false) => writeln!(out, "... and too many more to list"),
+            (0, false) => writeln!(out, "... and perhaps more"),
             (more, true) => writeln!(out, "... and {more} more"),
             (more, false) => writeln!(out, "... and over {more} more"),
         }

@@ -120,7 +120,7 @@ impl<'a> Findings<'a> {
             _ if self.add_bad_substitution(index, at) => {}
             Fate::Matched => {}
             Fate::Changed => self.add_changed(index, step.range.clone()),
-            Fate::Missing => self.add_missing(index, at, block),
+            Fate::Missing | Fate::BlockMissing => self.add_missing(index, at, block),
             Fate::TooFew(found) => {
                 self.add(index, MismatchKind::TooFew { found: *found }, step.range.end)
             }

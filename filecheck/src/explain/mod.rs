@@ -36,6 +36,8 @@ use crate::{CheckFile, Input, Report};
 
 /// The most mismatches that one [`Explanation`] holds.
 const MOST_MISMATCHES: usize = 10_000;
+/// With more directives between two labels, only FileCheck's own failures are listed.
+const LONGEST_BLOCK: usize = 100_000;
 
 /// Explains why `input` fails `file`. There is a mismatch exactly if the check fails.
 pub fn explain(file: &CheckFile, input: &Input) -> Explanation {
@@ -44,20 +46,19 @@ pub fn explain(file: &CheckFile, input: &Input) -> Explanation {
 
 pub(crate) fn explain_report(file: &CheckFile, input: &Input, report: &Report) -> Explanation {
     let mut findings = findings::Findings::new(file, input.text());
-    let mut is_complete = true;
-    if let Some(failure) = report.failures().first() {
-        for block in blocks::split(file, input.text()) {
-            let alignment =
-                align::align(file, input.text(), &block, findings.variables_for(&block));
-            findings.add_block(&block, &alignment.steps);
-            if !alignment.is_complete || findings.mismatches.len() > MOST_MISMATCHES {
-                is_complete = false;
-                break;
-            }
-        }
-        if findings.mismatches.is_empty() {
-            findings.add_failure(failure);
-        }
+    let blocks = if report.passed() { vec![] } else { blocks::split(file, input.text()) };
+    let is_complete = blocks.iter().all(|block| block.directives.len() <= LONGEST_BLOCK)
+        && blocks.iter().all(|block| {
+            let alignment = align::align(file, input.text(), block, findings.variables_for(block));
+            findings.add_block(block, &alignment.steps);
+            alignment.is_complete && findings.mismatches.len() <= MOST_MISMATCHES
+        });
+    if findings.mismatches.is_empty() {
+        report
+            .failures()
+            .iter()
+            .take(MOST_MISMATCHES)
+            .for_each(|failure| findings.add_failure(failure));
     }
     findings.mismatches.truncate(MOST_MISMATCHES);
     Explanation { mismatches: findings.mismatches, is_complete }
@@ -76,7 +77,7 @@ impl Explanation {
         &self.mismatches
     }
 
-    /// False if there were so many mismatches that the search for more was given up.
+    /// False if the search for mismatches was given up, for their number or the size of a block.
     pub fn is_complete(&self) -> bool {
         self.is_complete
     }
@@ -114,7 +115,7 @@ pub struct Mismatch {
 pub enum MismatchKind {
     /// The line that the directive describes is there, but differs.
     Changed,
-    /// Nothing stands for the directive. For a `-LABEL`, this covers its whole block.
+    /// Nothing stands for the directive. For a `-LABEL`, this covers its block too if that is gone.
     Missing,
     /// A line that no directive describes comes before a `-NEXT` or `-EMPTY`.
     Inserted,

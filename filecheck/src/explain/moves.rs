@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::likeness::Sketch;
 use super::lines::{line_end, lines_after, lines_from};
 use crate::check_file::VariableId;
-use crate::matching::{Searcher, Taken, Value, line_starts};
+use crate::matching::{Retry, Searcher, Taken, Value, line_starts};
 use crate::{CheckFile, Kind};
 
 /// How far ahead to look for anything but the match that FileCheck itself would make.
@@ -22,7 +22,7 @@ const SIMILAR: usize = 35;
 mod cost {
     pub(super) const MISSING: usize = 150;
     pub(super) const MISSING_TOO: usize = 90;
-    pub(super) const MISSING_BLOCK: usize = 300;
+    pub(super) const MISSING_BLOCK: usize = 200;
     pub(super) const OTHER: usize = 110;
 
     pub(super) fn changed(likeness: usize) -> usize {
@@ -39,7 +39,9 @@ pub(super) enum Fate {
     Matched,
     Changed,
     Missing,
-    /// It is in the block of a missing label.
+    /// It is a label, and its whole block is missing with it.
+    BlockMissing,
+    /// It is in such a block.
     Skipped,
     TooFew(usize),
     Taken,
@@ -74,7 +76,10 @@ pub(super) struct Step<'a> {
 
 impl Step<'_> {
     pub(super) fn is_placed(&self) -> bool {
-        !matches!(self.fate, Fate::Missing | Fate::Skipped | Fate::Taken | Fate::TooFew(0))
+        !matches!(
+            self.fate,
+            Fate::Missing | Fate::BlockMissing | Fate::Skipped | Fate::Taken | Fate::TooFew(0)
+        )
     }
 }
 
@@ -121,24 +126,26 @@ impl<'a> Moves<'a, '_> {
             Some(_) => self.on_next_line(exact.is_some()),
         };
         let cost = match self.footing {
-            _ if entry.kind == Kind::Label => cost::MISSING_BLOCK,
             Footing::AfterGap | Footing::Lost => cost::MISSING_TOO,
             _ => cost::MISSING,
         };
         steps.push(self.unplaced(Fate::Missing, cost));
+        if entry.kind == Kind::Label {
+            steps.push(self.unplaced(Fate::BlockMissing, cost::MISSING_BLOCK));
+        }
         steps
     }
 
     /// The one step for a `-DAG`, which avoids what its group has `taken`.
-    pub(super) fn dag(&mut self, taken: &Taken) -> Step<'a> {
+    pub(super) fn dag(&mut self, taken: &mut Taken) -> Step<'a> {
         if self.skips() {
             return self.unplaced(Fate::Skipped, 0);
         }
-        let mut range = self.region.clone();
+        let mut retry = Retry::new(self.file, self.index, self.region.start);
         let mut rival = None;
-        while let Some(step) = self.matched(range.clone()) {
+        while let Some(step) = self.matched(retry.from..self.region.end) {
             let Some(earlier) = taken.overlapping(&step.range) else { return step };
-            range.start = earlier.end;
+            taken.pass_over(&mut retry, self.searcher, &step.range, &earlier);
             rival = Some(earlier);
         }
         match rival {

@@ -2,14 +2,17 @@
 
 mod captures;
 mod dag;
+mod occurrences;
 mod report;
 mod searcher;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use std::ops::Range;
 
 use crate::{CheckFile, Input, Kind};
-pub(crate) use dag::Taken;
+pub(crate) use dag::{Retry, Taken};
 pub use report::{Failure, FailureKind, Outcome, Report};
 use searcher::SearchError;
 pub(crate) use searcher::{Searcher, Value};
@@ -89,6 +92,11 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// `-vv` shows every search, so it takes none. The tests compare the two ways.
+    fn takes_shortcuts(&self) -> bool {
+        self.trace.as_ref().is_none_or(|trace| trace.verbosity != Verbosity::Everything)
+    }
+
     fn is_abandoned(&self) -> bool {
         self.report.failures.last().is_some_and(|failure| failure.kind == FailureKind::Abandoned)
     }
@@ -163,8 +171,15 @@ impl<'a> Checker<'a> {
     }
 
     fn check_pending_nots(&mut self, region: Range<usize>) -> Result<(), Failed> {
+        if self.pending_nots.is_empty() {
+            return Ok(());
+        }
         let mut result = Ok(());
+        self.searcher.begin_run(region.start);
         for position in 0..self.pending_nots.len() {
+            if self.takes_shortcuts() {
+                self.searcher.look_ahead(self.pending_nots[position..].iter().copied());
+            }
             let index = self.pending_nots[position];
             match self.search(index, 1, region.clone()) {
                 Ok(None) => {

@@ -6,10 +6,11 @@ use std::sync::{Arc, LazyLock};
 
 use num_bigint::BigInt;
 
+use super::occurrences::Occurrences;
 use crate::check_file::{FragmentId, NumberBlock, NumberValue, Part, Preset, Role, VariableId};
 use crate::diagnostic::{Problem, message};
 use crate::numeric::Fault;
-use crate::regex::{Fragment, Query, TooCostly};
+use crate::regex::{Fragment, Query, Signature, TooCostly};
 use crate::{CheckFile, Kind};
 
 /// What stands for a substitution that has no value, in a lenient search.
@@ -44,6 +45,7 @@ pub(crate) struct Searcher<'a> {
     /// What the last match captured.
     captures: Vec<Capture>,
     is_lenient: bool,
+    occurrences: Occurrences,
 }
 
 #[derive(Clone)]
@@ -72,6 +74,7 @@ impl<'a> Searcher<'a> {
             query: Query::default(),
             captures: Vec::new(),
             is_lenient: false,
+            occurrences: Occurrences::default(),
         }
     }
 
@@ -120,21 +123,56 @@ impl<'a> Searcher<'a> {
         index: usize,
         range: Range<usize>,
     ) -> Result<Option<Range<usize>>, SearchError> {
-        let haystack = &self.input[range.clone()];
-        let shift = |found: Range<usize>| range.start + found.start..range.start + found.end;
         self.captures.clear();
         if self.file.entries[index].kind == Kind::Empty {
-            return Ok(find_empty_line(haystack).map(|at| shift(at..at)));
+            let found = find_empty_line(&self.input[range.clone()]);
+            return Ok(found.map(|at| range.start + at..range.start + at));
         }
         self.build_query(index).map_err(SearchError::BadSubstitution)?;
-        let Some(found) = self.query.find(haystack).map_err(|TooCostly| SearchError::TooCostly)?
-        else {
-            return Ok(None);
+        let start = match self.occurrences.earliest(self.query.literals(), range.start) {
+            Some(at) if at >= range.end => return Ok(None),
+            Some(at) => range.start + self.query.safe_start(&self.input[range.start..at]),
+            None => range.start,
         };
-        for (capture, place) in self.captures.iter_mut().zip(self.query.captures()) {
-            capture.range = shift(place);
+        let shift = |found: Range<usize>| start + found.start..start + found.end;
+        let found = self
+            .query
+            .find(&self.input[start..range.end])
+            .map_err(|TooCostly| SearchError::TooCostly)?
+            .map(shift);
+        self.occurrences.note_search(start..found.as_ref().map_or(range.end, |found| found.end));
+        if found.is_some() {
+            for (capture, place) in self.captures.iter_mut().zip(self.query.captures()) {
+                capture.range = shift(place);
+            }
         }
-        Ok(Some(shift(found)))
+        Ok(found)
+    }
+
+    /// Announces a run of searches that all start at `start` or later.
+    pub(crate) fn begin_run(&mut self, start: usize) {
+        self.occurrences.begin(start);
+    }
+
+    /// Names the directives that are left in the run, to be indexed if that has come to pay.
+    pub(crate) fn look_ahead(&mut self, directives: impl ExactSizeIterator<Item = usize>) {
+        if !self.occurrences.is_worth_indexing(directives.len()) {
+            return;
+        }
+        let line = self.value(self.file.tables.line_variable);
+        let mut texts = Vec::new();
+        for index in directives {
+            // A variable that is not set yet only makes for a text that nobody will ask about.
+            _ = self.build_query(index);
+            texts.extend(self.query.literals().map(Box::from));
+        }
+        self.values[self.file.tables.line_variable as usize] = line;
+        self.occurrences.index(texts, self.input, self.file.options.ignore_case);
+    }
+
+    /// Identifies the last search's pattern, with its variables filled in.
+    pub(super) fn signature(&self) -> Signature {
+        self.query.signature()
     }
 
     pub(crate) fn captures(&self) -> &[Capture] {

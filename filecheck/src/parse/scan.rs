@@ -53,6 +53,8 @@ pub(super) fn scan(file: &mut CheckFile) -> Result<(), Error> {
             written = whitespace::trim_end(&source[begin..at]);
         }
         let pattern_start = file.patterns.len();
+        // Collapsing needs a little room of its own.
+        file.patterns.reserve(written.len() + 8);
         file.patterns.extend_from_slice(written);
         if !options.strict_whitespace {
             whitespace::collapse_blanks(&mut file.patterns, pattern_start);

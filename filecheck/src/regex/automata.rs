@@ -6,7 +6,7 @@ use std::ops::Range;
 use regex_automata::hybrid::dfa::{Cache, DFA, OverlappingState};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::{Anchored, Input, MatchKind};
-use regex_syntax::hir::{Class, ClassBytes, ClassBytesRange, Hir, Look, Repetition};
+use regex_syntax::hir::{Class, ClassBytes, ClassBytesRange, Dot, Hir, Look, Repetition};
 
 use super::bracket::ByteSet;
 use super::query::{Item, Plan, TooCostly};
@@ -77,6 +77,34 @@ fn locate_captures(
         )?;
     }
     Ok(())
+}
+
+/// LLVM has a match pass a second test, in which each back-reference stands for its group's regex.
+/// That matters only if the group has an assertion: `[[X:^a]] [[X]]` never matches.
+pub(super) struct SecondTest(Automaton);
+
+impl SecondTest {
+    /// None if every match would pass.
+    pub(super) fn new(plan: &Plan<'_>) -> Result<Option<Self>, TooCostly> {
+        let mut repeated = plan.items.iter().filter_map(|item| plan.repeated_by(item)).flatten();
+        if !repeated.any(|item| matches!(item, Item::Node(node, _) if node.has_assertion())) {
+            return Ok(None);
+        }
+        let items = plan
+            .items
+            .iter()
+            .flat_map(|item| plan.repeated_by(item).unwrap_or(std::slice::from_ref(item)));
+        let steps: Vec<Hir> = items.map(|item| translate_item(plan, item)).collect();
+        Ok(Some(Self(Automaton::new(&steps, Search::Ends)?)))
+    }
+
+    pub(super) fn passes(
+        &mut self,
+        haystack: &[u8],
+        found: Range<usize>,
+    ) -> Result<bool, TooCostly> {
+        Ok(self.0.last(haystack, found.clone())? == Some(found.end))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -156,7 +184,7 @@ fn translate_item(plan: &Plan<'_>, item: &Item<'_>) -> Hir {
         Item::Text(range) => translate_text(&plan.text[range.clone()], plan.ignore_case),
         Item::Node(node, _) => translate(node, plan.ignore_case),
         Item::Save(_) => Hir::empty(),
-        Item::BackReference(_) => unreachable!("back-references stay with the backtracker"),
+        Item::BackReference(_) => any_text(),
     }
 }
 
@@ -169,7 +197,7 @@ fn translate(node: &Node, ignore_case: bool) -> Hir {
         Node::Assert(Assertion::LineEnd) => Hir::look(Look::EndLF),
         Node::Assert(Assertion::WordStart) => Hir::look(Look::WordStartAscii),
         Node::Assert(Assertion::WordEnd) => Hir::look(Look::WordEndAscii),
-        Node::BackReference(_) => unreachable!("back-references stay with the backtracker"),
+        Node::BackReference(_) => any_text(),
         Node::Group(_, ref body) => translate(body, ignore_case),
         Node::Sequence(ref nodes) => Hir::concat(each(nodes)),
         Node::Choice(ref nodes) => Hir::alternation(each(nodes)),
@@ -191,4 +219,9 @@ fn translate_set(set: ByteSet) -> Hir {
 fn repeat(body: Hir, min: usize, max: usize) -> Hir {
     let max = (max != UNBOUNDED).then_some(max as u32);
     Hir::repetition(Repetition { min: min as u32, max, greedy: true, sub: Box::new(body) })
+}
+
+/// An automaton cannot follow a back-reference, so it leaves that to the backtracker.
+fn any_text() -> Hir {
+    repeat(Hir::dot(Dot::AnyByte), 0, UNBOUNDED)
 }

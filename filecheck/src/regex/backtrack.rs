@@ -1,12 +1,14 @@
-//! The usual engine: finds a pattern's best literal, then backtracks around it.
+//! The usual engine: finds a pattern's literals, then backtracks around them.
 //!
 //! It needs no preparation, which is what counts when nearly every pattern is searched for once, in
 //! the next line of input. It gives up when its work stops being proportional to the input.
 
 use std::ops::Range;
 
+use super::anchors::Anchors;
+use super::automata::SecondTest;
 use super::bracket::ByteSet;
-use super::needle::{Needle, starts_with};
+use super::needle::starts_with;
 use super::query::{Item, Plan};
 use super::syntax::{Assertion, Node, UNBOUNDED};
 use crate::limits;
@@ -69,6 +71,7 @@ enum Frame {
 pub(super) struct Backtracker<'a> {
     ops: Vec<Op<'a>>,
     has_forks: bool,
+    second_test: Option<Box<SecondTest>>,
     slots: Vec<usize>,
     stack: Vec<Frame>,
     steps: usize,
@@ -82,24 +85,17 @@ impl<'a> Backtracker<'a> {
         haystack: &[u8],
         found_slots: &mut Vec<usize>,
     ) -> Result<Option<Range<usize>>, GaveUp> {
-        let mut anchor =
-            plan.anchor().map(|(text, leads)| (Needle::new(text, plan.ignore_case), leads));
+        let mut anchors = Anchors::new(plan);
         self.ops.clear();
         let mut start = 0;
         while start <= haystack.len() {
-            let mut last_start = haystack.len();
-            if let Some((needle, leads)) = &mut anchor {
-                let Some(distance) = needle.find(&haystack[start..]) else { break };
-                last_start = start + distance;
-                if *leads {
-                    start = last_start;
-                } else if !plan.can_match_newline {
-                    start +=
-                        memchr::memrchr(b'\n', &haystack[start..last_start]).map_or(0, |at| at + 1);
-                }
-            }
+            let Some(window) = anchors.next_starts(haystack, start) else { break };
+            let last_start;
+            (start, last_start) = window.into_inner();
             if self.ops.is_empty() {
                 self.compile(plan);
+                self.second_test =
+                    SecondTest::new(plan).map_err(|_| GaveUp { at: start })?.map(Box::new);
             }
             while start <= last_start {
                 if !self.may_start(plan, haystack.get(start)) {
@@ -157,7 +153,13 @@ impl<'a> Backtracker<'a> {
         self.stack.clear();
         let mut thread = Some((0, start));
         while let Some((op, at)) = thread {
-            let end = self.advance(plan, haystack, op, at);
+            let mut end = self.advance(plan, haystack, op, at);
+            if let (Some(test), Some(found)) = (&mut self.second_test, end) {
+                self.steps += found - start;
+                let passes =
+                    test.passes(haystack, start..found).map_err(|_| GaveUp { at: start })?;
+                end = end.filter(|_| passes);
+            }
             if self.is_over_budget(plan) {
                 return Err(GaveUp { at: start });
             }

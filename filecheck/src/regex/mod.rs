@@ -3,6 +3,7 @@
 //! A check pattern is never compiled whole. Each `{{fragment}}` is parsed once per process, and a
 //! [`Query`] strings fragments, literal text and variables' values together for one search.
 
+mod anchors;
 mod automata;
 mod backtrack;
 mod bracket;
@@ -19,7 +20,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use needle::starts_with;
-pub(crate) use query::{Query, TooCostly};
+pub(crate) use query::{Query, Signature, TooCostly};
 use syntax::Node;
 pub(crate) use syntax::SyntaxError;
 

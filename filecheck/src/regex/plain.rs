@@ -10,9 +10,17 @@ use super::syntax::Node;
 /// The leftmost longest match and its captures. Back-references may name top-level groups only.
 pub(super) fn find(plan: &Plan<'_>, haystack: &[u8]) -> Option<(Range<usize>, Vec<Range<usize>>)> {
     let matcher = Matcher { plan, haystack };
-    let mut slots = vec![0; 2 * plan.groups + 2];
+    let slot_count = 2 * plan.groups + 2;
+    let mut slots = vec![0; slot_count];
+    // As in LLVM, a match must also stand with each back-reference read as its group's regex.
+    let loose = plan
+        .items
+        .iter()
+        .flat_map(|item| plan.repeated_by(item).unwrap_or(std::slice::from_ref(item)));
+    let loose: Vec<Item<'_>> = loose.cloned().collect();
     let found = (0..=haystack.len())
         .flat_map(|start| (start..=haystack.len()).rev().map(move |end| start..end))
+        .filter(|span| matcher.covers(&loose, span.clone(), &mut vec![0; slot_count]))
         .find(|span| matcher.covers(&plan.items, span.clone(), &mut slots))?;
     Some((
         found,

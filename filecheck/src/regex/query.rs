@@ -33,25 +33,37 @@ pub(super) struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    /// The longest text that every match contains, and whether every match starts with it.
-    pub(super) fn anchor(&self) -> Option<(&[u8], bool)> {
-        let mut best: Option<(&[u8], bool)> = None;
-        let mut leads = true;
-        for item in &self.items {
-            if let Item::Text(range) = item
-                && best.is_none_or(|(text, _)| range.len() > text.len())
-            {
-                best = Some((&self.text[range.clone()], leads));
-            }
-            leads &= matches!(item, Item::Save(_));
-        }
-        best
+    /// The items of the top-level group that `item` repeats, if it is a back-reference to one.
+    pub(super) fn repeated_by(&self, item: &Item<'_>) -> Option<&[Item<'_>]> {
+        let (Item::BackReference(group) | Item::Node(Node::BackReference(group), _)) = item else {
+            return None;
+        };
+        let find = |slot| {
+            self.items.iter().position(|item| matches!(item, Item::Save(found) if *found == slot))
+        };
+        self.items.get(find(2 * group)?..find(2 * group + 1)?)
+    }
+
+    /// The texts that every match contains, and for each whether every match starts with it.
+    pub(super) fn literals(&self) -> impl Iterator<Item = (&[u8], bool)> {
+        let first = self.items.iter().position(|item| !matches!(item, Item::Save(_)));
+        self.items.iter().enumerate().filter_map(move |(index, item)| match item {
+            Item::Text(range) => Some((&self.text[range.clone()], Some(index) == first)),
+            _ => None,
+        })
     }
 }
 
 /// A search with back-references went past [`crate::limits::BACK_REFERENCE_STEPS`].
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct TooCostly;
+
+/// See [`Query::signature`].
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    text: Vec<u8>,
+    shape: Vec<(u8, usize)>,
+}
 
 /// A pattern under construction, and the memory for matching it, which is reused between patterns.
 #[derive(Default)]
@@ -124,6 +136,31 @@ impl<'a> Query<'a> {
     pub(crate) fn push_back_reference(&mut self, group: usize) {
         self.plan.items.push(Item::BackReference(group));
         self.plan.has_back_references = true;
+    }
+
+    /// The texts that every match contains.
+    pub(crate) fn literals(&self) -> impl Iterator<Item = &[u8]> {
+        self.plan.literals().map(|(text, _)| text)
+    }
+
+    /// Where to search from, for the same result, if one of the literals first occurs after `before`.
+    pub(crate) fn safe_start(&self, before: &[u8]) -> usize {
+        match self.plan.items[..] {
+            [Item::Text(_)] => before.len(),
+            _ if self.plan.can_match_newline || self.plan.text.contains(&b'\n') => 0,
+            _ => memchr::memrchr(b'\n', before).map_or(0, |at| at + 1),
+        }
+    }
+
+    /// Queries of one check file that have equal signatures have equal matches.
+    pub(crate) fn signature(&self) -> Signature {
+        let shape = self.plan.items.iter().map(|item| match *item {
+            Item::Text(ref range) => (0, range.end),
+            Item::Node(node, _) => (1, std::ptr::from_ref(node).addr()),
+            Item::Save(slot) => (2, slot),
+            Item::BackReference(group) => (3, group),
+        });
+        Signature { text: self.plan.text.clone(), shape: shape.collect() }
     }
 
     /// The leftmost match, and of those that start there the longest.

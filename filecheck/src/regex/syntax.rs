@@ -56,6 +56,15 @@ impl Assertion {
 }
 
 impl Node {
+    pub(super) fn has_assertion(&self) -> bool {
+        match self {
+            Self::Assert(_) => true,
+            Self::Group(_, body) | Self::Repeat { body, .. } => body.has_assertion(),
+            Self::Sequence(nodes) | Self::Choice(nodes) => nodes.iter().any(Self::has_assertion),
+            _ => false,
+        }
+    }
+
     /// How many steps it has once its counted repetitions are written out.
     fn expanded_size(&self) -> usize {
         let copies = |min: usize, max: usize| if max == UNBOUNDED { min.max(1) } else { max };

@@ -130,6 +130,9 @@ fn speaks_posix() {
         ("[[.tilde.][.hyphen.][=a=]]+", "x~-a", Some("~-a")),
         ("a{,2}", "aa{,2}", Some("a{,2}")),
         (r"((a)|b)+\2", "baab", Some("baa")),
+        (r"(^a) \1", "a a", None),
+        (r"([[:<:]]a).*\1", "a ba", None),
+        (r"([[:<:]]a).*\1", "a a ba", Some("a a")),
         ("a()b", "ab", Some("ab")),
     ] {
         assert_eq!(find(regex, haystack).unwrap().as_deref(), expected, "{regex}");

@@ -260,9 +260,18 @@ impl Dump<'_> {
         };
         let mut row = format!("{:1$}  ", annotation.label, self.label_width).into_bytes();
         let margin = row.len();
-        row.resize(margin + range.start.saturating_sub(self.offset), b' ');
+        let line = &self.input[self.offset..][..width];
+        // As on a terminal, a lone CR starts the columns again.
+        let column = |at: usize| at - line[..at].rfind_byte(b'\r').map_or(0, |found| found + 1);
+        let end = range.end - self.offset;
+        let end = if end < width || (end == width && !line.ends_with(b"\n")) {
+            column(end)
+        } else {
+            width
+        };
+        row.resize(margin + column(range.start.saturating_sub(self.offset)), b' ');
         row.push(lead);
-        row.resize(row.len().max(margin + (range.end - self.offset).min(width)), b'~');
+        row.resize(row.len().max(margin + end), b'~');
         if !note.is_empty() {
             row.resize(row.len().max(margin + width) + 1, b' ');
             row.extend(note);

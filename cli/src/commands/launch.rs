@@ -28,9 +28,16 @@ fn main(args: Vec<OsString>) -> ExitCode {
 
 fn launch(words: &[String]) -> Result<ExitCode, Box<dyn Error>> {
     let (script, arguments) = words.split_first().ok_or("no script was named")?;
-    let launcher = Launcher::start(Path::new(script), arguments)?;
-    std::env::set_current_dir(launcher.folder())?;
-    // The script stands for lit, so the command line is read as it is under that name.
-    let words = std::iter::once("lit").chain(launcher.arguments().iter().map(String::as_str));
-    Ok(run::main_with(words.map(OsString::from).collect(), Some(launcher)))
+    let mut launcher = Launcher::start(Path::new(script), arguments)?;
+    // The script's own exit ends this, as an error that has its status.
+    loop {
+        std::env::set_current_dir(launcher.folder())?;
+        // The script stands for lit, so the command line is read as it is under that name.
+        let words = std::iter::once("lit").chain(launcher.arguments().iter().map(String::as_str));
+        let status = run::main_with(words.map(OsString::from).collect(), Some(launcher.clone()));
+        if status != ExitCode::SUCCESS {
+            return Ok(status);
+        }
+        launcher = launcher.resume()?;
+    }
 }

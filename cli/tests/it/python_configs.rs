@@ -288,3 +288,29 @@ main({'mode': 'debug', 'other': 'kept', 'config_map': {os.path.abspath('src/lit.
     project.alight(&["launch", "quits.py", "--help"]).exits(7);
     project.alight(&["launch", "absent.py"]).exits(2).prints("absent.py: No such file");
 }
+
+#[test]
+fn a_launcher_goes_on_only_after_a_run_that_succeeds() {
+    let script = "import lit.main, sys
+for name in sys.argv[1:]:
+    sys.argv[1:] = [name]
+    lit.main.main()
+sys.exit('all done')";
+    let project = suite(
+        "",
+        &[
+            ("each.py", script),
+            ("a.test", "RUN: true"),
+            ("b.test", "RUN: true"),
+            ("bad.test", "RUN: false"),
+        ],
+    );
+    let output = project.alight(&["launch", "each.py", "a.test", "b.test"]);
+    output
+        .exits(1)
+        .prints("PASS: suite :: a.test")
+        .prints("PASS: suite :: b.test")
+        .prints("all done");
+    let output = project.alight(&["launch", "each.py", "bad.test", "b.test"]);
+    assert!(!output.exits(1).stdout.contains("b.test") && !output.stderr.contains("all done"));
+}

@@ -10,14 +10,14 @@ from lit._alight.host import Host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, NoReturn
+    from typing import Any
 
 
-def main(builtin_params: dict[str, Any] | None = None) -> NoReturn:
-    """Hand the command line to the runner, and serve it until the run ends."""
+def main(builtin_params: dict[str, Any] | None = None) -> None:
+    """Hand the command line to the runner, and serve it. Returns only if the run succeeds."""
     channel.current.send({"return": {"arguments": sys.argv[1:], "folder": os.getcwd()}})
-    Host(builtin_params or {}).serve()
-    sys.exit(0)
+    if not Host(builtin_params or {}).serve():
+        sys.exit(1)
 
 
 def add_result_category(result_code: Any, label: str) -> None:

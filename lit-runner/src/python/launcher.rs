@@ -17,6 +17,7 @@ use crate::{Error, Options, Runner};
 #[derive(Clone)]
 pub struct Launcher {
     host: Arc<Host>,
+    script: PathBuf,
     call: Call,
 }
 
@@ -28,15 +29,27 @@ struct Call {
 
 impl Launcher {
     /// Runs `script` until it calls `lit.main.main`. If it exits instead, the error has its status.
+    ///
+    /// From here on Ctrl-C and SIGTERM no longer end the process, as after [`Runner::interrupt_on_signals`].
     pub fn start(script: &Path, arguments: &[String]) -> Result<Self, Error> {
-        let start = || {
-            let host = Arc::new(Host::start()?);
-            let call = host
-                .ask(&Runner::new(Options::default())?, &Request::Launch { script, arguments })?;
-            Ok(Self { host, call })
-        };
         std::fs::metadata(script).map_err(|error| Error::in_file(script, error))?;
-        start().map_err(|failure: Failure| failure.in_file(script))
+        let host = Host::start().map_err(|stop| Failure::from(stop).in_file(script))?;
+        Self::await_call(Arc::new(host), script, &Request::Launch { script, arguments })
+    }
+
+    /// Lets the script go on after a run that succeeded, as far as [`start`](Self::start) does.
+    pub fn resume(self) -> Result<Self, Error> {
+        Self::await_call(self.host, &self.script, &Request::Resume {})
+    }
+
+    fn await_call(host: Arc<Host>, script: &Path, request: &Request) -> Result<Self, Error> {
+        let ask = || {
+            let runner = Runner::new(Options::default())?;
+            runner.interrupt_on_signals()?;
+            host.ask(&runner, request)
+        };
+        let call = ask().map_err(|failure| failure.in_file(script))?;
+        Ok(Self { host, script: script.to_owned(), call })
     }
 
     /// The command line that the script gave to lit, without the program's name.

@@ -14,7 +14,7 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &str)] = embedded![
-    "host.py",
+    "alight_host.py",
     "lit/BooleanExpression.py",
     "lit/LitConfig.py",
     "lit/Test.py",
@@ -63,7 +63,7 @@ impl Package {
     /// The interpreter's arguments that start the host.
     pub fn arguments(&self) -> [String; 2] {
         let kind = if self.temporary.is_some() { "temporary" } else { "cached" };
-        [self.folder.join("host.py").to_string_lossy().into_owned(), kind.to_owned()]
+        [self.folder.join("alight_host.py").to_string_lossy().into_owned(), kind.to_owned()]
     }
 }
 

@@ -18,14 +18,35 @@ use crate::{Options, Overrides, Test};
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Request<'a> {
-    Launch { script: &'a Path, arguments: &'a [String] },
+    Launch {
+        script: &'a Path,
+        arguments: &'a [String],
+    },
+    /// Returns from `lit.main.main`. The answer is that to `Launch`.
+    Resume {},
     Configure(Settings<'a>),
-    LoadSuite { folder: &'a Path, path: &'a Path },
-    LoadLocal { parent: usize, path: &'a Path },
-    ListTests { suite: usize, config: usize, path: Vec<&'a Path>, is_folder: bool },
+    LoadSuite {
+        folder: &'a Path,
+        path: &'a Path,
+    },
+    LoadLocal {
+        parent: usize,
+        path: &'a Path,
+    },
+    ListTests {
+        suite: usize,
+        config: usize,
+        path: Vec<&'a Path>,
+        is_folder: bool,
+    },
     Totals {},
-    Fork { test: usize, overrides: TestOverrides },
-    Reap { pid: i32 },
+    Fork {
+        test: usize,
+        overrides: TestOverrides,
+    },
+    Reap {
+        pid: i32,
+    },
 }
 
 #[derive(Deserialize)]

@@ -29,14 +29,16 @@ class Host:
         self._tests: list[Test] = []
         self._workers: set[int] = set()
 
-    def serve(self) -> None:
-        """Answer requests until the runner hangs up."""
+    def serve(self) -> bool:
+        """Answer requests until the runner hangs up or (True) tells a launcher to go on."""
         try:
             while True:
                 ((name, arguments),) = channel.current.receive().items()
+                if name == "resume":
+                    return True
                 self._answer(name, arguments)
         except (EOFError, ConnectionError):
-            pass
+            return False
         finally:
             # Workers remain only if the runner was killed.
             for pid in list(self._workers):
@@ -47,8 +49,6 @@ class Host:
             channel.current.send({"return": getattr(self, name)(**arguments)})
         except SystemExit as stop:
             channel.current.send({"exit": _exit_status(stop)})
-        except (EOFError, ConnectionError):
-            raise
         except Exception as error:  # noqa: BLE001
             channel.current.send({"error": errors.traceback_text(error)})
 

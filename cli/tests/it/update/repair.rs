@@ -64,7 +64,7 @@ fn a_regex_or_variable_takes_whole_names() {
     repairs(
         "// CHECK: br i1 true, label [[A:%.*]], label [[B:%.*]]\n",
         "br label %exit\n",
-        "// CHECK: br label [[A:%.*]]\n",
+        "// CHECK: br label [[B:%.*]]\n",
     );
 }
 

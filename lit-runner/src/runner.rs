@@ -8,13 +8,14 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::groups::ParallelismGroups;
-use crate::os::{Environment, Interrupt, Watch};
+use crate::os::{Environment, Interrupt, Orphans, Watch};
 use crate::python::Host;
 use crate::shell::{Mode, Setting, Trace};
 use crate::shims::{self, Shims};
 use crate::warm::{Warm, WarmState};
 use crate::{Error, Launcher, Order, Overrides, RunLine, Test, limits};
 
+const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
 
 /// The least serious kind of message that is printed.
@@ -59,6 +60,9 @@ pub struct Options {
     pub program_name: String,
     /// Whether FileCheck, `not`, `count` and `split-file` run inside the runner.
     pub builtins: bool,
+    /// Makes [`Runner::run`] also end the daemons that tests start. It takes over the process's orphans,
+    /// so it suits only a program that does nothing else meanwhile.
+    pub ends_daemons: bool,
     /// Whether tools are loaded once and forked for each command.
     pub warm: Warm,
     /// Names of programs to start warm, besides LLVM's own.
@@ -97,6 +101,7 @@ impl Default for Options {
             diagnostics: DiagnosticLevel::Note,
             program_name: "alight".to_owned(),
             builtins: true,
+            ends_daemons: false,
             warm: Warm::default(),
             warm_tools: Vec::new(),
             alight: None,
@@ -117,6 +122,7 @@ pub struct Runner {
     pub(crate) interrupt: Interrupt,
     scratch: OnceLock<io::Result<TempDir>>,
     shims: Shims,
+    pub(crate) orphans: Orphans,
     pub(crate) python: OnceLock<Result<Arc<Host>, Error>>,
     pub(crate) groups: ParallelismGroups,
     pub(crate) warm: WarmState,
@@ -130,13 +136,14 @@ impl Runner {
             interrupt: Interrupt::new()?,
             scratch: OnceLock::new(),
             shims: Shims::default(),
+            orphans: Orphans::default(),
             python: OnceLock::new(),
             groups: ParallelismGroups::default(),
             warm: WarmState::default(),
         })
     }
 
-    /// Makes Ctrl-C, SIGTERM and SIGHUP [`interrupt`](Self::interrupt) this runner instead of ending the process.
+    /// Makes Ctrl-C, SIGTERM, SIGQUIT and SIGHUP [`interrupt`](Self::interrupt) this runner instead of ending the process.
     pub fn interrupt_on_signals(&self) -> io::Result<()> {
         self.interrupt.raise_on_signals()
     }
@@ -193,7 +200,7 @@ impl Runner {
     /// The environment of `test`'s commands.
     pub(crate) fn environment(&self, test: &Test) -> io::Result<Environment> {
         let mut environment = test.config.environment.clone();
-        environment.insert("LIT_CURRENT_TESTCASE".to_owned(), test.full_name().into());
+        environment.insert(TEST_NAME_VARIABLE.to_owned(), test.full_name().into());
         // Temporary files that tools forget go away with the run.
         if std::env::var_os("LIT_PRESERVES_TMP").is_none() {
             let scratch = self.scratch_folder()?;
@@ -204,6 +211,11 @@ impl Runner {
             self.add_shims(test, &mut environment)?;
         }
         Ok(environment)
+    }
+
+    /// Kills what `test` started that escaped its process group, and returns the command lines.
+    pub(crate) fn end_daemons(&self, test: &Test) -> Vec<String> {
+        self.orphans.end_those_with(&format!("{TEST_NAME_VARIABLE}={}", test.full_name()))
     }
 
     /// Puts the configured tools and the stand-ins on PATH, for programs that start programs.

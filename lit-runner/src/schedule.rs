@@ -8,6 +8,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use crate::{ResultCode, Runner, Test, TestResult};
 
+/// How often the calling thread looks at the clock and at orphaned processes.
+const TICK: Duration = Duration::from_millis(20);
+
 /// One step of a run. Every report is made from these.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -41,6 +44,8 @@ pub enum Event<'a> {
         elapsed: Duration,
         /// Why it stopped early, if it did.
         stop: Option<EarlyStop>,
+        /// The command lines of processes that were ended now, since they could be traced to no test.
+        strays: &'a [String],
     },
 }
 
@@ -69,56 +74,69 @@ impl Runner {
             }
         };
         let mut failures = 0;
-        self.with_time_limit(
-            || stop_for(EarlyStop::MaxTime),
-            || {
-                self.run_on_workers(selected, workers, |event| {
-                    if matches!(event, Event::TestEnded { result, .. } if result.code.is_failure())
-                    {
-                        failures += 1;
-                        if Some(failures) == self.options().max_failures {
-                            stop_for(EarlyStop::MaxFailures);
-                        }
-                    }
-                    report(event);
-                });
-            },
-        );
+        let count_and_report = |event: Event| {
+            if matches!(event, Event::TestEnded { result, .. } if result.code.is_failure()) {
+                failures += 1;
+                if Some(failures) == self.options().max_failures {
+                    stop_for(EarlyStop::MaxFailures);
+                }
+            }
+            report(event);
+        };
+        let check_time = || {
+            if self.options().max_time.is_some_and(|limit| start.elapsed() >= limit) {
+                stop_for(EarlyStop::MaxTime);
+            }
+        };
+        let strays = &self.run_on_workers(selected, workers, count_and_report, check_time);
         let interruption = self.is_interrupted().then_some(EarlyStop::Interrupted);
         let stop = limit_reached.into_inner().or(interruption);
-        report(Event::Finished { elapsed: start.elapsed(), stop });
+        report(Event::Finished { elapsed: start.elapsed(), stop, strays });
     }
 
-    fn run_on_workers(&self, tests: &[Test], workers: usize, report: impl FnMut(Event) + Send) {
+    /// Calls `tick` now and then, and returns the stray processes that it ended.
+    fn run_on_workers(
+        &self,
+        tests: &[Test],
+        workers: usize,
+        report: impl FnMut(Event) + Send,
+        tick: impl Fn() + Sync,
+    ) -> Vec<String> {
         let (next, report) = (AtomicUsize::new(0), Mutex::new(report));
         let work = |worker| {
             loop {
                 let position = next.fetch_add(1, Ordering::Relaxed);
                 let Some(test) = tests.get(position) else { return };
+                tick();
                 let result = &self.run_test(test);
                 let mut report = report.lock().unwrap_or_else(PoisonError::into_inner);
                 report(Event::TestEnded { test, result, position, worker });
             }
         };
-        match rayon::ThreadPoolBuilder::new().num_threads(workers).build() {
-            Ok(pool) => drop(pool.broadcast(|thread| work(thread.index()))),
+        let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(workers).build() else {
             // The system has no more threads to give, and this one will do.
-            Err(_) => work(0),
+            work(0);
+            return Vec::new();
+        };
+        if self.options().ends_daemons {
+            self.orphans.adopt();
         }
-    }
-
-    /// Calls `time_is_up` from another thread if `work` outlasts the run's time limit.
-    fn with_time_limit(&self, time_is_up: impl FnOnce() + Send, work: impl FnOnce()) {
-        let Some(limit) = self.options().max_time else { return work() };
-        std::thread::scope(|scope| {
-            let (_working, done) = mpsc::channel::<()>();
-            scope.spawn(move || {
-                if done.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
-                    time_is_up();
-                }
-            });
-            work();
+        pool.in_place_scope(|scope| {
+            let (working, all_done) = mpsc::channel::<()>();
+            for worker in 0..workers {
+                let (work, working) = (&work, working.clone());
+                scope.spawn(move |_| {
+                    work(worker);
+                    drop(working);
+                });
+            }
+            drop(working);
+            while all_done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                tick();
+                self.orphans.reap();
+            }
         });
+        self.orphans.finish()
     }
 
     /// Runs one test on this thread.

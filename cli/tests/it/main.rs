@@ -2,10 +2,14 @@
 
 mod check;
 mod native_config;
+mod processes;
 mod project;
 mod python_configs;
 mod python_formats;
+mod reports;
+mod run_flags;
 mod scripts;
+mod shards;
 mod update;
 mod usage;
 mod warm;

@@ -1,6 +1,5 @@
 //! A test's process group, which holds everything that the test starts and ends with it.
 
-use std::fs;
 use std::io;
 
 use rustix::io::retry_on_intr;
@@ -8,6 +7,7 @@ use rustix::process::{
     Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpid,
 };
 
+use super::table::{command_line, members_and_descendants};
 use super::{Launch, Process, Warmth};
 
 #[derive(Default)]
@@ -32,6 +32,10 @@ impl Group {
         self.leader.get_or_insert(process.pid);
         self.running.push(process.pid);
         process
+    }
+
+    pub(super) fn running(&self) -> &[Pid] {
+        &self.running
     }
 
     /// Takes back a process that has ended.
@@ -72,60 +76,13 @@ impl Drop for Group {
     }
 }
 
-/// Kills the group of a process that is another's child, and that its parent has not yet reaped.
-pub(crate) fn end_adopted_group(leader: i32) {
+/// Kills an unreaped process that no [`Group`] started, with its group, and returns their command lines.
+pub(crate) fn end_adopted_group(leader: i32) -> Vec<String> {
     // Reaping a process that is not our child does nothing.
     let leader = Pid::from_raw(leader);
-    Group { leader, running: Vec::from_iter(leader) }.end();
+    Group { leader, running: Vec::from_iter(leader) }.end()
 }
 
 fn reap(pid: Pid) {
     let _ = retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
-}
-
-struct TableEntry {
-    pid: Pid,
-    parent: Option<Pid>,
-    group: Option<Pid>,
-}
-
-/// The live processes of `group`, the `commands`, and their descendants that left the group.
-fn members_and_descendants(group: Pid, commands: &[Pid]) -> Vec<Pid> {
-    let mut others = live_processes();
-    let mut found: Vec<Pid> = Vec::new();
-    loop {
-        let belongs = |entry: &mut TableEntry| {
-            entry.group == Some(group)
-                || commands.contains(&entry.pid)
-                || entry.parent.is_some_and(|parent| found.contains(&parent))
-        };
-        let more: Vec<Pid> = others.extract_if(.., belongs).map(|entry| entry.pid).collect();
-        if more.is_empty() {
-            return found;
-        }
-        found.extend(more);
-    }
-}
-
-/// Empty on a system without `/proc`, where killing the group has to do.
-fn live_processes() -> Vec<TableEntry> {
-    let parse_pid = |text: &str| Pid::from_raw(text.parse().ok().filter(|pid| *pid > 0)?);
-    let read = |entry: fs::DirEntry| {
-        let pid = parse_pid(entry.file_name().to_str()?)?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-        let (state, parent, group) = (fields.next()?, fields.next()?, fields.next()?);
-        (state != "Z").then(|| TableEntry {
-            pid,
-            parent: parse_pid(parent),
-            group: parse_pid(group),
-        })
-    };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
-}
-
-fn command_line(pid: Pid) -> String {
-    let words = fs::read(format!("/proc/{}/cmdline", pid.as_raw_nonzero())).unwrap_or_default();
-    String::from_utf8_lossy(&words).replace('\0', " ").trim_end().to_owned()
 }

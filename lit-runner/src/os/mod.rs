@@ -2,9 +2,12 @@
 
 mod files;
 mod group;
+mod growth;
+mod orphans;
 mod process;
 mod replace;
 mod socket;
+mod table;
 mod warm;
 mod watch;
 
@@ -13,6 +16,8 @@ pub(crate) use files::{
     write_script,
 };
 pub(crate) use group::{Group, end_adopted_group};
+pub(crate) use growth::Growth;
+pub(crate) use orphans::Orphans;
 pub(crate) use process::{
     Environment, Launch, Limits, Process, Resource, Status, forbid_core_files,
 };

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 /// Why a test cannot go on. No `not` or `||` turns one of these into a success.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,9 +55,11 @@ impl Interrupt {
         u8::try_from(self.signal.load(Ordering::SeqCst)).ok().filter(|signal| *signal > 0)
     }
 
-    /// Makes Ctrl-C, SIGTERM and SIGHUP raise this switch instead of ending the process.
+    /// Makes Ctrl-C, SIGTERM, SIGQUIT and SIGHUP raise this switch instead of ending the process.
     pub fn raise_on_signals(&self) -> io::Result<()> {
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
+        // Under `nohup`, losing the terminal is no reason to stop.
+        let hangup = Some(SIGHUP).filter(|signal| !super::process::is_ignored(*signal));
+        for signal in [SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup) {
             signal_hook::flag::register_usize(signal, Arc::clone(&self.signal), signal as usize)?;
             signal_hook::flag::register(signal, Arc::clone(&self.raised))?;
             signal_hook::low_level::pipe::register(signal, self.writer.try_clone()?)?;

@@ -143,7 +143,7 @@ impl Results {
                     (entry.position, entry.worker) = (position, worker);
                 }
             }
-            Event::Finished { elapsed, stop } => {
+            Event::Finished { elapsed, stop, .. } => {
                 self.elapsed = elapsed;
                 self.entries.sort_by_key(|entry| entry.position);
                 for entry in self.entries.iter_mut().filter(|entry| entry.kind == Kind::Unfinished)

@@ -72,6 +72,11 @@ impl Summary {
         }
     }
 
+    pub fn add_strays(&mut self, commands: &[String]) {
+        let note = |command| format!("ended a process that some test left running: {command}");
+        self.notes.extend(commands.iter().map(note));
+    }
+
     pub fn failures(&self) -> usize {
         self.groups.iter().filter(|group| group.code.is_failure()).map(|group| group.count).sum()
     }

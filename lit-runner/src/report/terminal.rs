@@ -115,7 +115,10 @@ impl Terminal {
                 self.begin(selected.len(), excluded, workers)
             }
             Event::TestEnded { test, result, .. } => self.test_ended(test, result),
-            Event::Finished { elapsed, stop } => self.finish(elapsed, stop),
+            Event::Finished { elapsed, stop, strays } => {
+                self.summary.add_strays(strays);
+                self.finish(elapsed, stop)
+            }
         }
     }
 

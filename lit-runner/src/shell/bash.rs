@@ -7,9 +7,9 @@ use super::Dialect;
 use super::expand::replace_readfile;
 use super::redirect::effect;
 use super::syntax::{self, Command, CommandLine};
-use crate::RunLine;
 use crate::os::{self, Environment};
 use crate::text::shell_quoted;
+use crate::{Options, RunLine};
 
 /// bash's keywords and the built-ins that the internal shell does not match.
 const BASH_WORDS: &str = "! . alias bg bind break builtin caller case command compgen complete compopt continue \
@@ -17,6 +17,9 @@ const BASH_WORDS: &str = "! . alias bg bind break builtin caller case command co
     help history if in jobs kill let local logout mapfile popd printf pushd pwd read readarray readonly return \
     select set shift shopt source suspend test then time times trap type typeset ulimit umask unalias unset \
     until wait while ]]";
+
+const VALGRIND_OPTIONS: &str =
+    "-q --run-libc-freeres=no --tool=memcheck --trace-children=yes --error-exitcode=123";
 
 /// The parsed lines, if the internal shell would run every one of them just as bash does.
 pub(super) fn parse_if_alike(
@@ -66,11 +69,32 @@ fn is_alike(command: &Command, is_alone: bool) -> bool {
         && command.redirects.iter().all(|redirect| effect(redirect, Dialect::Bash).is_some())
 }
 
+/// The command that runs `script`: bash, under Valgrind if the options say so.
+pub(super) fn command(script: &Path, environment: &Environment, options: &Options) -> Vec<String> {
+    let text = |path: &Path| path.to_string_lossy().into_owned();
+    let mut words = Vec::new();
+    if let Some(extra) = &options.valgrind {
+        words.push(text(&find("valgrind", environment).unwrap_or_else(|| "valgrind".into())));
+        words.extend(VALGRIND_OPTIONS.split(' ').map(str::to_owned));
+        words.push(format!(
+            "--leak-check={}",
+            if options.valgrind_leak_check { "full" } else { "no" }
+        ));
+        words.extend_from_slice(extra);
+    }
+    words.extend([text(&program(environment)), text(script)]);
+    words
+}
+
 pub(super) fn program(environment: &Environment) -> PathBuf {
-    let search_paths = environment.get("PATH").cloned().into_iter().chain(std::env::var_os("PATH"));
-    let mut found = search_paths
-        .filter_map(|path| os::find_program("bash", std::env::split_paths(&path), Path::new("/")));
-    found.next().unwrap_or_else(|| "/bin/sh".into())
+    find("bash", environment).unwrap_or_else(|| "/bin/sh".into())
+}
+
+fn find(name: &str, environment: &Environment) -> Option<PathBuf> {
+    let mut search_paths =
+        environment.get("PATH").cloned().into_iter().chain(std::env::var_os("PATH"));
+    search_paths
+        .find_map(|path| os::find_program(name, std::env::split_paths(&path), Path::new("/")))
 }
 
 /// One script that stops at the first failing line, and names each line on standard error as lit does.

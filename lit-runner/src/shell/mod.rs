@@ -102,8 +102,8 @@ impl<'a> Setting<'a> {
             let parsed = match self.dialect {
                 Dialect::Lit => shell.parse(lines)?,
                 Dialect::Bash => match bash::parse_if_alike(lines, &environment) {
-                    Some(parsed) => parsed,
-                    None => return shell.run_bash(lines, environment),
+                    Some(parsed) if self.runner.options().valgrind.is_none() => parsed,
+                    _ => return shell.run_bash(lines, environment),
                 },
             };
             shell.run_lines(lines, &parsed, environment)
@@ -137,7 +137,12 @@ impl<'a> Setting<'a> {
         let outcome = fs::create_dir_all(&folder)
             .map_err(|error| Stop::Fault(format!("cannot create {}: {error}", folder.display())))
             .and_then(|()| work(&mut shell, self.runner.environment(self.test)?));
-        let survivors = shell.group.end();
+        let mut survivors = shell.group.end();
+        // One that has just been killed may still be there to find again.
+        let daemons = self.runner.end_daemons(self.test);
+        survivors.extend(Vec::from_iter(
+            daemons.into_iter().filter(|daemon| !survivors.contains(daemon)),
+        ));
         if outcome.is_ok() {
             shell.trace.notes.extend(
                 survivors
@@ -250,12 +255,11 @@ impl Shell<'_> {
         if !test.config.relies_on_stand_ins {
             runner.add_shims(test, &mut environment)?;
         }
-        let bash = bash::program(&environment);
-        let args = [&bash, &script].map(|path| path.to_string_lossy().into_owned());
+        let args = bash::command(&script, &environment, runner.options());
         self.trace.ran_in_bash = true;
         self.run_program(
             RunLine { last_line: last.last_line, ..first.clone() },
-            &bash,
+            Path::new(&args[0]),
             &args,
             &environment,
             false,

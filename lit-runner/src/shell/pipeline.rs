@@ -211,7 +211,6 @@ impl Pipeline<'_, '_> {
                 stage.progress = Progress::Ended(Status::Exited(126));
             }
         }
-        stage.streams.written.iter().for_each(|written| self.pump.watch_size(&written.file));
         Ok(())
     }
 

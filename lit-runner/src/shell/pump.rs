@@ -3,15 +3,13 @@
 use std::fs::File;
 use std::io::{ErrorKind, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::rc::Rc;
 use std::time::Duration;
 
 use super::capture::Capture;
 use crate::limits;
-use crate::os::{self, Group, Launch, Process, Readiness, Status, Stop, Warmth, Watch};
+use crate::os::{self, Group, Growth, Launch, Process, Readiness, Status, Stop, Warmth, Watch};
 
-/// How often to look at what cannot be waited for: a file's size, or a process without a descriptor.
-const SIZE_TICK: Duration = Duration::from_millis(100);
+/// How often to look at a process that has no descriptor to wait on.
 const PROCESS_TICK: Duration = Duration::from_millis(2);
 /// More than a pipe holds, so reading this much gets all that an ended command wrote.
 const PIPE_CAPACITY: usize = 1 << 20;
@@ -59,12 +57,12 @@ pub(crate) struct Pump<'a> {
     readers: Vec<Reader>,
     writers: Vec<Writer>,
     children: Vec<Child>,
-    growing_files: Vec<Rc<File>>,
+    growth: Growth,
 }
 
 impl<'a> Pump<'a> {
     pub fn new(watch: &'a Watch<'a>, group: &'a mut Group) -> Self {
-        let (logs, readers, writers, children, growing_files) = Default::default();
+        let (logs, readers, writers, children) = Default::default();
         Self {
             watch,
             warmth: None,
@@ -74,7 +72,7 @@ impl<'a> Pump<'a> {
             readers,
             writers,
             children,
-            growing_files,
+            growth: Growth::new(),
         }
     }
 
@@ -141,11 +139,6 @@ impl<'a> Pump<'a> {
         Ok(())
     }
 
-    /// Stops the test if `file` grows without end.
-    pub(super) fn watch_size(&mut self, file: &Rc<File>) {
-        self.growing_files.push(Rc::clone(file));
-    }
-
     pub fn spawn(
         &mut self,
         launch: &Launch,
@@ -186,19 +179,8 @@ impl<'a> Pump<'a> {
             .iter()
             .flat_map(|child| &child.process)
             .any(|process| process.exit_descriptor().is_none());
-        let tick = if must_ask {
-            Some(PROCESS_TICK)
-        } else {
-            (!self.growing_files.is_empty()).then_some(SIZE_TICK)
-        };
-        self.transfer(tick)?;
-        let is_endless = |file: &Rc<File>| {
-            file.metadata().is_ok_and(|metadata| metadata.len() > limits::ENDLESS_OUTPUT)
-        };
-        if let Some(file) = self.growing_files.iter().find(|file| is_endless(file)) {
-            // Give the disk back; the test has no verdict anyway.
-            self.group.end();
-            file.set_len(limits::SAVED_OUTPUT)?;
+        self.transfer(Some(if must_ask { PROCESS_TICK } else { Growth::INTERVAL }))?;
+        if self.growth.look(self.group)? {
             return Err(limits::endless_output());
         }
         Ok(())

@@ -69,6 +69,7 @@ impl Arguments {
         options.program_name = self.program_name.clone();
         options.diagnostics = self.output.verbosity.diagnostics;
         options.debug = self.debug;
+        options.ends_daemons = true;
         self.execution.apply(&mut options);
         self.selection.apply(&mut options);
         Ok(options)

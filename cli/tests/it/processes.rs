@@ -1,0 +1,239 @@
+//! Nothing hangs, leaks or gets lost: signals, timeouts, children left running and endless output.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::project::{ALIGHT, Output, Project};
+use crate::reports::verdicts;
+
+const SHELLS: [&str; 2] = ["internal", "bash"];
+
+/// Under bash, the first line makes the script one that only the real bash can run.
+fn suite(shell: &str, tests: &[(&str, &str)]) -> Project {
+    let project = Project::new(&[("lit.toml", &format!("name = 's'\nshell = '{shell}'"))]);
+    for (name, text) in tests {
+        let first_line = if shell == "bash" { "RUN: x=$HOME" } else { "RUN: true" };
+        project.write(name, format!("{first_line}\n{text}"));
+    }
+    project
+}
+
+fn wait_for(what: &str, mut is_so: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_so() {
+        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// The process whose id a test writes to `file`.
+fn process_in(project: &Project, file: &str) -> String {
+    let read = || fs::read_to_string(project.path(file)).unwrap_or_default();
+    wait_for(file, || read().ends_with('\n'));
+    read().trim().to_owned()
+}
+
+fn assert_ends(pid: &str) {
+    let is_gone = || fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty();
+    wait_for("a test's process to end", is_gone);
+}
+
+fn signal(child: &Child, signal: Signal) {
+    kill_process(Pid::from_child(child), signal).unwrap();
+}
+
+/// Starts a daemon, which leaves its group and its parent, and waits until it has.
+const DAEMON: &str = "RUN: sh -c '(setsid sh -c \"echo \\$\\$ > daemon; exec sleep 600\" &); \
+                      until test -s daemon; do sleep 0.01; done'\n";
+const CHILD: &str = "RUN: sh -c 'sleep 600 & echo $! > child'\n";
+const HANG: &str = "RUN: sh -c 'trap \"\" TERM INT; echo so-far; echo $$ > hung; sleep 600'\n";
+
+#[test]
+fn a_signal_ends_every_process_and_the_reports_mark_what_is_unfinished() {
+    let cases = [
+        ("internal", Signal::INT, 130),
+        ("bash", Signal::TERM, 143),
+        ("internal", Signal::QUIT, 131),
+    ];
+    for (shell, sent, status) in cases {
+        let hanging = format!("{CHILD}{DAEMON}{HANG}");
+        let project = suite(shell, &[("a.test", ""), ("b.test", &hanging), ("c.test", "")]);
+        let args = ["run", "-j1", "-o", "r.json", "--xunit-xml-output", "r.xml", "."];
+        let mut run =
+            project.command(&args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let processes = ["child", "daemon", "hung"].map(|file| process_in(&project, file));
+        signal(&run, sent);
+        assert_eq!(run.wait().unwrap().code(), Some(status));
+        processes.iter().for_each(|pid| assert_ends(pid));
+        assert_eq!(
+            verdicts(&project, "r.json"),
+            ["PASS a.test", "SKIPPED b.test", "SKIPPED c.test"]
+        );
+        let xml = fs::read_to_string(project.path("r.xml")).unwrap();
+        assert!(xml.contains(r#"skipped="2""#) && xml.ends_with("</testsuites>\n"), "{xml}");
+        project.alight(&["merge", "r.json"]).exits(1).prints("2 tests did not finish");
+    }
+}
+
+#[test]
+fn a_hangup_is_ignored_under_nohup() {
+    let waiting = "RUN: sh -c 'echo $$ > begun; until test -e go; do sleep 0.01; done'";
+    let project = suite("internal", &[("a.test", waiting)]);
+    let mut nohup = Command::new("nohup");
+    nohup.args([ALIGHT, "run", "."]).current_dir(project.path("")).stdout(Stdio::null());
+    let mut run = nohup.spawn().unwrap();
+    process_in(&project, "begun");
+    signal(&run, Signal::HUP);
+    project.write("go", "");
+    assert_eq!(run.wait().unwrap().code(), Some(0));
+}
+
+#[test]
+fn a_timeout_ends_children_and_daemons_and_keeps_the_output() {
+    for shell in SHELLS {
+        let project = suite(shell, &[("a.test", &format!("{CHILD}{DAEMON}{HANG}"))]);
+        let output = project.alight(&["run", "-v", "--timeout=3", "."]);
+        output.exits(1).prints("TIMEOUT: s :: a.test").prints("so-far\n");
+        for file in ["child", "daemon", "hung"] {
+            assert_ends(&process_in(&project, file));
+        }
+    }
+}
+
+#[test]
+fn children_live_until_the_last_run_line_and_are_then_ended_and_reported() {
+    for shell in SHELLS {
+        let still_alive = "RUN: sh -c 'kill -0 $(cat child) && kill -0 $(cat daemon)'";
+        let gone_by_now = "RUN: not sh -c 'kill -0 $(cat daemon)'";
+        let project = suite(
+            shell,
+            &[("a.test", &format!("{CHILD}{DAEMON}{still_alive}")), ("b.test", gone_by_now)],
+        );
+        let output = project.alight(&["run", "-j1", "-v", "."]);
+        output.exits(0);
+        let warning = "warning: s :: a.test: ended a process that was left running: ";
+        assert!(output.stdout.contains(warning), "{output:?}");
+        assert_ends(&process_in(&project, "child"));
+    }
+}
+
+#[test]
+fn a_daemon_that_clears_its_environment_is_ended_with_the_run() {
+    let project = suite("internal", &[("a.test", &DAEMON.replace("(setsid", "(env -i setsid"))]);
+    project.alight(&["run", "."]).exits(0).prints("ended a process that some test left running");
+    assert_ends(&process_in(&project, "daemon"));
+}
+
+#[test]
+fn a_test_sees_its_own_daemon_disappear() {
+    let stop = "RUN: sh -c 'kill $(cat daemon); while kill -0 $(cat daemon); do sleep 0.01; done'";
+    let project = suite("internal", &[("a.test", &format!("{DAEMON}{stop}"))]);
+    let output = project.alight(&["run", "-v", "--timeout=60", "."]);
+    assert!(!output.exits(0).stdout.contains("warning"), "{output:?}");
+}
+
+#[test]
+fn a_pipe_is_read_to_its_end_though_its_command_has_exited() {
+    let late = "RUN: sh -c '(sleep 0.3; echo late) & echo early' | FileCheck %s\nCHECK: early\nCHECK-NOT: late";
+    for shell in SHELLS {
+        let output = suite(shell, &[("a.test", late)]).alight(&["run", "-v", "."]);
+        output.exits(1).prints("excluded string found");
+    }
+}
+
+#[test]
+fn a_closed_standard_output_ends_the_run_quietly_with_its_reports() {
+    let waiting = "RUN: sh -c 'until test -e go; do sleep 0.01; done'";
+    let project = suite("internal", &[("a.test", waiting), ("b.test", HANG)]);
+    let mut command = project.command(&["run", "-j1", "-o", "r.json", "."]);
+    let mut run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(run.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    project.write("go", "");
+    let output = run.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(141), &b""[..]));
+    assert_eq!(verdicts(&project, "r.json"), ["PASS a.test", "SKIPPED b.test"]);
+}
+
+#[test]
+fn a_full_standard_output_is_an_error() {
+    let project = suite("internal", &[("a.test", "")]);
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    Output::of(project.command(&["run", "."]).stdout(full))
+        .exits(2)
+        .prints("standard output: No space");
+}
+
+#[test]
+fn long_output_keeps_both_ends_and_is_saved_whole() {
+    for shell in SHELLS {
+        let project = suite(
+            shell,
+            &[("a.test", "RUN: sh -c 'echo START; seq 100000; echo $((6*7))END; exit 1'")],
+        );
+        let output = project.alight(&["run", "-v", "."]);
+        output.exits(1).prints("START\n").prints("42END\n");
+        assert!(output.stdout.len() < 30_000);
+        let named = output.stdout.split_once("the whole output is in ").unwrap().1;
+        let whole = fs::read_to_string(named.split_once(" ...").unwrap().0).unwrap();
+        assert_eq!(whole.lines().count(), 100_002);
+    }
+}
+
+#[test]
+fn endless_output_is_stopped_and_leaves_little_on_disk() {
+    let cases = [
+        ("internal", "RUN: yes"),
+        ("internal", "RUN: yes | FileCheck %s\nCHECK: y"),
+        ("bash", "RUN: yes > %t"),
+    ];
+    for (shell, text) in cases {
+        let project = suite(shell, &[("a.test", text)]);
+        project
+            .alight(&["run", "-v", "."])
+            .exits(1)
+            .prints("UNRESOLVED: s :: a.test")
+            .prints("more than");
+        let files = fs::read_dir(project.path("Output")).unwrap();
+        let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
+        assert!(bytes < 1 << 30, "{bytes} bytes are left by {text}");
+    }
+}
+
+#[test]
+fn a_large_sparse_file_is_not_endless_output() {
+    let text = "RUN: truncate -s 3G %t\nRUN: sh -c 'sleep 0.5; echo end' >> %t\nRUN: tail -c 4 %t | grep end";
+    suite("internal", &[("a.test", text)]).alight(&["run", "-v", "."]).exits(0);
+}
+
+#[test]
+fn a_path_stays_one_word_however_it_is_quoted() {
+    let text = "RUN: cp %s %t && cmp \"%s\" '%t' && cmp %S/a.test \"%t\"\n\
+                RUN: printf '<%%s>\\n' %s \"%S\" '%t' | count 3\n\
+                RUN: echo found > %t.out\nRUN: FileCheck %s < %t.out\nCHECK: found";
+    for shell in SHELLS {
+        let folders = [
+            "a b",
+            "it's",
+            "say \"hi\"",
+            "$(touch x) `y` $z",
+            "a;b&c|d>e",
+            "[*]?{a,b}",
+            "100%s\\n",
+            "#é~!",
+        ];
+        let names = folders.map(|folder| format!("{folder}/a.test"));
+        let project = suite(shell, &Vec::from_iter(names.iter().map(|name| (name.as_str(), text))));
+        project.alight(&["run", "-v", "."]).exits(0).prints("Passed: 8");
+    }
+}
+
+#[test]
+fn env_with_no_command_still_feeds_its_pipeline() {
+    let project =
+        suite("internal", &[("a.test", "RUN: env FRUIT=fig | FileCheck %s\nCHECK: never printed")]);
+    project.alight(&["run", "."]).exits(1).prints("FAIL: s :: a.test");
+}

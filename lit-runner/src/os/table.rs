@@ -1,0 +1,60 @@
+//! What `/proc` says about other processes.
+
+use std::fs;
+
+use rustix::process::Pid;
+
+struct TableEntry {
+    pid: Pid,
+    parent: Option<Pid>,
+    group: Option<Pid>,
+}
+
+/// The live processes of `group`, the `commands`, and their descendants that left the group.
+pub(super) fn members_and_descendants(group: Pid, commands: &[Pid]) -> Vec<Pid> {
+    let mut others = live_processes();
+    let mut found: Vec<Pid> = Vec::new();
+    loop {
+        let belongs = |entry: &mut TableEntry| {
+            entry.group == Some(group)
+                || commands.contains(&entry.pid)
+                || entry.parent.is_some_and(|parent| found.contains(&parent))
+        };
+        let more: Vec<Pid> = others.extract_if(.., belongs).map(|entry| entry.pid).collect();
+        if more.is_empty() {
+            return found;
+        }
+        found.extend(more);
+    }
+}
+
+/// Empty on a system without `/proc`, where killing the group has to do.
+fn live_processes() -> Vec<TableEntry> {
+    let read = |entry: fs::DirEntry| {
+        let pid = parse_pid(entry.file_name().to_str()?)?;
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+        let (state, parent, group) = (fields.next()?, fields.next()?, fields.next()?);
+        (state != "Z").then(|| TableEntry {
+            pid,
+            parent: parse_pid(parent),
+            group: parse_pid(group),
+        })
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+pub(super) fn command_line(pid: Pid) -> String {
+    let words = fs::read(format!("/proc/{}/cmdline", pid.as_raw_nonzero())).unwrap_or_default();
+    String::from_utf8_lossy(&words).replace('\0', " ").trim_end().to_owned()
+}
+
+pub(super) fn children_of_main_thread(pid: Pid) -> Vec<Pid> {
+    let list = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
+    list.split(' ').filter_map(parse_pid).collect()
+}
+
+fn parse_pid(text: &str) -> Option<Pid> {
+    Pid::from_raw(text.parse().ok().filter(|pid| *pid > 0)?)
+}

@@ -139,8 +139,9 @@ impl ScriptOptions {
 
     /// The options of a line's `UTC_ARGS:`, if it has one.
     pub(crate) fn in_comment(line: &str) -> Option<Result<Self, String>> {
-        let start = memchr::memmem::rfind(line.as_bytes(), b"UTC_ARGS:")?;
-        Some(Self::parse(&line[start + "UTC_ARGS:".len()..]))
+        const KEY: &str = "UTC_ARGS:";
+        // Nearly every line lacks it, and `contains` is the quickest to say so.
+        line.contains(KEY).then(|| Self::parse(line.rsplit(KEY).next().unwrap_or_default()))
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self, String> {

@@ -294,7 +294,13 @@ impl Planner<'_> {
         let spelling =
             Spelling::new(&folders, checks.iter().flat_map(|check| check.options.prefixes()));
         let calls: Vec<&Check> = open.iter().map(|&call| &checks[call]).collect();
-        let repaired = repair::repair(&text, &calls, &spelling, self.findings)?;
+        let repaired = repair::repair(
+            &text,
+            &calls,
+            &spelling,
+            &|| self.runner.is_interrupted(),
+            self.findings,
+        )?;
         checks.iter().find_map(|check| check.refusal(&repaired)).map_or(Ok(repaired), Err)
     }
 }

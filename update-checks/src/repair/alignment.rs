@@ -12,6 +12,8 @@ use super::spelling::Variables;
 /// How far ahead to look, in directives and in lines of output.
 const DIRECTIVES_AHEAD: usize = 12;
 const LINES_AHEAD: usize = 4000;
+/// The same for a `-NEXT` or `-EMPTY`, each line before which would need a directive.
+const LINES_AHEAD_IN_CHAIN: usize = 200;
 /// The likeness that a line needs when nothing else says where a directive belongs.
 const ENOUGH: f32 = 0.5;
 /// The cost of a directive more or fewer. Two of these outweigh rewriting one entirely.
@@ -35,7 +37,9 @@ pub(super) fn first_steps(
     at_start: bool,
     variables: &Variables,
 ) -> Vec<Step> {
-    let lines: Vec<Line> = lines.iter().take(LINES_AHEAD).map(|text| Line::new(text)).collect();
+    let is_chained = matches!(failing.kind(), Kind::Next | Kind::Empty);
+    let ahead = if is_chained { LINES_AHEAD_IN_CHAIN } else { LINES_AHEAD };
+    let lines: Vec<Line> = lines.iter().take(ahead).map(|text| Line::new(text)).collect();
     let only = |line: usize| Step::Match { inserted: line..line, line };
     match failing.kind() {
         Kind::Same => lines

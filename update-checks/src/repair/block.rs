@@ -94,7 +94,7 @@ fn patterns(check: &Check, spelling: &Spelling) -> Vec<String> {
     let pattern = |line: &str| match trimmed(line, check) {
         // -EMPTY does not match a line of blanks.
         "" if !line.is_empty() => "{{^[[:blank:]]+$}}".to_owned(),
-        text => spelling.pattern(text, &Variables::default()),
+        text => spelling.line(text, &Variables::default()),
     };
     lines.map(pattern).collect()
 }

@@ -157,48 +157,20 @@ struct Fit<'a> {
 /// The best score from a position, the move that gives it, and the atoms that the move takes.
 type Cell = (f32, Move, usize);
 
+/// A move, the index of its element, and the atoms that it takes.
+type Stride = (Move, usize, Range<usize>);
+
+fn separates_words(atom: &str) -> bool {
+    class(atom) == Class::Blanks || matches!(atom, "," | "(" | ")")
+}
+
 impl Fit<'_> {
     fn pattern(&self, literal: &dyn Fn(&str) -> String) -> Vec<u8> {
-        let table = self.table();
-        let starts = if self.options.match_full_lines { 0..=0 } else { 0..=self.atoms.len() };
-        let start = starts
-            .rev()
-            .max_by(|&left, &right| table[0][left].0.total_cmp(&table[0][right].0))
-            .unwrap_or(0);
-        let mut path: Vec<(Move, usize, Range<usize>)> = Vec::new();
-        let (mut element, mut atom) = (0, start);
-        while let (_, step, taken) = table[element][atom]
-            && step != Move::Stop
-        {
-            path.push((step, element, atom..atom + taken));
-            element += usize::from(step != Move::Insert);
-            atom += taken;
-        }
-        // A pattern that changed at either end must not start or stop in the middle of a word.
-        let is_blank =
-            |atom: &&str| class(atom) == Class::Blanks || matches!(*atom, "," | "(" | ")");
-        let is_changed = |step: Option<&(Move, usize, Range<usize>)>| {
-            step.is_none_or(|step| step.0 != Move::Keep)
-        };
-        let before = if is_changed(path.first()) {
-            self.atoms[..start].iter().rev().take_while(|atom| !is_blank(atom)).count()
-        } else {
-            0
-        };
-        let after = if is_changed(path.last()) {
-            self.atoms[atom..].iter().take_while(|atom| !is_blank(atom)).count()
-        } else {
-            0
-        };
         let mut pattern = Vec::new();
-        let mut pending = self.atoms[start - before..start].concat();
-        for (step, element, taken) in path {
+        let mut new_text = String::new();
+        for (step, element, taken) in self.rounded(self.best_path()) {
             let text = self.atoms[taken].concat();
             let written = match (step, self.elements.get(element)) {
-                (Move::Keep, Some(Element { test: Test::Atom(atom), .. })) => {
-                    pending += atom;
-                    continue;
-                }
                 (Move::Keep, Some(element)) => element.written.clone(),
                 (Move::Replace, Some(Element { defines: Some(name), written, .. }))
                     if written.starts_with(b"[[") =>
@@ -206,19 +178,53 @@ impl Fit<'_> {
                     format!("[[{name}:{}]]", regex::escape(&text)).into_bytes()
                 }
                 _ => {
-                    pending += &text;
+                    new_text += &text;
                     continue;
                 }
             };
-            pattern.extend(literal(&std::mem::take(&mut pending)).bytes().chain(written));
+            pattern.extend(literal(&std::mem::take(&mut new_text)).bytes().chain(written));
         }
-        pending += &self.atoms[atom..atom + after].concat();
-        pattern.extend(literal(&pending).bytes());
+        pattern.extend(literal(&new_text).bytes());
         if super::edit::keeps_outer_blanks(self.options) {
             pattern
         } else {
             pattern.trim_ascii().to_vec()
         }
+    }
+
+    fn best_path(&self) -> Vec<Stride> {
+        let table = self.table();
+        let starts = if self.options.match_full_lines { 0..=0 } else { 0..=self.atoms.len() };
+        let start =
+            starts.rev().max_by(|&left, &right| table[0][left].0.total_cmp(&table[0][right].0));
+        let mut path = Vec::new();
+        let (mut element, mut atom) = (0, start.unwrap_or(0));
+        while let (_, step, taken) = table[element][atom]
+            && step != Move::Stop
+        {
+            path.push((step, element, atom..atom + taken));
+            element += usize::from(step != Move::Insert);
+            atom += taken;
+        }
+        path
+    }
+
+    /// A pattern that changed at either end must not start or stop in the middle of a word.
+    fn rounded(&self, mut path: Vec<Stride>) -> Vec<Stride> {
+        let in_word = |atom: &&&str| !separates_words(atom);
+        if let Some((step, _, taken)) = path.last().cloned()
+            && step != Move::Keep
+        {
+            let rest = self.atoms[taken.end..].iter().take_while(in_word).count();
+            path.push((Move::Insert, 0, taken.end..taken.end + rest));
+        }
+        if let Some((step, _, taken)) = path.first().cloned()
+            && step != Move::Keep
+        {
+            let before = self.atoms[..taken.start].iter().rev().take_while(in_word).count();
+            path.insert(0, (Move::Insert, 0, taken.start - before..taken.start));
+        }
+        path
     }
 
     fn table(&self) -> Vec<Vec<Cell>> {
@@ -253,10 +259,7 @@ impl Fit<'_> {
     /// The ways in which `element` might take atoms from `start` on, and what each is worth.
     fn moves(&self, element: &Element, start: usize) -> Vec<Cell> {
         let rest = &self.atoms[start..];
-        let word = rest
-            .iter()
-            .take_while(|atom| class(atom) != Class::Blanks && !matches!(**atom, "," | "(" | ")"))
-            .count();
+        let word = rest.iter().take_while(|atom| !separates_words(atom)).count();
         let replacements = (1..=word)
             .map(|taken| (if element.defines.is_some() { 2.0 } else { 0.4 }, Move::Replace, taken));
         let keeps = |reward: f32, lengths: std::ops::RangeInclusive<usize>| {

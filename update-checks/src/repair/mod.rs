@@ -27,13 +27,14 @@ pub(crate) fn repair(
     text: &[u8],
     calls: &[&Check],
     spelling: &Spelling,
+    should_stop: &dyn Fn() -> bool,
     findings: &mut Findings,
 ) -> Result<Vec<u8>, Problem> {
     let mut draft = block::add_missing(text, calls, spelling)?;
     let mut history = History::default();
     for (done, check) in calls.iter().enumerate().filter(|(_, check)| !check.must_fail) {
         let before = history.edits;
-        draft = repair_call(draft, check, spelling, &mut history)?;
+        draft = repair_call(draft, check, spelling, should_stop, &mut history)?;
         let earlier = calls[..done].iter().filter(|_| history.edits > before);
         if let Some((broken, fault)) =
             earlier.into_iter().find_map(|other| Some((other, other.fault(&draft)?)))
@@ -77,6 +78,7 @@ fn repair_call(
     mut text: Vec<u8>,
     check: &Check,
     spelling: &Spelling,
+    should_stop: &dyn Fn() -> bool,
     history: &mut History,
 ) -> Result<Vec<u8>, Problem> {
     let unreadable = |error: alight_filecheck::Error, history: &History| {
@@ -85,6 +87,9 @@ fn repair_call(
     };
     let (mut file, mut report) = check.run(&text).map_err(|error| unreadable(error, history))?;
     while let Some(failure) = report.failures().first() {
+        if should_stop() {
+            return Err(Problem::new("the update was interrupted"));
+        }
         let site = Site::new(&file, &report, failure, check, spelling);
         let line = if site.directive.is_implicit() {
             check.line
@@ -220,7 +225,8 @@ impl<'a> Site<'a> {
 
     fn apply(&self, step: &Step, lines: &[&str]) -> Vec<Vec<u8>> {
         let (file, directive) = (self.file, self.directive);
-        let literal = |text: &str| self.spelling.pattern(text, &self.variables);
+        let literal = |text: &str| self.spelling.line(text, &self.variables);
+        let words = |text: &str| self.spelling.words(text, &self.variables);
         match step {
             Step::Remove => vec![edit::without(file, directive)],
             Step::Match { inserted, line } => {
@@ -238,7 +244,7 @@ impl<'a> Site<'a> {
                         line,
                         &self.check.options,
                         &self.variables,
-                        &literal,
+                        &words,
                     ),
                 };
                 let unchanged = (!new_lines.is_empty())

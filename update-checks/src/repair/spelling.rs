@@ -95,25 +95,30 @@ impl Spelling {
         Spelling { folders, reserved: prefixes.map(str::to_owned).collect() }
     }
 
-    pub(super) fn pattern(&self, text: &str, variables: &Variables) -> String {
+    /// For a line that no one has written a check for, whose paths and addresses may be anything.
+    pub(super) fn line(&self, text: &str, variables: &Variables) -> String {
         static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
             let path = r#"(?<lead>^|[\s'"(=])(?:/[\w.+~-]+)+/"#;
             let address = r"\b0x(?<address>[0-9a-f]{8,16})\b";
-            let unprintable = r"[\x00-\x08\x0B-\x1F\x{FFFD}]+";
-            Regex::new(&[path, address, unprintable].join("|")).expect("a valid regex")
+            Regex::new(&[path, address].join("|")).expect("a valid regex")
         });
+        let generalize = |found: &Captures| match found.name("lead") {
+            Some(lead) => [lead.as_str(), ANYTHING, "/"].concat(),
+            None if is_round(&found["address"]) => found[0].to_owned(),
+            None => "0x{{[0-9a-f]+}}".to_owned(),
+        };
+        UNSTABLE.replace_all(&self.words(text, variables), generalize).into_owned()
+    }
+
+    /// For words that replace those of a hand-written check, which must be as strict as it was.
+    pub(super) fn words(&self, text: &str, variables: &Variables) -> String {
         let text = variables.put_into(&escape_pattern(text));
         let text = self.folders.iter().fold(text, |text, folder| text.replace(folder, ANYTHING));
-        let text = UNSTABLE.replace_all(&text, |found: &Captures| {
-            match (found.name("lead"), found.name("address")) {
-                (Some(lead), _) => [lead.as_str(), ANYTHING, "/"].concat(),
-                (_, Some(digits)) if is_round(digits.as_str()) => found[0].to_owned(),
-                (_, Some(_)) => "0x{{[0-9a-f]+}}".to_owned(),
-                _ => "{{.+}}".to_owned(),
-            }
-        });
+        let is_unprintable = |next: char| {
+            next.is_ascii_control() && next != '\t' || next == char::REPLACEMENT_CHARACTER
+        };
         // A brace of the text just before a regex would open it early.
-        self.defused(&text).replace("{{{", "{{[{]}}{{")
+        self.defused(&text.replace(is_unprintable, "{{.+}}")).replace("{{{", "{{[{]}}{{")
     }
 
     /// Hides the colon of anything that reads as a directive.

@@ -19,6 +19,12 @@ fn only_the_changed_words_change() {
     repairs("// CHECK:   sum =  3\n", "the sum = 14 today\n", "// CHECK:   sum =  14\n");
     repairs("// CHECK: add i32 %a\n", "  %r = sub i32 %a, 1\n", "// CHECK: sub i32 %a\n");
     repairs("// CHECK: ret i32 0\n", "br\nret i32 %r.1\n", "// CHECK: ret i32 %r.1\n");
+    repairs(
+        "// CHECK: /usr/lib/a 0x12345678\n",
+        "/usr/lib/a 0x12345679\n",
+        "// CHECK: /usr/lib/a 0x12345679\n",
+    );
+    repairs("// CHECK: a 1\r\n", "a 2\r\n", "// CHECK: a 2\r\n");
     repairs("// CHECK: 41\n", "42\n", "// CHECK: 42\n");
     repairs("// CHECK: n 1\n// CHECK: n 5\n", "n 2\nn 5\n", "// CHECK: n 2\n// CHECK: n 5\n");
     repairs(

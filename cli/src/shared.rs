@@ -4,8 +4,9 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use alight_lit_runner::{Options, Warm};
+use alight_lit_runner::{Options, Runner, Test, Warm};
 use clap::{Args, ColorChoice};
+use termcolor::BufferedStandardStream;
 
 /// What configurations are told, and how tools are started.
 #[derive(Args)]
@@ -44,6 +45,45 @@ impl SuiteArguments {
         }
         Ok(options)
     }
+}
+
+/// The tests in `paths`: at least one.
+pub fn find_tests(runner: &Runner, paths: &[PathBuf]) -> io::Result<Vec<Test>> {
+    let found = runner.discover_files(paths).or_else(|error| {
+        // In LLVM's source tree the configuration only loads from a build folder, and people are
+        // used to working there with the tools on PATH.
+        if error.path().extension().is_some_and(|suffix| suffix == "toml") {
+            return Err(error);
+        }
+        let cause = error.cause().lines().last().unwrap_or_default();
+        let file = error.path().display();
+        say(format_args!("warning: taking tools from PATH, since {file} does not load: {cause}"));
+        runner.discover_without_suites(paths)
+    });
+    let found = found.map_err(io::Error::other)?;
+    if !found.warnings.is_empty() {
+        // A test may be named by a path in a build folder, where no such file exists.
+        let is_barren = |path: &&PathBuf| {
+            runner.discover_files(std::slice::from_ref(path)).is_ok_and(|one| one.tests.is_empty())
+        };
+        if let Some(path) = paths.iter().filter(|path| !path.exists()).find(is_barren) {
+            path.metadata()
+                .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+        }
+    }
+    found.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+    if found.tests.is_empty() {
+        return Err(io::Error::other("there are no tests to work on"));
+    }
+    Ok(found.tests)
+}
+
+/// Standard output, which must be flushed.
+pub fn stdout(choice: ColorChoice) -> BufferedStandardStream {
+    BufferedStandardStream::stdout(match uses_colour(choice) {
+        true => termcolor::ColorChoice::Always,
+        false => termcolor::ColorChoice::Never,
+    })
 }
 
 /// Whether to use colour on standard output.

@@ -21,13 +21,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod bisect;
 mod builtins;
 mod config;
 mod discovery;
 mod error;
+mod explain;
 mod formats;
 mod groups;
 mod limits;
+pub mod lint;
 mod os;
 mod overrides;
 mod python;
@@ -39,14 +42,13 @@ mod script;
 mod selection;
 mod shell;
 mod shims;
+mod style;
 mod test;
 mod text;
 mod times;
 mod variant;
 mod warm;
 
-#[doc(hidden)]
-pub use builtins::run_utility;
 pub use discovery::Discovery;
 pub use error::Error;
 pub use overrides::Overrides;
@@ -59,5 +61,7 @@ pub use selection::{Filter, Order, Selected, Selection, Shard};
 pub use shell::{CheckRecord, CommandTrace, LineTrace, Mode, Trace};
 pub use test::Test;
 pub use warm::Warm;
+#[doc(hidden)]
+pub use {builtins::run_utility, shell::journaled_check};
 #[doc(hidden)]
 pub use {script::compile_python_regex, text::counted};

@@ -129,6 +129,8 @@ pub struct TestResult {
     pub micro_results: Vec<(String, TestResult)>,
     /// The cases that a GoogleTest shard ran.
     pub(crate) cases: Option<Vec<(Test, TestResult)>>,
+    /// For a failure, how to name the test in further commands.
+    pub(crate) hints: Option<crate::explain::Hints>,
 }
 
 /// A measurement attached to a result.
@@ -155,6 +157,7 @@ impl TestResult {
             metrics: Vec::new(),
             micro_results: Vec::new(),
             cases: None,
+            hints: None,
         }
     }
 

@@ -44,6 +44,8 @@ pub struct Options {
     pub max_retries: Option<usize>,
     /// Parse the tests, and take those that would run to have passed.
     pub no_execute: bool,
+    /// Run only the RUN lines on these lines of each test, and those that prepare for them.
+    pub run_lines: Vec<usize>,
     /// Gives each RUN line an `LLVM_PROFILE_FILE` of its own.
     pub per_test_coverage: bool,
     /// Runs bash scripts and GoogleTest programs under Valgrind, with these extra arguments.
@@ -93,6 +95,7 @@ impl Default for Options {
             max_time: None,
             max_retries: None,
             no_execute: false,
+            run_lines: Vec::new(),
             per_test_coverage: false,
             valgrind: None,
             valgrind_leak_check: false,

@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::explain::Hints;
 use crate::{ResultCode, Runner, Test, TestResult};
 
 /// How often the calling thread looks at the clock and at orphaned processes.
@@ -157,6 +158,7 @@ impl Runner {
                     format!("internal error in Alight: {}", message.unwrap_or("a panic")),
                 )
             });
-        TestResult { start, elapsed: clock.elapsed(), ..result }
+        let hints = result.code.is_failure().then(|| Hints::new(self, test));
+        TestResult { start, elapsed: clock.elapsed(), hints, ..result }
     }
 }

@@ -9,6 +9,8 @@ use crate::config::Config;
 /// A tree of tests under one root configuration.
 pub(crate) struct Suite {
     pub name: String,
+    /// Where its configuration is. A path below this names a test on the command line.
+    pub folder: PathBuf,
     pub source_root: PathBuf,
     /// Mirrors `source_root`; commands run, and temporary files go, here.
     pub exec_root: PathBuf,
@@ -80,6 +82,11 @@ impl Test {
     /// Whether this is a share of a GoogleTest program's cases, which reports list in its place.
     pub(crate) fn is_shard(&self) -> bool {
         self.listing.as_ref().is_some_and(|listing| listing.is_shard)
+    }
+
+    /// Whether it is in a folder named after `program`, and so must run the real one.
+    pub(crate) fn is_a_test_of(&self, program: &str) -> bool {
+        self.path_in_suite.parent().is_some_and(|folder| folder.iter().any(|part| part == program))
     }
 
     pub(crate) fn parallelism_group(&self) -> Option<&str> {

@@ -5,16 +5,17 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use alight_filecheck::command::{self, Host};
+use alight_filecheck::command::Host;
+use alight_lit_runner::journaled_check;
 use termcolor::{BufferedStandardStream, ColorChoice};
 
 pub fn main(args: Vec<OsString>) -> ExitCode {
-    let call = command::run(&args, &mut ThisProcess);
+    let (call, exit_code) = journaled_check(&args, &mut ThisProcess);
     let color = if io::stderr().is_terminal() { ColorChoice::Auto } else { ColorChoice::Never };
     let mut stderr = BufferedStandardStream::stderr(color);
     // The verdict stands even if nobody reads the messages.
     _ = call.render(&mut io::stdout(), &mut stderr).and_then(|()| stderr.flush());
-    call.exit_code().into()
+    exit_code.into()
 }
 
 struct ThisProcess;

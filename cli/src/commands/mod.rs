@@ -1,7 +1,9 @@
 //! The subcommands, one file each.
 
+mod bisect;
 mod check;
 mod launch;
+mod lint;
 mod merge;
 mod opt;
 mod run;
@@ -30,6 +32,8 @@ pub const COMMANDS: &[Command] = &[
         main: check::main,
     },
     update::COMMAND,
+    bisect::COMMAND,
+    lint::COMMAND,
     Command { name: "opt", about: "Optimize LLVM IR, as opt does", replaces: &[], main: opt::main },
     merge::COMMAND,
     Command {

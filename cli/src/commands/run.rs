@@ -3,6 +3,7 @@
 mod arguments;
 mod command_line;
 mod execution;
+mod linting;
 mod output;
 mod reports;
 mod selection;
@@ -91,8 +92,19 @@ impl Session<'_> {
             write_reports(&reports, &Results::new(&selected))?;
             return Ok(0);
         }
-        let has_failure = self.execute(&selected, &reports)?;
-        Ok(self.conclude(has_failure))
+        if self.arguments.execution.dry_run {
+            let mut out = io::BufWriter::new(io::stdout());
+            let is_sound = self.runner.write_commands(&selected.tests, &mut out)?;
+            out.flush()?;
+            return Ok(u8::from(!is_sound));
+        }
+        let (has_failure, findings) =
+            linting::alongside(self.arguments, self.runner, &selected.tests, || {
+                self.execute(&selected, &reports)
+            });
+        let has_failure = has_failure?;
+        let fails_lint = linting::report(self.arguments, &findings)?;
+        Ok(self.conclude(has_failure).max(u8::from(fails_lint)))
     }
 
     fn discover(&mut self) -> Outcome<Vec<Test>> {

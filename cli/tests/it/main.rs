@@ -1,6 +1,9 @@
 //! Tests that drive the real binary. They are one program so that it is linked once.
 
+mod bisect;
 mod check;
+mod explain;
+mod lint;
 mod native_config;
 mod processes;
 mod project;

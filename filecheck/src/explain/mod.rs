@@ -77,6 +77,11 @@ impl Explanation {
         &self.mismatches
     }
 
+    /// Keeps only the mismatches that `is_wanted` accepts.
+    pub fn retain(&mut self, is_wanted: impl FnMut(&Mismatch) -> bool) {
+        self.mismatches.retain(is_wanted);
+    }
+
     /// False if the search for mismatches was given up, for their number or the size of a block.
     pub fn is_complete(&self) -> bool {
         self.is_complete

@@ -103,6 +103,7 @@ impl<'a> Loader<'a> {
             .map_err(|error| Error::in_file(&std::env::temp_dir(), error))?;
         Ok(Arc::new(Suite {
             name: folder.display().to_string(),
+            folder: folder.to_owned(),
             source_root: folder.to_owned(),
             exec_root: scratch.join("tests").join(inside),
             config: Arc::new(native::defaults(self.runner.options())),

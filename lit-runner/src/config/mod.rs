@@ -46,6 +46,8 @@ pub(crate) struct Config {
     pub tools: BTreeMap<String, Vec<String>>,
     /// Names of programs to start warm, besides LLVM's own.
     pub warm_tools: Vec<String>,
+    /// The lint rules that are silenced.
+    pub allowed_lints: Vec<crate::lint::Rule>,
     pub shell: Dialect,
     pub pipefail: bool,
     pub timeout: Option<Duration>,
@@ -72,6 +74,7 @@ impl Config {
             environment: environment::initial(&options.path),
             tools: BTreeMap::new(),
             warm_tools: Vec::new(),
+            allowed_lints: Vec::new(),
             shell: Dialect::Lit,
             pipefail: true,
             timeout: None,

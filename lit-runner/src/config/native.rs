@@ -40,6 +40,7 @@ struct Settings {
     path: Vec<PathBuf>,
     tools: BTreeMap<Spanned<String>, Tool>,
     warm: Vec<String>,
+    lint_allow: Vec<crate::lint::Rule>,
     shell: Option<Dialect>,
     pipefail: Option<bool>,
     timeout: Option<Spanned<f64>>,
@@ -125,7 +126,13 @@ impl NativeFile {
         let folder_name =
             || self.folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let name = self.settings.name.clone().unwrap_or_else(folder_name);
-        Ok(Suite { name, source_root, exec_root, config: self.apply(defaults(options))? })
+        Ok(Suite {
+            name,
+            folder: self.folder.clone(),
+            source_root,
+            exec_root,
+            config: self.apply(defaults(options))?,
+        })
     }
 
     pub fn folder_config(&self, parent: &Config) -> Result<Arc<Config>, Error> {
@@ -143,6 +150,7 @@ impl NativeFile {
         config.suffixes = settings.suffixes.clone().unwrap_or(config.suffixes);
         config.excludes.extend_from_slice(&settings.excludes);
         config.features.extend(settings.features.iter().cloned());
+        config.allowed_lints.extend_from_slice(&settings.lint_allow);
         config.warm_tools.extend_from_slice(&settings.warm);
         config.unsupported = settings.unsupported.unwrap_or(config.unsupported);
         config.shell = settings.shell.unwrap_or(config.shell);

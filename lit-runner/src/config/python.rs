@@ -35,7 +35,13 @@ pub(super) fn load_suite(runner: &Runner, folder: &Path, path: &Path) -> Result<
     let data: SuiteData =
         runner.python(path)?.ask(runner, &request).map_err(|failure| failure.in_file(path))?;
     let config = settings(data.config, data.id, &Config::new(runner.options()));
-    Ok(Suite { name: data.name, source_root: data.source_root, exec_root: data.exec_root, config })
+    Ok(Suite {
+        name: data.name,
+        folder: folder.to_owned(),
+        source_root: data.source_root,
+        exec_root: data.exec_root,
+        config,
+    })
 }
 
 /// The settings of `folder`, if it has a local configuration.
@@ -80,6 +86,7 @@ fn settings(data: ConfigData, suite: usize, parent: &Config) -> Arc<Config> {
         per_test_coverage: data.per_test_coverage,
         tools: Default::default(),
         warm_tools: Vec::new(),
+        allowed_lints: data.lint_allow.iter().filter_map(|name| name.parse().ok()).collect(),
         relies_on_stand_ins: false,
     })
 }

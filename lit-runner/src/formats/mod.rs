@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use python::{NoFormat, PythonFormat};
-pub(crate) use shell_test::{ShellTest, judge_lines};
+pub(crate) use shell_test::{ShellTest, judge_lines, unsupported_because};
 
 use crate::config::Config;
 use crate::test::Suite;
@@ -39,6 +39,11 @@ pub(crate) trait Format: Send + Sync {
         let name = site.path.file_name().unwrap_or_default().to_string_lossy();
         let is_test = site.config.standalone_tests || site.config.is_test_name(&name);
         Ok(Vec::from_iter(is_test.then(|| site.test())))
+    }
+
+    /// Whether its tests are just RUN lines, which Alight runs itself.
+    fn is_shell_test(&self) -> bool {
+        false
     }
 
     /// The final verdict, with any expectation of failure taken into account.

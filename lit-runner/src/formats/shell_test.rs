@@ -7,12 +7,18 @@ use crate::shell::{Mode, Trace, transcript};
 use crate::text::shell_quoted;
 use crate::{Error, Overrides, ResultCode, RunLine, Runner, Test, TestResult};
 
+const UNSUPPORTED: &str = "Test is unsupported";
+
 pub(crate) struct ShellTest;
 
 impl Format for ShellTest {
+    fn is_shell_test(&self) -> bool {
+        true
+    }
+
     fn execute(&self, test: &Test, runner: &Runner) -> TestResult {
         if test.config.unsupported {
-            return TestResult::new(ResultCode::UNSUPPORTED, "Test is unsupported");
+            return TestResult::new(ResultCode::UNSUPPORTED, UNSUPPORTED);
         }
         judge(test, runner)
             .unwrap_or_else(|error| TestResult::new(ResultCode::UNRESOLVED, error.to_string()))
@@ -34,7 +40,7 @@ fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
     let mut result = if options.no_execute {
         TestResult::new(ResultCode::PASS, "")
     } else {
-        let lines = test.expand(&directives)?;
+        let lines = test.chosen_lines(test.expand(&directives)?, &options.run_lines)?;
         let retries = directives.allowed_retries.unwrap_or(test.config.retries);
         judge_lines(test, runner, &lines, retries)
     };
@@ -42,6 +48,14 @@ fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
         result.code = result.code.expecting_failure();
     }
     Ok(result)
+}
+
+/// Why `test` is not meant for this configuration, if it is not.
+pub(crate) fn unsupported_because(test: &Test, runner: &Runner) -> Result<Option<String>, Error> {
+    if test.config.unsupported {
+        return Ok(Some(UNSUPPORTED.to_owned()));
+    }
+    Ok(reason_not_to_run(test, &test.directives()?, &runner.options().overrides))
 }
 
 fn reason_not_to_run(

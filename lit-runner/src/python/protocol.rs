@@ -155,6 +155,7 @@ pub(crate) struct ConfigData {
     pub unsupported: bool,
     pub features: Features,
     pub limit_to_features: Features,
+    pub lint_allow: Vec<String>,
     pub triple: String,
     /// Absent when it is the parent's.
     pub environment: Option<EnvironmentData>,

@@ -185,6 +185,7 @@ impl Place {
             ..config
         });
         let suite = Suite {
+            folder: Default::default(),
             name: self.suite,
             source_root: self.source_root,
             exec_root: self.cwd.clone(),

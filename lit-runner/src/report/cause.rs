@@ -65,18 +65,14 @@ impl Cause {
     fn in_trace(source: &Path, trace: &Trace) -> Self {
         let failed = trace.lines.iter().find(|line| line.exit_code != 0).or(trace.lines.last());
         let command = failed.and_then(culprit);
-        let mut line = failed.map(|failed| failed.run_line.line);
-        let mut stderr = command.map_or("", |command| command.stderr.as_str());
-        if let Some((number, rest)) = last_announced_line(stderr).filter(|_| trace.ran_in_bash) {
-            (line, stderr) = (Some(number), rest);
-        }
+        let line = failed.map(|failed| failed.run_line.line);
         let here = |message: &str| Self::new(source, line, message);
         match (&trace.stop, command) {
             (Some(Stop::Fault(cause)), _) => {
                 Self::in_error(source, cause).unwrap_or_else(|| here(cause))
             }
-            (None, Some(command)) => (Self::in_diagnostics(stderr, &command.cwd))
-                .unwrap_or_else(|| here(&describe(command, stderr, trace.ran_in_bash))),
+            (None, Some(command)) => (Self::in_diagnostics(&command.stderr, &command.cwd))
+                .unwrap_or_else(|| here(&describe(command))),
             _ => here(trace.stop_cause().unwrap_or("the test failed")),
         }
     }
@@ -100,22 +96,15 @@ fn culprit(line: &LineTrace) -> Option<&CommandTrace> {
     line.commands.iter().find(is_to_blame).or(Some(last))
 }
 
-/// The RUN line that a bash script last named on standard error, and what came after.
-fn last_announced_line(stderr: &str) -> Option<(usize, &str)> {
-    let (number, rest) = stderr.rsplit_once("# RUN: at line ")?.1.split_once('\n')?;
-    Some((number.parse().ok()?, rest))
-}
-
-fn describe(command: &CommandTrace, stderr: &str, ran_in_bash: bool) -> String {
-    let program = (command.words.first().filter(|_| !ran_in_bash))
+fn describe(command: &CommandTrace) -> String {
+    let program = (command.words.first())
         .and_then(|word| Path::new(word).file_name())
         .map_or("the RUN line".to_owned(), |name| format!("'{}'", name.display()));
     let outcome = match command.exit_code {
         code if code < 0 => format!("{program} was ended by signal {}", -code),
         code => format!("{program} failed with exit status {code}"),
     };
-    let is_trace = |line: &str| ran_in_bash && line.starts_with('+');
-    match stderr.lines().find(|line| !line.trim().is_empty() && !is_trace(line)) {
+    match command.stderr.lines().find(|line| !line.trim().is_empty()) {
         Some(complaint) => format!("{outcome}: {complaint}"),
         None => outcome,
     }

@@ -46,6 +46,8 @@ pub struct TerminalOptions {
     pub results: Level,
     /// Which tests have their log shown.
     pub logs: Level,
+    /// Whether each failure is followed by [`TestResult::explain`].
+    pub explains: bool,
     /// Whether to draw a progress bar, if standard output is a terminal.
     pub progress_bar: bool,
     /// Whether a row of percentages takes the bar's place when it is not.
@@ -71,6 +73,7 @@ impl Default for TerminalOptions {
         Self {
             results: Level::All,
             logs: Level::Off,
+            explains: false,
             progress_bar: false,
             progress_row: false,
             redraw_interval: Duration::ZERO,
@@ -170,7 +173,15 @@ impl Terminal {
         if options.results.includes(result) {
             self.progress.make_way(&mut self.out, |out| {
                 write_result_line(out, &name, result, self.ended, self.selected)?;
-                write_details(out, &name, result, options)
+                write_details(out, &name, result, options)?;
+                // A log with no commands in it is its own explanation.
+                let is_told = options.logs.includes(result) && result.trace.is_none();
+                if options.explains && result.code.is_failure() && !is_told {
+                    guarded(out, options, |out| {
+                        result.explain(test, out).and_then(|()| writeln!(out))
+                    })?;
+                }
+                Ok(())
             })?;
         }
         if result.code.is_failure() {

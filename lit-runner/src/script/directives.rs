@@ -188,6 +188,11 @@ impl Directives {
         }
     }
 
+    /// The RUN, DEFINE and REDEFINE lines as written.
+    pub fn step_texts(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().map(|step| step.text.as_str())
+    }
+
     pub fn has_run_line(&self) -> bool {
         self.steps.iter().any(Step::is_run)
     }

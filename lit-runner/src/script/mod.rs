@@ -6,13 +6,14 @@ mod features;
 mod paths;
 pub(crate) mod piecewise;
 mod python_regex;
+mod selection;
 mod substitution;
 
 use std::fs;
 
 pub(crate) use directives::Directives;
 use directives::Step;
-pub(crate) use features::Features;
+pub(crate) use features::{Condition, Features};
 pub(crate) use paths::hide_special_characters;
 pub use python_regex::compile as compile_python_regex;
 use substitution::Expander;

@@ -98,14 +98,17 @@ fn find(name: &str, environment: &Environment) -> Option<PathBuf> {
 }
 
 /// One script that stops at the first failing line, and names each line on standard error as lit does.
-pub(super) fn script(lines: &[RunLine], pipefail: bool) -> String {
-    let steps: Vec<String> = lines.iter().map(step).collect();
+/// `before_each` starts a list of commands that is run, untraced, before each line.
+pub(super) fn script(lines: &[RunLine], pipefail: bool, before_each: &str) -> String {
+    let steps: Vec<String> = lines.iter().map(|line| step(line, before_each)).collect();
     format!("{}set -x;{}\n", if pipefail { "set -o pipefail;" } else { "" }, steps.join(" &&\n"))
 }
 
-fn step(line: &RunLine) -> String {
+fn step(line: &RunLine, before: &str) -> String {
     let announce = |words: String| {
-        format!("{{ set +x; }} 2>/dev/null && echo {words} >&2 && {{ set -x; }} 2>/dev/null")
+        format!(
+            "{{ set +x; }} 2>/dev/null && {before}echo {words} >&2 && {{ set -x; }} 2>/dev/null"
+        )
     };
     let label = line.label();
     if line.command.is_empty() {
@@ -114,15 +117,20 @@ fn step(line: &RunLine) -> String {
             announce(format!("'{label}' has no command after substitutions"))
         );
     }
+    let command = line_text(line);
+    format!(
+        "{{ {} && {{ {command}; }}; }}",
+        announce(format!("{} \\# '{label}'", shell_quoted(&command)))
+    )
+}
+
+/// The line's command in bash's terms.
+pub(super) fn line_text(line: &RunLine) -> String {
     // A command substitution hides the failure of `cat`, so the file is tested for as well.
     let mut tests = String::new();
     let Ok(command) = replace_readfile(&line.command, |name| {
         tests.extend([" && test -e ", name]);
         Ok::<_, Infallible>(format!("$(cat {name})"))
     });
-    let command = command + &tests;
-    format!(
-        "{{ {} && {{ {command}; }}; }}",
-        announce(format!("{} \\# '{label}'", shell_quoted(&command)))
-    )
+    command + &tests
 }

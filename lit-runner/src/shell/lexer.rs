@@ -1,6 +1,7 @@
 //! Splits a command into words and operators.
 
 use std::iter::Peekable;
+use std::ops::Range;
 use std::str::Chars;
 
 use super::Dialect;
@@ -29,13 +30,15 @@ const REDIRECT: [&str; 6] = ["&>", ">&", ">>", "<&", ">", "<"];
 
 pub(super) struct Lexed {
     pub tokens: Vec<Token>,
+    /// Where each token is in the command.
+    pub spans: Vec<Range<usize>>,
     /// The command ended inside quotes, which lit's shell lets pass.
     pub has_open_quote: bool,
 }
 
 /// In the bash dialect, an error means that bash would do more than split and unquote.
 pub(super) fn lex(command: &str, dialect: Dialect) -> Result<Lexed, String> {
-    let mut lexed = Lexed { tokens: Vec::new(), has_open_quote: false };
+    let mut lexed = Lexed { tokens: Vec::new(), spans: Vec::new(), has_open_quote: false };
     let mut rest = command.trim_start_matches(|c| is_space(c, dialect));
     while !rest.is_empty() {
         let digits = rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(0);
@@ -56,6 +59,8 @@ pub(super) fn lex(command: &str, dialect: Dialect) -> Result<Lexed, String> {
             (Token::Word(word), reader.length)
         };
         lexed.tokens.push(token);
+        let start = command.len() - rest.len();
+        lexed.spans.push(start..start + length);
         rest = rest[length..].trim_start_matches(|c| is_space(c, dialect));
     }
     Ok(lexed)

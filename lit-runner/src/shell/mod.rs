@@ -1,10 +1,13 @@
 //! The one shell: runs a test's RUN lines and records what they did.
 
 mod bash;
+mod bash_run;
 mod capture;
 mod expand;
+mod journal;
 mod lexer;
 mod negation;
+pub(crate) mod outline;
 mod pipeline;
 mod pump;
 mod redirect;
@@ -21,6 +24,7 @@ use std::os::fd::AsFd;
 use std::path::Path;
 
 use capture::Capture;
+pub use journal::journaled_check;
 pub(crate) use negation::Negation;
 use pipeline::{Abort, Pipeline};
 use pump::Pump;
@@ -245,25 +249,6 @@ impl Shell<'_> {
             exit_code = outcome?;
         }
         Ok(exit_code)
-    }
-
-    fn run_bash(&mut self, lines: &[RunLine], mut environment: Environment) -> Result<(), Stop> {
-        let (Some(first), Some(last)) = (lines.first(), lines.last()) else { return Ok(()) };
-        let Setting { runner, test, .. } = self.setting;
-        let script = test.output_path(".script");
-        fs::write(&script, bash::script(lines, test.config.pipefail))?;
-        if !test.config.relies_on_stand_ins {
-            runner.add_shims(test, &mut environment)?;
-        }
-        let args = bash::command(&script, &environment, runner.options());
-        self.trace.ran_in_bash = true;
-        self.run_program(
-            RunLine { last_line: last.last_line, ..first.clone() },
-            Path::new(&args[0]),
-            &args,
-            &environment,
-            false,
-        )
     }
 
     /// Runs one program with no input, as the whole of `run_line`.

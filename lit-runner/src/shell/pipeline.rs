@@ -77,6 +77,12 @@ impl Pipeline<'_, '_> {
                     traces.push(CommandTrace { stderr, exit_code: REFUSED, ..trace });
                     return Err(Abort::Refused);
                 }
+                // The line that should have made the file has failed, and those after this may not.
+                Err(Refusal::Unopenable(stderr)) if self.setting.mode == Mode::KeepGoing => {
+                    self.pump.watch.check()?;
+                    traces.push(CommandTrace { stderr, exit_code: 1, ..trace });
+                    return Err(Abort::Refused);
+                }
                 Err(Refusal::Unopenable(cause)) => {
                     return Err(self.pump.watch.check().err().unwrap_or(Stop::Fault(cause)).into());
                 }

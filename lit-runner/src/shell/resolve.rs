@@ -231,11 +231,7 @@ impl Resolver<'_> {
         {
             return None;
         }
-        let is_under_test = test
-            .path_in_suite
-            .parent()
-            .is_some_and(|folder| folder.iter().any(|part| part == name));
-        let prefers_program = is_under_test
+        let prefers_program = test.is_a_test_of(name)
             || !builtins::accepts(name, &self.args)
             || (name != "not" && self.state.limits != Limits::default());
         (!prefers_program || self.find_program().is_none()).then_some(name)

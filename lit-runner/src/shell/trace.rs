@@ -17,8 +17,8 @@ pub struct Trace {
     pub notes: Vec<String>,
     pub(crate) stop: Option<Stop>,
     pub(crate) warm_commands: usize,
-    /// bash ran all the RUN lines as one script, so `lines` has a single entry.
-    pub(crate) ran_in_bash: bool,
+    /// The process that ran all the RUN lines as one script, if there was one.
+    pub(crate) bash: Option<CommandTrace>,
 }
 
 impl Trace {

@@ -15,7 +15,7 @@ pub(crate) fn render(trace: &Trace, timeout: Option<Duration>) -> String {
         let _ = writeln!(log, "Timeout: Reached timeout of {} seconds", timeout.as_secs_f64());
     }
     log.push('\n');
-    let (mut stdout, stderr) = match trace.commands().last().filter(|_| trace.ran_in_bash) {
+    let (mut stdout, stderr) = match &trace.bash {
         Some(bash) => (bash.stdout.clone(), bash.stderr.as_str()),
         None => (commands(trace), ""),
     };

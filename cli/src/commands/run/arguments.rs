@@ -61,7 +61,7 @@ impl Arguments {
     }
 
     pub fn records_times(&self) -> bool {
-        !self.reports.skip_test_time_recording && !self.execution.no_execute
+        !self.reports.skip_test_time_recording && self.execution.runs_whole_tests()
     }
 
     pub fn runner_options(&self) -> io::Result<Options> {

@@ -33,6 +33,15 @@ pub struct ExecutionArguments {
     /// Afterwards, update the checks of the tests that failed, as `alight update` does
     #[arg(long)]
     pub update_tests: bool,
+    /// Print each test's commands after substitution, and run nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Run only the RUN line on line N of the file, after any that prepare for it
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = positive)]
+    run_line: Vec<usize>,
+    /// List what `alight lint` finds in the tests, and exit with 1 if there is anything
+    #[arg(long)]
+    pub strict: bool,
     /// Run the real FileCheck, not, count and split-file
     #[arg(long)]
     no_builtins: bool,
@@ -60,7 +69,13 @@ pub struct ExecutionArguments {
 }
 
 impl ExecutionArguments {
+    /// Whether tests take the time that they usually do.
+    pub fn runs_whole_tests(&self) -> bool {
+        !self.no_execute && self.run_line.is_empty()
+    }
+
     pub fn apply(&self, options: &mut Options) {
+        options.run_lines.clone_from(&self.run_line);
         options.workers = self.workers.unwrap_or(options.workers);
         options.timeout = self.timeout.map(Duration::from_secs);
         options.max_time = self.max_time.map(|seconds| Duration::from_secs(seconds as u64));

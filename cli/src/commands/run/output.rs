@@ -28,7 +28,7 @@ pub struct OutputArguments {
     succinct: bool,
     /// Print nothing but failures
     #[arg(short, long)]
-    quiet: bool,
+    pub quiet: bool,
     /// Which tests have their log shown [default: off]
     #[arg(long, value_name = "WHICH", value_parser = LEVELS)]
     test_output: Vec<String>,
@@ -83,7 +83,7 @@ pub struct OutputArguments {
     show_xfail: bool,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
-    color: ColorChoice,
+    pub color: ColorChoice,
     #[arg(skip)]
     pub verbosity: Verbosity,
 }
@@ -103,6 +103,7 @@ impl OutputArguments {
         let mut options = TerminalOptions::default();
         (options.results, options.logs, options.terse_summary) = (results, logs, terse_summary);
         options.progress_bar = progress.unwrap_or(!is_lit && !self.quiet);
+        options.explains = !is_lit && !self.quiet;
         options.progress_row = progress == Some(true);
         options.redraw_interval = self.min_output_interval;
         options.listed = self.listed();

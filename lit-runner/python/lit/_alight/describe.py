@@ -39,6 +39,7 @@ def config(settings: TestingConfig, lit_config: LitConfig) -> dict[str, object]:
         "excludes": _names(settings.excludes),
         "features": _names(settings.available_features),
         "limit_to_features": _names(settings.limit_to_features),
+        "lint_allow": _names(getattr(settings, "lint_allow", ())),
         "pipefail": bool(settings.pipefail),
         "unsupported": bool(settings.unsupported),
         "standalone_tests": bool(settings.standalone_tests),

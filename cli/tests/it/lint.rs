@@ -1,0 +1,189 @@
+//! `alight lint`, and lint as part of `alight run`.
+
+use std::fs;
+
+use crate::project::Project;
+
+const SUITE: (&str, &str) = ("lit.toml", "name = 's'\nfeatures = ['big_oven']");
+const RUN: &str = "; RUN: echo apple | FileCheck %s\n; CHECK: apple\n";
+
+/// Each finding's line and rule.
+fn findings(text: &str) -> Vec<String> {
+    let output = Project::new(&[SUITE, ("a.test", text)]).alight(&["lint", "a.test"]);
+    output.exits(i32::from(!output.stdout.is_empty()));
+    let place_and_rule = |line: &str| line.split(':').skip(1).take(2).collect::<String>();
+    output.stdout.lines().map(place_and_rule).collect()
+}
+
+#[test]
+fn finds_and_mends_each_slip() {
+    let slips = [
+        ("; CHECK-NXET: x", "misspelt-directive", "; CHECK-NEXT: x"),
+        ("; CHECK-label: x", "misspelt-directive", "; CHECK-LABEL: x"),
+        ("; CHECKLABEL: x", "misspelt-directive", "; CHECK-LABEL: x"),
+        ("; CHECK NEXT: x", "misspelt-directive", "; CHECK-NEXT: x"),
+        ("; CHECK- NEXT: x", "misspelt-directive", "; CHECK-NEXT: x"),
+        ("; CHECK=LABEL: x", "misspelt-directive", "; CHECK-LABEL: x"),
+        ("; CHECK-COUNT2: x", "misspelt-directive", "; CHECK-COUNT-2: x"),
+        ("ret ; CHECK-NXET: x", "misspelt-directive", "ret ; CHECK-NEXT: x"),
+        ("; CHECk: x", "misspelt-prefix", "; CHECK: x"),
+        ("; CEHCK-NEXT: x", "misspelt-prefix", "; CHECK-NEXT: x"),
+        ("; CHEK: x", "misspelt-prefix", "; CHECK: x"),
+        ("; UNSUPORTED: big_oven", "misspelt-keyword", "; UNSUPPORTED: big_oven"),
+        ("; REQUIRE: asserts", "misspelt-keyword", "; REQUIRES: asserts"),
+        ("; REQUIRES: big-oven", "misspelt-feature", "; REQUIRES: big_oven"),
+        ("; XFAIL: a && !system_linux", "misspelt-feature", "; XFAIL: a && !system-linux"),
+        ("; CHECK-NOT worm", "missing-colon", "; CHECK-NOT: worm"),
+        ("; CHECK; ret", "missing-colon", "; CHECK: ret"),
+        ("; CHECK-EMPTY", "missing-colon", "; CHECK-EMPTY:"),
+        ("; RUN cat %s", "missing-colon", "; RUN: cat %s"),
+        ("; REQUIRES asserts", "missing-colon", "; REQUIRES: asserts"),
+        ("; CHECK-NEXT : x", "misplaced-colon", "; CHECK-NEXT: x"),
+        ("; RUN : cat %s", "misplaced-colon", "; RUN: cat %s"),
+        ("; CHECK:-NEXT x", "misplaced-colon", "; CHECK-NEXT: x"),
+        ("; CHECK-NOT:: x", "misplaced-colon", "; CHECK-NOT: x"),
+        (
+            r"; CHECK:  {{\d+}}  [[X:[\w.]+]]",
+            "perl-escape",
+            "; CHECK:  {{[0-9]+}}  [[X:[[:alnum:]_.]+]]",
+        ),
+    ];
+    for (slip, rule, mended) in slips {
+        assert_eq!(findings(&format!("{RUN}{slip}\n")), [format!("3 {rule}")], "{slip}");
+        let project = Project::new(&[SUITE, ("a.test", &format!("{RUN}{slip}\n"))]);
+        project.alight(&["lint", "--fix", "a.test"]).exits(0).prints("fixed a.test:3");
+        assert_eq!(fs::read_to_string(project.path("a.test")).unwrap(), format!("{RUN}{mended}\n"));
+    }
+}
+
+#[test]
+fn leaves_doubtful_mistakes_to_a_person() {
+    let mistakes = [
+        ("; CHECK-NO: x", "misspelt-directive", "write `CHECK-NOT:`"),
+        ("; CHECK-DAG-LABEL: x", "misspelt-directive", "keep one suffix"),
+        ("; ROTTEN-LABEL: x\n; ROTTEN-NEXT: y", "unused-prefix", "2 check lines"),
+        ("; CHECK-BE: x", "unused-prefix", "`CHECK-BE`"),
+        ("; CHECK-NOT: [[X:r.]]", "capture-in-not", "never sets `X`"),
+        (r"; CHECK-NOT: {{\bmov}}", "perl-escape", "the letter b"),
+        ("; REQUIRES: assert", "misspelt-feature", "write `asserts`"),
+        ("; RUN: true \\", "malformed-test", "unterminated"),
+    ];
+    for (mistake, rule, advice) in mistakes {
+        let text = format!("{RUN}{mistake}\n");
+        let project = Project::new(&[SUITE, ("a.test", &text)]);
+        let output = project.alight(&["lint", "--fix", "a.test"]);
+        output.exits(1).prints(&format!("a.test:3: {rule}: ")).prints(advice).prints("1 finding ");
+        assert_eq!(fs::read_to_string(project.path("a.test")).unwrap(), text);
+    }
+}
+
+#[test]
+fn passes_over_prose_code_and_lines_that_are_off_on_purpose() {
+    let innocent = r"; NOTE: Assertions are below
+; TODO: fold this
+; FIXME-NEXT: ret i32 0
+; XCHECK: old
+; RUNX: opt %s | FileCheck %s
+; COM: CHECK-NXET: x
+; CHECK that the load is gone
+; Check: that it is folded
+; RUN lines are above
+; Requires: a great deal of memory
+; PR1234: crashed
+; CHECK: {{\\d}} C:\dir {{[ \t]}}
+; CHECK-NOT: [[R:r.]], [[R]]
+; CHECK{LITERAL}: {{\d}}
+; REQUIRES: arc-registered-target, msan, big_oven2
+check:
+  Check: [[VALUE]]
+";
+    assert_eq!(findings(&format!("{RUN}{innocent}")), [""; 0]);
+}
+
+#[test]
+fn finds_checks_that_nothing_runs() {
+    assert_eq!(findings("RUN: echo apple\nCHECK: plum\nCHECK-NEXT: pear\n"), ["2 no-filecheck"]);
+}
+
+#[test]
+fn follows_filecheck_wherever_a_line_hides_it() {
+    for run in [
+        "env A=1 not FileCheck %s -check-prefix B",
+        "true %if fast %{ | FileCheck %s --check-prefix=B %}",
+        "sh -c 'echo | FileCheck %s --check-prefix=B'",
+        "for p in A B; do echo | FileCheck %s --check-prefix=$p; done",
+        "sed s/x/y/ %s > %t && FileCheck %t --check-prefixes=A,B",
+        "python3 checker.py %s",
+    ] {
+        assert_eq!(findings(&format!("RUN: {run}\nB-LABEL: x\n")), [""; 0], "{run}");
+    }
+}
+
+#[test]
+fn counts_prefixes_that_a_neighbour_enables() {
+    let lender = format!("{RUN}; B-LABEL: x\n");
+    let project = Project::new(&[SUITE, ("a.test", &lender)]);
+    project.alight(&["lint", "a.test"]).exits(1);
+    project.write("b.test", "RUN: echo x | FileCheck %S/a.test --check-prefix=B");
+    project.alight(&["lint", "a.test"]).exits(0);
+    project.alight(&["lint", "."]).exits(0);
+}
+
+#[test]
+fn runs_no_tool() {
+    let project = Project::new(&[SUITE, ("a.test", "RUN: touch %S/ran")]);
+    project.alight(&["lint", "."]).exits(0);
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn silences_a_rule_for_a_line_a_suite_or_a_command() {
+    let allowed =
+        format!("{RUN}; LINT-ALLOW: perl-escape, misspelt-prefix\n; CHECk: x\n; CHECk: y\n");
+    assert_eq!(findings(&allowed), ["5 misspelt-prefix"]);
+
+    let project = Project::new(&[SUITE, ("a.test", &allowed)]);
+    project.alight(&["lint", "--allow=misspelt-prefix", "."]).exits(0);
+    project.write("lit.toml", "lint_allow = ['misspelt-prefix']");
+    project.alight(&["lint", "."]).exits(0);
+    project.write("lit.toml", "lint_allow = ['mispelt']");
+    project.alight(&["lint", "."]).exits(2).prints("lit.toml:1: there is no lint rule 'mispelt'");
+
+    let config = "import lit.formats\nconfig.suffixes = ['.test']\nconfig.test_format = lit.formats.ShTest()\n";
+    let project = Project::new(&[("lit.cfg.py", config), ("a.test", &allowed)]);
+    project.alight(&["lint", "."]).exits(1);
+    project.write("lit.cfg.py", format!("{config}config.lint_allow = ['misspelt-prefix']"));
+    project.alight(&["lint", "."]).exits(0);
+}
+
+#[test]
+fn a_fix_keeps_every_other_byte() {
+    let text = |word: &str| {
+        [b"\xef\xbb\xbfRUN: FileCheck %s\r\n\t; caf\xe9\r\n", word.as_bytes(), b":\tx"].concat()
+    };
+    let project = Project::new(&[SUITE]);
+    project.write("a.test", text("CHECK-LABLE"));
+    project.alight(&["lint", "--fix", "a.test"]).exits(0);
+    assert_eq!(fs::read(project.path("a.test")).unwrap(), text("CHECK-LABEL"));
+}
+
+#[test]
+fn names_a_missing_path() {
+    Project::new(&[SUITE, ("a.test", RUN)])
+        .alight(&["lint", "a.test", "b.test"])
+        .exits(2)
+        .prints("b.test");
+}
+
+#[test]
+fn a_run_counts_findings_and_only_strict_fails_on_them() {
+    let project = Project::new(&[SUITE, ("a.test", &format!("{RUN}; CHECK-NXET: x\n"))]);
+    project.alight(&["run", "."]).exits(0).prints("PASS: ").prints("1 lint finding;");
+    project
+        .alight(&["run", "--strict", "."])
+        .exits(1)
+        .prints("PASS: ")
+        .prints("a.test:3: misspelt-directive");
+    project.write("a.test", RUN);
+    assert!(!project.alight(&["run", "--strict", "."]).exits(0).stdout.contains("lint"));
+}

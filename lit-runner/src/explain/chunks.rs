@@ -1,0 +1,38 @@
+//! The parts of a test that a tool reads one at a time under `-split-input-file`.
+
+use std::ops::Range;
+
+use crate::CommandTrace;
+
+const OPTION: &str = "split-input-file";
+const DEFAULT_MARKER: &str = "// -----";
+
+/// The line on which each chunk starts: line 1, then each marker.
+pub(crate) struct Chunks {
+    starts: Vec<usize>,
+}
+
+impl Chunks {
+    /// The chunks of `text`, if one of `commands` splits its input.
+    pub fn of(commands: &[CommandTrace], text: &[u8]) -> Option<Self> {
+        let mut words = commands.iter().flat_map(|command| &command.args);
+        let value = words.find_map(|word| word.trim_start_matches('-').strip_prefix(OPTION))?;
+        let marker = value.strip_prefix('=').filter(|marker| !marker.is_empty());
+        let marker = marker.unwrap_or(DEFAULT_MARKER).as_bytes();
+        let lines = (1..).zip(text.split(|byte| *byte == b'\n'));
+        let markers =
+            lines.filter(|(_, line)| line.trim_ascii() == marker).map(|(number, _)| number);
+        Some(Self { starts: std::iter::once(1).chain(markers).collect() })
+    }
+
+    /// The first line of the chunk that holds `line`.
+    pub fn start_of(&self, line: usize) -> usize {
+        self.starts[self.starts.partition_point(|start| *start <= line).saturating_sub(1)]
+    }
+
+    /// Each chunk's lines, counted from 1, in a file of `lines` lines.
+    pub fn ranges(&self, lines: usize) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.starts[1..].iter().copied().chain([lines + 1]);
+        self.starts.iter().zip(ends).map(|(start, end)| *start..end)
+    }
+}

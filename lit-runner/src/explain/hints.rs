@@ -1,0 +1,34 @@
+//! The commands that a person would type next.
+
+use crate::style::short_path;
+use crate::text::shell_quoted;
+use crate::{Runner, Test};
+
+/// Makes `alight` commands about one test, with the options that its suite was loaded under.
+pub(crate) struct Hints {
+    test_and_options: String,
+}
+
+impl Hints {
+    pub fn new(runner: &Runner, test: &Test) -> Self {
+        let options = runner.options();
+        let path = short_path(&test.suite.folder.join(&test.path_in_suite));
+        let mut words = vec![if path.starts_with('-') { format!("./{path}") } else { path }];
+        for (name, value) in &options.parameters {
+            words.push(format!("-D{name}={value}"));
+        }
+        words.extend(options.path.iter().map(|folder| format!("--path={}", folder.display())));
+        let words: Vec<_> = words.iter().map(|word| shell_quoted(word)).collect();
+        Self { test_and_options: words.join(" ") }
+    }
+
+    /// Each of `options` is a name and its value.
+    pub fn command(&self, subcommand: &str, options: &[(&str, &str)]) -> String {
+        let mut command = format!("alight {subcommand} {}", self.test_and_options);
+        for (name, value) in options {
+            let joint = if value.starts_with('-') { "=" } else { " " };
+            command.extend([" --", name, joint, &shell_quoted(value)]);
+        }
+        command
+    }
+}

@@ -1,0 +1,118 @@
+//! Which prefixes a test's RUN lines enable, in its own file and in others.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::heads::is_word_byte;
+use crate::shell::outline::{self, Stage};
+use crate::shell::without_dots;
+use crate::{RunLine, Test};
+
+const INTERPRETERS: [&str; 4] = ["sh", "bash", "perl", "ruby"];
+
+/// What FileCheck looks for in one file.
+#[derive(Default)]
+pub(super) struct Enabled {
+    /// The check prefixes of the calls that lint can read.
+    pub prefixes: Vec<String>,
+    /// Comment prefixes, and the words of lines that reach FileCheck in ways that lint cannot follow.
+    pub excused: BTreeSet<String>,
+    /// The file is given to a script, which may check it for anything.
+    pub is_unknown: bool,
+}
+
+impl Enabled {
+    pub fn has(&self, prefix: &str) -> bool {
+        self.prefixes.iter().any(|enabled| enabled == prefix)
+    }
+
+    pub fn runs_filecheck(&self) -> bool {
+        self.is_unknown || !self.prefixes.is_empty() || !self.excused.is_empty()
+    }
+
+    pub fn add(&mut self, prefixes: impl IntoIterator<Item = impl AsRef<str>>) {
+        for prefix in prefixes {
+            if !self.has(prefix.as_ref()) {
+                self.prefixes.push(prefix.as_ref().to_owned());
+            }
+        }
+    }
+
+    fn excuse_words(&mut self, text: &str) {
+        let words = text.split(|c| !u8::try_from(c).is_ok_and(is_word_byte));
+        self.excused.extend(words.chain(["CHECK"]).map(str::to_owned));
+    }
+}
+
+/// A file that one test uses as a check file although it is not that test's own.
+pub(super) struct Loan {
+    pub path: PathBuf,
+    pub prefixes: Vec<String>,
+}
+
+pub(super) fn read(test: &Test, lines: &[RunLine]) -> (Enabled, Vec<Loan>) {
+    let (mut enabled, mut loans) = (Enabled::default(), Vec::new());
+    let source = test.source_path();
+    for line in lines {
+        let mut understood = 0;
+        for stage in outline::stages(&line.command) {
+            let Some(call) = stage.filecheck() else {
+                enabled.is_unknown |= gives_to_script(&stage, &source);
+                continue;
+            };
+            let prefixes = call.options().prefixes();
+            understood += usize::from(prefixes.iter().all(|name| name.bytes().all(is_word_byte)));
+            enabled.excused.extend(call.options().comment_prefixes.iter().cloned());
+            match call.check_path().filter(|path| *path != source).map(without_dots) {
+                // Any other check file may have been made from this one.
+                Some(path) if path != source && is_among_sources(&path, test) => {
+                    loans.push(Loan {
+                        path,
+                        prefixes: prefixes.into_iter().map(Into::into).collect(),
+                    });
+                }
+                _ => enabled.add(prefixes),
+            }
+        }
+        if mentions_of_filecheck(&line.command, &source) > understood
+            || line.written.contains("%if")
+        {
+            enabled.excuse_words(&line.command);
+            enabled.excuse_words(&line.written);
+        }
+    }
+    (enabled, loans)
+}
+
+/// The branches that `%if` did not take may enable prefixes on other machines.
+pub(super) fn excuse_conditionals<'a>(enabled: &mut Enabled, steps: impl Iterator<Item = &'a str>) {
+    steps.filter(|text| text.contains("%if")).for_each(|text| enabled.excuse_words(text));
+}
+
+fn is_among_sources(path: &Path, test: &Test) -> bool {
+    path.is_absolute() && !path.starts_with(test.output_folder()) && path.is_file()
+}
+
+/// How many words name FileCheck or something like it, such as a wrapper. Folders do not count.
+fn mentions_of_filecheck(command: &str, source: &Path) -> usize {
+    let own_name = source.file_name().unwrap_or_default().to_string_lossy();
+    let names = command.split_ascii_whitespace().map(outline::file_name);
+    let mentions = |name: &&str| {
+        name.as_bytes()
+            .windows("filecheck".len())
+            .any(|part| part.eq_ignore_ascii_case(b"filecheck"))
+            && !name.starts_with(&*own_name)
+    };
+    names.filter(mentions).count()
+}
+
+fn gives_to_script(stage: &Stage, source: &Path) -> bool {
+    let program = stage.program();
+    let is_script = INTERPRETERS.contains(&program)
+        || program.starts_with("python")
+        || program.ends_with(".py")
+        || program.ends_with(".sh")
+        || program.contains("check")
+        || program.contains("Check");
+    is_script && stage.args()[1..].iter().any(|word| Path::new(&word.text) == source)
+}

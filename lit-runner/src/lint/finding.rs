@@ -1,0 +1,144 @@
+//! What lint reports, and applying the fixes that are certain.
+
+use std::fs;
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use termcolor::WriteColor;
+
+use super::Rule;
+use super::heads::Head;
+use crate::style::{Paint, paint, printable, short_path};
+use crate::{Error, os};
+
+/// One mistake.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The test's file.
+    pub path: PathBuf,
+    /// The line, counted from 1.
+    pub line: usize,
+    /// The kind of mistake.
+    pub rule: Rule,
+    /// What is wrong.
+    pub message: String,
+    /// The likely fix, in words.
+    pub advice: String,
+    edits: Vec<Edit>,
+    /// Where the word that the finding is about starts, and the line from there on.
+    anchor: (usize, Vec<u8>),
+}
+
+#[derive(Clone, Debug)]
+struct Edit {
+    range: Range<usize>,
+    text: String,
+}
+
+impl Finding {
+    /// Whether the fix is certain, so that [`fix`] applies it.
+    pub fn is_fixable(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
+    /// Writes the line `file:line: rule: message; advice`.
+    ///
+    /// # Errors
+    /// Those of the writer.
+    pub fn write(&self, out: &mut dyn WriteColor) -> io::Result<()> {
+        paint(out, Paint::Bold, format_args!("{}:{}: ", short_path(&self.path), self.line))?;
+        paint(out, Paint::Yellow, self.rule)?;
+        writeln!(out, ": {}; {}", printable(&self.message), self.advice)
+    }
+}
+
+/// Applies the certain fixes among `findings`, replacing each file in one step.
+///
+/// # Errors
+/// A file cannot be read or written, or has changed since it was linted.
+pub fn fix(findings: &[Finding]) -> Result<(), Error> {
+    let fixable: Vec<&Finding> = findings.iter().filter(|finding| finding.is_fixable()).collect();
+    fixable.chunk_by(|a, b| a.path == b.path).try_for_each(fix_file)
+}
+
+fn fix_file(findings: &[&Finding]) -> Result<(), Error> {
+    let path = &findings[0].path;
+    let mut text = fs::read(path).map_err(|error| Error::in_file(path, error))?;
+    let is_in_place = |Finding { anchor: (start, line), .. }: &Finding| {
+        text.get(*start..).is_some_and(|rest| rest.starts_with(line))
+    };
+    if let Some(moved) = findings.iter().find(|finding| !is_in_place(finding)) {
+        return Err(Error::at_line(path, moved.line, "the file changed while it was being linted"));
+    }
+    let mut edits: Vec<&Edit> = findings.iter().flat_map(|finding| &finding.edits).collect();
+    edits.sort_by_key(|edit| std::cmp::Reverse(edit.range.start));
+    for edit in edits {
+        text.splice(edit.range.clone(), edit.text.bytes());
+    }
+    os::replace_file(path, |out| out.write_all(&text)).map_err(|error| Error::in_file(path, error))
+}
+
+/// A finding before its file is attached.
+pub(super) struct Remark {
+    pub line: usize,
+    pub rule: Rule,
+    message: String,
+    advice: String,
+    edits: Vec<Edit>,
+    anchor: (usize, Vec<u8>),
+}
+
+impl Remark {
+    pub fn new(head: &Head, rule: Rule, message: String) -> Self {
+        let anchor = (head.start, [head.word().as_bytes(), head.after].concat());
+        Self { line: head.line, rule, message, advice: String::new(), edits: Vec::new(), anchor }
+    }
+
+    pub fn malformed(error: &Error) -> Self {
+        Self {
+            line: error.line().unwrap_or(1),
+            rule: Rule::MalformedTest,
+            message: error.cause().lines().collect::<Vec<_>>().join("; "),
+            advice: "correct it, or exclude the file from the suite".to_owned(),
+            edits: Vec::new(),
+            anchor: Default::default(),
+        }
+    }
+
+    pub fn advise(self, advice: impl Into<String>) -> Self {
+        Self { advice: advice.into(), ..self }
+    }
+
+    pub fn edit_if(
+        mut self,
+        is_certain: bool,
+        range: Range<usize>,
+        text: impl Into<String>,
+    ) -> Self {
+        self.edits.extend(is_certain.then(|| Edit { range, text: text.into() }));
+        self
+    }
+
+    /// One finding for two on a line, which is certain only if both are.
+    pub fn with_edits_of(mut self, other: Self) -> Self {
+        if self.edits.is_empty() || other.edits.is_empty() {
+            self.edits.clear();
+        } else {
+            self.edits.extend(other.edits);
+        }
+        self
+    }
+
+    /// Whether another test's RUN lines could prove it wrong.
+    pub fn depends_on_prefixes(&self) -> bool {
+        use Rule::{MisspeltDirective, MisspeltPrefix, NoFileCheck, UnusedPrefix};
+        matches!(self.rule, UnusedPrefix | NoFileCheck | MisspeltPrefix | MisspeltDirective)
+    }
+
+    pub fn in_file(self, path: &Path) -> Finding {
+        let Self { line, rule, message, advice, edits, anchor } = self;
+        Finding { path: path.to_owned(), line, rule, message, advice, edits, anchor }
+    }
+}

@@ -1,0 +1,143 @@
+//! What a RUN line's commands are, read without running it. A line that only bash can run still
+//! has an outline, in which bash's own syntax is plain words.
+
+use std::ffi::OsString;
+use std::ops::Range;
+
+use alight_filecheck::command::Arguments;
+
+use super::lexer::{Token, lex};
+use super::{Dialect, state};
+
+/// A word without its quotes, and where it is in the line.
+#[derive(Clone)]
+pub(crate) struct Word {
+    pub text: String,
+    pub span: Range<usize>,
+}
+
+/// One command of a line.
+#[derive(Default)]
+pub(crate) struct Stage {
+    /// Never empty.
+    pub words: Vec<Word>,
+    /// The file after `<`.
+    pub input: Option<Word>,
+    /// What follows each `>` and its kin. The spans include the operators.
+    pub outputs: Vec<Word>,
+    /// Which of the line's pipelines it is in, counted from 0.
+    pub pipeline: usize,
+    pub span: Range<usize>,
+}
+
+/// The commands of `line`; none if it cannot even be split into words.
+pub(crate) fn stages(line: &str) -> Vec<Stage> {
+    let Ok(lexed) = lex(line, Dialect::Lit) else { return Vec::new() };
+    let (mut stages, mut stage, mut redirect) = (Vec::new(), Stage::default(), None);
+    for (token, span) in lexed.tokens.into_iter().zip(lexed.spans) {
+        if let Token::Control(operator) = token {
+            let pipeline = stage.pipeline + usize::from(operator != "|");
+            stages.push(std::mem::replace(&mut stage, Stage { pipeline, ..Stage::default() }));
+            continue;
+        }
+        stage.span = if stage.span.is_empty() { span.start } else { stage.span.start }..span.end;
+        match (token, redirect.take()) {
+            (Token::Word(word), None) => stage.words.push(Word { text: word.text, span }),
+            (Token::Word(word), Some(("<" | "<&", start))) => {
+                stage.input = Some(Word { text: word.text, span: start..span.end });
+            }
+            (Token::Word(word), Some((_, start))) => {
+                stage.outputs.push(Word { text: word.text, span: start..span.end });
+            }
+            (Token::Redirect { operator, .. }, _) => redirect = Some((operator, span.start)),
+            (Token::Control(_), _) => {}
+        }
+    }
+    stages.push(stage);
+    stages.retain(|stage| !stage.words.is_empty());
+    stages
+}
+
+/// The last part of a program's path.
+pub(crate) fn file_name(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
+}
+
+impl Stage {
+    /// The program and its arguments: the words after any `env` and `not`. Never empty.
+    pub fn args(&self) -> &[Word] {
+        let mut rest = &self.words[..];
+        loop {
+            rest = match rest {
+                [option, _, rest @ ..] if option.text == "-u" && !rest.is_empty() => rest,
+                [word, rest @ ..] if !rest.is_empty() && precedes_program(&word.text) => rest,
+                _ => return rest,
+            };
+        }
+    }
+
+    /// The program's name without its folder.
+    pub fn program(&self) -> &str {
+        file_name(&self.args()[0].text)
+    }
+
+    /// Whether it changes the folder, environment or limits of later commands.
+    pub fn changes_shell(&self) -> bool {
+        let name = &self.words[0].text;
+        name != ":" && state::command(name).is_some()
+    }
+
+    pub fn is_filecheck(&self) -> bool {
+        self.program() == "FileCheck"
+    }
+
+    /// Its arguments, if it is a call of FileCheck that Alight understands.
+    pub fn filecheck(&self) -> Option<Arguments> {
+        let words = self.is_filecheck().then(|| self.args().iter().map(|word| (&word.text).into()));
+        Arguments::parse(&words?.collect::<Vec<OsString>>()).ok()
+    }
+
+    /// The value of each option called one of `names`, in any of LLVM's spellings. The spans include
+    /// the options' names.
+    pub fn option_values(&self, names: &[&str]) -> Vec<Word> {
+        let (mut values, mut words) = (Vec::new(), self.args()[1..].iter());
+        while let Some(word) = words.next() {
+            let Some(option) = word.text.strip_prefix('-') else { continue };
+            let option = option.strip_prefix('-').unwrap_or(option);
+            match option.split_once('=') {
+                Some((name, value)) if names.contains(&name) => {
+                    values.push(Word { text: value.to_owned(), span: word.span.clone() });
+                }
+                None if names.contains(&option) => values.extend(words.next().map(|value| Word {
+                    text: value.text.clone(),
+                    span: word.span.start..value.span.end,
+                })),
+                _ => {}
+            }
+        }
+        values
+    }
+}
+
+fn precedes_program(word: &str) -> bool {
+    matches!(file_name(word), "env" | "not" | "!" | "--crash" | "-i")
+        || word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']))
+}
+
+/// `line` with each of the spans, which must not overlap, replaced.
+pub(crate) fn edited(line: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
+    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+    edits.dedup_by_key(|(span, _)| span.start);
+    let mut line = line.to_owned();
+    for (span, text) in edits {
+        let start = if text.is_empty() {
+            line[..span.start].trim_end_matches(' ').len()
+        } else {
+            span.start
+        };
+        // The blank before a command's first word may belong to the text before that command.
+        let start = if line[..start].ends_with(['|', '&', ';']) { span.start } else { start };
+        line.replace_range(start..span.end, text);
+    }
+    line
+}

@@ -14,7 +14,7 @@ use crate::index::FunctionChange;
 use crate::options::Key;
 use crate::problem::{Findings, Problem, Stop};
 use crate::repair::{self, Spelling};
-use crate::source::Source;
+use crate::source::{BOM, Source};
 use crate::task::{Task, runs_tool};
 use crate::verify::Check;
 use crate::{Settings, losses, split};
@@ -76,7 +76,13 @@ impl Planner<'_> {
         }
         let Captured { mut checks, faults } = capture(self.runner, &brief.with_binary(test))?;
         let task = self.choose(&brief, &source, text, &checks);
-        faults.into_iter().try_for_each(|fault| self.tolerate(fault, task.as_ref(), &checks))?;
+        for mut fault in faults {
+            if text.starts_with(BOM) {
+                fault.problem.message +=
+                    "\nthe test starts with a byte order mark, which LLVM's tools reject";
+            }
+            self.tolerate(fault, task.as_ref(), &checks)?;
+        }
         let failing = checks.iter().filter(|check| !check.holds);
         let failures: Vec<_> = failing
             .map(|check| Problem::at(check.line, check.fault(text).unwrap_or_default()))

@@ -17,6 +17,8 @@ pub(super) struct Bounds {
 pub(super) enum Heading {
     /// `f: # @f`, with this comment marker.
     Commented(&'static str),
+    /// `f: # @f`, where the script does not expect quotes.
+    Unquoted,
     /// `f:`
     Bare,
     /// `_f:`
@@ -165,6 +167,8 @@ impl<'a> Listing<'a> {
         let rest = rest.trim_ascii_start();
         let name = match self.bounds.heading {
             Heading::Commented(marker) => return self.commented_heading(label, rest, marker),
+            Heading::Unquoted if rest.contains('"') && !self.corrects => None,
+            Heading::Unquoted => return self.commented_heading(label, rest, "#"),
             Heading::Bare if self.corrects && label.starts_with('"') => {
                 return rest.is_empty().then_some((unquoted(label), label));
             }

@@ -20,7 +20,7 @@ pub(crate) fn review(
     force: bool,
     findings: &mut Findings,
 ) -> Result<Plan, Problem> {
-    if result.text == old_text && result.disagreements.is_empty() {
+    if result.text == old_text && result.disagreements.is_empty() && !result.considered.is_empty() {
         return Ok(result.text.into());
     }
     let sources = [old_text, &result.text].map(Source::new);
@@ -44,9 +44,13 @@ pub(crate) fn review(
     {
         let message =
             format!("{} finds no function to check in the tool's output", task.generator.script());
-        let is_tolerated = force || task.as_script && old.checks().next().is_none();
-        if is_tolerated { &mut findings.warnings } else { &mut refusals }
-            .push(Problem::at(task.runs[0].line, message));
+        let (problem, had_none) =
+            (Problem::at(task.runs[0].line, message), old.checks().next().is_none());
+        if had_none {
+            findings.add_defect(problem.clone());
+        }
+        let is_tolerated = force || task.as_script && had_none;
+        if is_tolerated { &mut findings.warnings } else { &mut refusals }.push(problem);
     }
     if let Some(refusal) = Problem::joined(refusals) {
         return Err(refusal);

@@ -16,7 +16,7 @@ use clap::{ColorChoice, Parser};
 
 use self::session::{Action, Session};
 use super::Command;
-use crate::shared::{SuiteArguments, say};
+use crate::shared::{SuiteArguments, find_tests, say};
 
 const ABOUT: &str = "Regenerate or repair the CHECK lines of tests";
 
@@ -93,7 +93,7 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     let mut options = arguments.suite.options()?;
     options.workers = arguments.workers.map_or(options.workers, usize::from);
     let workers = options.workers;
-    let runner = start(options, &arguments.paths)?;
+    let runner = start(options)?;
     let tests = find_tests(&runner, &arguments.paths)?;
 
     let action = match arguments {
@@ -121,35 +121,8 @@ pub fn update_failed(runner: &Runner, mut tests: Vec<Test>, workers: usize) -> i
     Ok(())
 }
 
-fn start(options: Options, paths: &[PathBuf]) -> io::Result<Runner> {
-    for path in paths {
-        path.metadata().map_err(|error| {
-            io::Error::new(error.kind(), format!("{}: {error}", path.display()))
-        })?;
-    }
+fn start(options: Options) -> io::Result<Runner> {
     let runner = Runner::new(options)?;
     runner.interrupt_on_signals()?;
     Ok(runner)
-}
-
-fn find_tests(runner: &Runner, paths: &[PathBuf]) -> io::Result<Vec<Test>> {
-    let found = runner.discover_files(paths).or_else(|error| {
-        // In LLVM's source tree the configuration only loads from a build folder, and people are
-        // used to updating there with the tools on PATH.
-        if error.path().extension().is_some_and(|suffix| suffix == "toml") {
-            return Err(error);
-        }
-        let cause = error.cause().lines().last().unwrap_or_default();
-        say(format_args!(
-            "warning: taking tools from PATH, since {} does not load: {cause}",
-            error.path().display()
-        ));
-        runner.discover_without_suites(paths)
-    });
-    let found = found.map_err(io::Error::other)?;
-    found.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-    if found.tests.is_empty() {
-        return Err(io::Error::other("there are no tests to update"));
-    }
-    Ok(found.tests)
 }

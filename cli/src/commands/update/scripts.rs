@@ -43,7 +43,11 @@ pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
     let mut options = Options::default();
     options.alight = Some(std::env::current_exe()?);
     let workers = options.workers;
-    let runner = super::start(options, &arguments.tests)?;
+    for path in &arguments.tests {
+        path.metadata()
+            .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
+    }
+    let runner = super::start(options)?;
     let tests = runner.discover_without_suites(&arguments.tests).map_err(io::Error::other)?.tests;
     let mut all_well = true;
     Proposal::for_each(&runner, &tests, &settings, workers, |proposal| {

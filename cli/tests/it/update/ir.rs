@@ -294,3 +294,14 @@ fn one_test_may_have_checks_for_opt_for_llc_and_by_hand() {
     let test = updated(&project, "t.ll", &[]);
     assert!(test.contains("; ASM-NEXT:    nop\n") && test.ends_with("; SUM: total 2\n"), "{test}");
 }
+
+#[test]
+fn run_lines_that_need_bash_are_captured_too() {
+    let module = "define void @f() {\n  ret void\n}\n";
+    let runs = "; RUN: file=%S/out; opt $file | FileCheck %s\n; RUN: echo total $((1 + 1)) | FileCheck %s --check-prefix=SUM\n";
+    let project =
+        suite(&[("t.ll", &format!("{BANNER}\n{runs}; SUM: total 1\n{module}")), ("out", module)]);
+    project.write("lit.toml", format!("shell = 'bash'\n{}", super::CONFIG));
+    let test = updated(&project, "t.ll", &[]);
+    assert_eq!(checks(&test), "; SUM: total 2\n; CHECK-LABEL: @f(\n; CHECK-NEXT:    ret void\n");
+}

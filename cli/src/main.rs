@@ -7,10 +7,13 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use commands::{COMMANDS, Command};
+use commands::{AS_FLAG, COMMANDS, Command};
 
 fn main() -> ExitCode {
     let mut args: Vec<OsString> = std::env::args_os().collect();
+    if let Some(name) = args.get(1).and_then(|word| word.to_str()?.strip_prefix(AS_FLAG)) {
+        args.splice(..2, [OsString::from(name)]);
+    }
     if let Some(command) = args.first().and_then(|name| replaced_program(name)) {
         return (command.main)(args);
     }

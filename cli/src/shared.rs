@@ -102,3 +102,8 @@ pub fn uses_colour(choice: ColorChoice) -> bool {
 pub fn say(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
+
+/// Prints any error, which makes the status 2.
+pub fn exit_status(outcome: Result<u8, impl Display>) -> std::process::ExitCode {
+    outcome.inspect_err(|error| say(format_args!("error: {error}"))).unwrap_or(2).into()
+}

@@ -23,6 +23,7 @@
 
 pub mod bisect;
 mod builtins;
+mod changes;
 mod config;
 mod discovery;
 mod error;
@@ -49,6 +50,7 @@ mod times;
 mod variant;
 mod warm;
 
+pub use changes::Snapshot;
 pub use discovery::Discovery;
 pub use error::Error;
 pub use overrides::Overrides;
@@ -62,6 +64,6 @@ pub use shell::{CheckRecord, CommandTrace, LineTrace, Mode, Trace};
 pub use test::Test;
 pub use warm::Warm;
 #[doc(hidden)]
-pub use {builtins::run_utility, shell::journaled_check};
+pub use {builtins::read_standard_input, builtins::run_utility, shell::journaled_check};
 #[doc(hidden)]
 pub use {script::compile_python_regex, text::counted};

@@ -15,7 +15,7 @@ use crate::shims::{self, Shims};
 use crate::warm::{Warm, WarmState};
 use crate::{Error, Launcher, Order, Overrides, RunLine, Test, limits};
 
-const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+pub(crate) const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
 
 /// The least serious kind of message that is printed.

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use alight_lit_runner::bisect::{Bisection, Question};
 use alight_lit_runner::{DiagnosticLevel, Runner, counted};
-use clap::{ColorChoice, Parser};
+use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
 use crate::shared::{self, SuiteArguments, say};
@@ -20,7 +20,8 @@ const EXITS: &str = "Exits with 0 if nothing fails, 1 if something does, and 125
 const CANNOT_RUN: u8 = 125;
 const INTERRUPTED: u8 = 130;
 
-pub const COMMAND: Command = Command { name: "bisect", about: ABOUT, replaces: &[], main };
+pub const COMMAND: Command =
+    Command { name: "bisect", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
 
 #[derive(Parser)]
 #[command(about = ABOUT, after_help = EXITS)]

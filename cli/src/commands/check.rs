@@ -1,12 +1,12 @@
 //! `alight check`, also known as `FileCheck`.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use alight_filecheck::command::Host;
-use alight_lit_runner::journaled_check;
+use alight_lit_runner::{journaled_check, read_standard_input};
 use termcolor::{BufferedStandardStream, ColorChoice};
 
 pub fn main(args: Vec<OsString>) -> ExitCode {
@@ -30,8 +30,6 @@ impl Host for ThisProcess {
     }
 
     fn read_stdin(&mut self) -> io::Result<Vec<u8>> {
-        let mut input = Vec::new();
-        io::stdin().read_to_end(&mut input)?;
-        Ok(input)
+        read_standard_input()
     }
 }

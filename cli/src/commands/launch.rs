@@ -6,13 +6,14 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use alight_lit_runner::Launcher;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use super::{Command, run};
 
 const ABOUT: &str = "Run a Python script that starts lit, such as a build's llvm-lit";
 
-pub const COMMAND: Command = Command { name: "launch", about: ABOUT, replaces: &[], main };
+pub const COMMAND: Command =
+    Command { name: "launch", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
 
 #[derive(Parser)]
 #[command(name = "alight launch", about = ABOUT)]

@@ -8,14 +8,15 @@ use std::process::ExitCode;
 
 use alight_lit_runner::lint::{self, Finding, Linter, Rule};
 use alight_lit_runner::{DiagnosticLevel, Runner, counted};
-use clap::{ColorChoice, Parser};
+use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
 use crate::shared::{self, SuiteArguments, say};
 
 const ABOUT: &str = "Find what tests say that nothing will ever check";
 
-pub const COMMAND: Command = Command { name: "lint", about: ABOUT, replaces: &[], main };
+pub const COMMAND: Command =
+    Command { name: "lint", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
 
 #[derive(Parser)]
 #[command(about = ABOUT, after_help = "Exits with 0 if there is no finding, 1 if there is, and 2 on an error.")]

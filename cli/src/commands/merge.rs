@@ -8,15 +8,16 @@ use std::process::ExitCode;
 
 use alight_lit_runner::counted;
 use alight_lit_runner::report::{Format, Level, ReportFile, Results, Terminal, TerminalOptions};
-use clap::{ColorChoice, Parser};
+use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
 use super::run::write_reports;
-use crate::shared::{say, uses_colour};
+use crate::shared::{exit_status, say, uses_colour};
 
 const ABOUT: &str = "Join the JSON reports of a run's shards into one verdict";
 
-pub const COMMAND: Command = Command { name: "merge", about: ABOUT, replaces: &[], main };
+pub const COMMAND: Command =
+    Command { name: "merge", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
 
 #[derive(Parser)]
 #[command(about = ABOUT)]
@@ -33,6 +34,9 @@ struct Arguments {
     /// Write them as JUnit-style XML
     #[arg(long, value_name = "FILE")]
     xunit_xml_output: Option<PathBuf>,
+    /// Write them as one web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Write each test's time, for `alight run --shard-times`
     #[arg(long, value_name = "FILE")]
     times_output: Option<PathBuf>,
@@ -45,10 +49,7 @@ struct Arguments {
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    ExitCode::from(merge(&Arguments::parse_from(args)).unwrap_or_else(|error| {
-        say(format_args!("error: {error}"));
-        2
-    }))
+    exit_status(merge(&Arguments::parse_from(args)))
 }
 
 fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
@@ -56,6 +57,7 @@ fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
     let asked = [
         (Format::Json, &arguments.output),
         (Format::Xunit, &arguments.xunit_xml_output),
+        (Format::Html, &arguments.html),
         (Format::Times, &arguments.times_output),
     ];
     let files = asked.map(|(format, path)| Some(ReportFile::new(format, path.as_ref()?)));

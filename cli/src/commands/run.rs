@@ -7,6 +7,7 @@ mod linting;
 mod output;
 mod reports;
 mod selection;
+mod watch;
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ use std::process::ExitCode;
 
 use alight_lit_runner::report::{self, History, ReportFile, Results, Terminal};
 use alight_lit_runner::{DiagnosticLevel, Event, Launcher, ResultCode, Runner, Selected, Test};
+use clap::CommandFactory;
 
 use self::arguments::Arguments;
 use super::Command;
@@ -27,6 +29,7 @@ pub const COMMAND: Command = Command {
     about: ABOUT,
     replaces: &["lit", "llvm-lit"],
     main: |args| main_with(args, None),
+    parser: Some(Arguments::command),
 };
 
 /// A shell's status for a process that a signal ended is this plus the signal's number.
@@ -42,15 +45,29 @@ pub fn main_with(args: Vec<OsString>, launcher: Option<Launcher>) -> ExitCode {
 }
 
 fn run(arguments: &Arguments, launcher: Option<Launcher>) -> Outcome<u8> {
-    let mut options = arguments.runner_options()?;
-    options.launcher = launcher;
-    let runner = Runner::new(options)?;
-    runner.interrupt_on_signals()?;
-    let outcome = Session { arguments, runner: &runner, warnings: 0 }.run();
+    if arguments.execution.watch {
+        return match launcher {
+            None => watch::repeat(arguments),
+            Some(_) => {
+                Err("--watch cannot read a launcher's configurations again; use `alight run`"
+                    .into())
+            }
+        };
+    }
+    let runner = new_runner(arguments, launcher)?;
+    let mut session = Session::new(arguments, &runner);
+    let outcome = session.discover().and_then(|tests| session.run(tests));
     // Whatever else went wrong may have come of the signal.
     let Some(signal) = runner.interrupting_signal() else { return outcome };
     outcome.unwrap_or_else(|error| explain(&*error));
     Ok(SIGNALLED + signal)
+}
+
+fn new_runner(arguments: &Arguments, launcher: Option<Launcher>) -> io::Result<Runner> {
+    let mut options = arguments.runner_options()?;
+    options.launcher = launcher;
+    let runner = Runner::new(options)?;
+    runner.interrupt_on_signals().map(|()| runner)
 }
 
 /// Prints `error` if that is called for, and returns the exit status.
@@ -72,10 +89,13 @@ struct Session<'a> {
     warnings: usize,
 }
 
-impl Session<'_> {
-    fn run(mut self) -> Outcome<u8> {
+impl<'a> Session<'a> {
+    fn new(arguments: &'a Arguments, runner: &'a Runner) -> Self {
+        Self { arguments, runner, warnings: 0 }
+    }
+
+    fn run(mut self, tests: Vec<Test>) -> Outcome<u8> {
         let selection = self.arguments.selection.selection()?;
-        let tests = self.discover()?;
         if self.list(&tests)? {
             return Ok(0);
         }

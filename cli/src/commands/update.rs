@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use alight_lit_runner::{Options, Runner, Test};
 use alight_update_checks::{Proposal, ScriptOptions, Settings};
-use clap::{ColorChoice, Parser};
+use clap::{ColorChoice, CommandFactory, Parser};
 
 use self::session::{Action, Session};
 use super::Command;
@@ -20,8 +20,13 @@ use crate::shared::{SuiteArguments, find_tests, say};
 
 const ABOUT: &str = "Regenerate or repair the CHECK lines of tests";
 
-pub const COMMAND: Command =
-    Command { name: "update", about: ABOUT, replaces: scripts::NAMES, main };
+pub const COMMAND: Command = Command {
+    name: "update",
+    about: ABOUT,
+    replaces: scripts::NAMES,
+    main,
+    parser: Some(Arguments::command),
+};
 
 #[derive(Parser)]
 #[command(about = ABOUT)]

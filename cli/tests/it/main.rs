@@ -3,6 +3,7 @@
 mod bisect;
 mod check;
 mod explain;
+mod first_steps;
 mod lint;
 mod native_config;
 mod processes;
@@ -16,3 +17,4 @@ mod shards;
 mod update;
 mod usage;
 mod warm;
+mod watch;

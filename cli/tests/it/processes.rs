@@ -22,7 +22,7 @@ fn suite(shell: &str, tests: &[(&str, &str)]) -> Project {
     project
 }
 
-fn wait_for(what: &str, mut is_so: impl FnMut() -> bool) {
+pub fn wait_for(what: &str, mut is_so: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_so() {
         assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
@@ -42,7 +42,7 @@ fn assert_ends(pid: &str) {
     wait_for("a test's process to end", is_gone);
 }
 
-fn signal(child: &Child, signal: Signal) {
+pub fn signal(child: &Child, signal: Signal) {
     kill_process(Pid::from_child(child), signal).unwrap();
 }
 
@@ -201,6 +201,13 @@ fn endless_output_is_stopped_and_leaves_little_on_disk() {
         let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
         assert!(bytes < 1 << 30, "{bytes} bytes are left by {text}");
     }
+}
+
+#[test]
+fn endless_input_cannot_make_not_filecheck_pass_under_bash() {
+    let project =
+        suite("bash", &[("a.test", "RUN: set +o pipefail; yes | not FileCheck %s\nCHECK: y")]);
+    project.alight(&["run", "-v", "."]).exits(1).prints("MiB were piped");
 }
 
 #[test]

@@ -64,10 +64,7 @@ fn xunit_has_lits_names_and_reasons() {
     assert_eq!([&cases[0], &cases[3]], ["my-suite.my-suite|a.test", "my-suite.d_x|e&.test"]);
     let reasons = ["Missing required feature(s): gpu", "Test not selected (--filter, --max-tests)"];
     assert_eq!(elements(&project, "r.xml", "skipped"), reasons);
-    assert_eq!(
-        elements(&project, "r.xml", "failure"),
-        ["CHECK: expected string not found in input"]
-    );
+    assert_eq!(elements(&project, "r.xml", "failure"), ["CHECK `two`: differs from input line 1"]);
 }
 
 #[test]
@@ -105,9 +102,7 @@ fn reports_are_well_formed_whatever_a_test_prints() {
     );
     project.alight(&["run", "-o", "r.json", "--xunit-xml-output=r.xml", "."]).exits(1);
     let [message] = &elements(&project, "r.xml", "failure")[..] else { panic!() };
-    assert!(
-        message.starts_with("'sh' failed with exit status 1: ]]> \"<&") && !message.contains('\n')
-    );
+    assert!(message.starts_with("sh failed with exit status 1: ") && !message.contains('\n'));
     assert_eq!(verdicts(&project, "r.json"), ["FAIL \u{1}\"<.test"]);
 }
 
@@ -199,9 +194,11 @@ fn github_actions_gets_each_failure_at_its_file_and_line() {
         Output::of(command.env("GITHUB_ACTIONS", "true").env("GITHUB_WORKSPACE", project.path("")));
     output
         .exits(1)
-        .prints("\n::error file=t/check.test,line=2,title=FAIL%3A s %3A%3A check.test::CHECK: expected string")
+        .prints(
+            "\n::error file=t/check.test,line=2,title=FAIL%3A s %3A%3A check.test::CHECK `two`: ",
+        )
         .prints("\n::error file=t/crash%2C1.test,line=2,")
-        .prints("::'sh' failed with exit status 3: 100%25\n")
+        .prints("::sh failed with exit status 3: 100%25\n")
         .prints("\n::error file=t/malformed.test,line=3,")
         .prints("\n::error file=t/bash/line.test,line=2,")
         .prints("\n::error file=t/bash/check.test,line=3,");
@@ -214,4 +211,40 @@ fn github_actions_gets_each_failure_at_its_file_and_line() {
             .starts_with("::stop-commands::")
     );
     assert!(!project.alight(&["run", "-v", "t/check.test"]).stdout.contains("::error"));
+}
+
+/// The data inside a page, which no text in it may be able to end early.
+fn page_data(project: &Project, file: &str) -> Value {
+    let page = fs::read_to_string(project.path(file)).unwrap();
+    let data = page.split_once(r#"type="application/json">"#).unwrap().1.split_once('<').unwrap().0;
+    serde_json::from_str(data).unwrap()
+}
+
+#[test]
+fn the_page_has_each_failures_diff_grid_and_symptom_also_after_a_merge() {
+    let test = |operand: &str| {
+        format!(
+            "RUN: echo ok | FileCheck %s --check-prefix=A\n\
+             RUN: echo 'x = sub {operand}, </script><!--' | FileCheck %s --check-prefix=B\n\
+             RUN: echo ok | FileCheck %s --check-prefix=C\n\
+             A: ok\nB: x = add {operand}, </script><!--\nC: ok"
+        )
+    };
+    let project =
+        Project::new(&[("lit.toml", "name = 's'"), ("a.test", &test("1")), ("b.test", &test("2"))]);
+    project.alight(&["run", "--html=run.html", "-o", "r.json", "."]).exits(1);
+    project.alight(&["merge", "--html=merge.html", "r.json"]).exits(1);
+    for page in ["run.html", "merge.html"] {
+        for test in page_data(&project, page)["tests"].as_array().unwrap() {
+            let evidence = &test[3];
+            assert_eq!(evidence["cause"]["symptom"], "`add` became `sub`");
+            assert!(evidence["explanation"].as_str().unwrap().contains("actual:   x = sub"));
+            let grid =
+                evidence["grid"].as_array().unwrap().iter().map(|row| row["prefixes"].clone());
+            assert_eq!(
+                Value::from_iter(grid),
+                json!([{"A": "passes"}, {"B": "fails"}, {"C": "not reached"}])
+            );
+        }
+    }
 }

@@ -36,7 +36,8 @@ use failure::{Failure, Sort};
 use passes::Probe;
 pub use question::Question;
 use reduce::Reduced;
-use row::{Examined, Row, State};
+use row::{Examined, State};
+pub(crate) use row::{Row, grid_of};
 use serde::Serialize;
 use termcolor::WriteColor;
 

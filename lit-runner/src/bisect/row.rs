@@ -2,17 +2,17 @@
 
 use alight_filecheck::Outcome;
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::failure::{self, Failure, Sort};
 use super::reading::Reading;
 use crate::explain::{Cause, Chunks, Ending, ToolFailure};
 use crate::shell::outline::{self, Stage};
-use crate::{LineTrace, RunLine, Test};
+use crate::{LineTrace, RunLine, Test, Trace};
 
 /// Of two states for one cell, the greater counts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub(super) enum State {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum State {
     #[serde(rename = "unused")]
     Unused,
     #[serde(rename = "passes")]
@@ -23,8 +23,9 @@ pub(super) enum State {
     Fails,
 }
 
-#[derive(Serialize)]
-pub(super) struct Row {
+/// Stored reports hold these: fields may be added, never changed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Row {
     pub run_line: usize,
     pub command: String,
     /// Of the line as a whole.
@@ -40,6 +41,17 @@ pub(super) struct Examined<'a> {
     /// Of the FileCheck calls whose verdicts count.
     pub readings: Vec<Reading<'a>>,
     pub chunks: Option<Chunks>,
+}
+
+/// The grid of a run that stopped at its first failure. Nothing is run again.
+pub(crate) fn grid_of(test: &Test, trace: &Trace) -> Vec<Row> {
+    let source = std::fs::read(test.source_path()).unwrap_or_default();
+    let row = |line: &RunLine| {
+        let traced = trace.lines.iter().find(|traced| traced.run_line.line == line.line);
+        let examined = Examined::new(test, &source, line, traced);
+        examined.row(&Vec::from_iter(&examined.failures(test)), |_| true)
+    };
+    test.run_lines().unwrap_or_default().iter().map(row).collect()
 }
 
 /// The prefixes of each FileCheck call that `line` has.

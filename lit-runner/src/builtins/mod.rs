@@ -14,7 +14,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 pub(crate) use echo::portable_echo;
-pub use standalone::run_utility;
+pub use standalone::{read_standard_input, run_utility};
 
 use crate::os::{self, Environment, OpenMode, Watch};
 use crate::shell::{CheckRecord, standard_stream};

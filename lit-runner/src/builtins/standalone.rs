@@ -1,11 +1,14 @@
 //! `not`, `count` and `split-file` as programs of their own, for bash and other callers.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
 use std::process::Command;
 
 use super::{Invocation, describe, stand_in};
-use crate::os::{self, Environment, Interrupt, Status, Watch};
+use crate::os::{self, Environment, Interrupt, Status, Stop, Watch};
+use crate::runner::TEST_NAME_VARIABLE;
 use crate::shell::Negation;
 
 /// Does the work of LLVM's `not`, `count` or `split-file` on this process's own streams, and returns
@@ -20,10 +23,7 @@ pub fn run_utility(name: &str, args: &[OsString]) -> io::Result<u8> {
         .into_iter()
         .chain(args.iter().map(|word| word.to_string_lossy().into()))
         .collect();
-    let mut read_stdin = || {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-    };
+    let mut read_stdin = read_standard_input;
     let (cwd, environment, interrupt) =
         (std::env::current_dir()?, Environment::new(), Interrupt::new()?);
     let watch = Watch::new(&interrupt, None);
@@ -32,6 +32,24 @@ pub fn run_utility(name: &str, args: &[OsString]) -> io::Result<u8> {
     io::stdout().write_all(&call.stdout)?;
     io::stderr().write_all(&call.stderr)?;
     Ok(code as u8)
+}
+
+/// This process's standard input. In a test it has the limit that built-in commands have, and past that
+/// the process is killed: `not` would turn an exit code into a pass.
+pub fn read_standard_input() -> io::Result<Vec<u8>> {
+    let mut input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    if std::env::var_os(TEST_NAME_VARIABLE).is_none() {
+        let mut bytes = Vec::new();
+        return input.read_to_end(&mut bytes).map(|_| bytes);
+    }
+    let interrupt = Interrupt::new()?;
+    let watch = Watch::new(&interrupt, None);
+    let outcome = os::read_file(&input, &watch);
+    if let Err(Stop::Fault(cause)) = watch.check() {
+        writeln!(io::stderr(), "error: {cause}")?;
+        signal_hook::low_level::raise(libc::SIGKILL)?;
+    }
+    outcome
 }
 
 fn not(args: &[OsString]) -> u8 {

@@ -83,11 +83,11 @@ pub(crate) fn find_program(
     if name.contains('/') {
         return Some(cwd.join(name)).filter(|path| path.is_file());
     }
-    let is_program =
-        |metadata: fs::Metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0;
-    folders
-        .map(|folder| cwd.join(folder).join(name))
-        .find(|path| fs::metadata(path).is_ok_and(is_program))
+    folders.map(|folder| cwd.join(folder).join(name)).find(|path| is_program(path))
+}
+
+pub(crate) fn is_program(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 /// Puts folders before and after those in the environment's PATH.

@@ -4,10 +4,11 @@ use std::io;
 
 use rustix::io::retry_on_intr;
 use rustix::process::{
-    Pid, Signal, WaitOptions, kill_process, kill_process_group, test_kill_process_group, waitpid,
+    Pid, Signal, WaitOptions, getpgid, getpid, kill_process, kill_process_group,
+    test_kill_process_group, waitpid,
 };
 
-use super::table::{command_line, members_and_descendants};
+use super::table::{children_of_main_thread, command_line, members_and_descendants};
 use super::{Launch, Process, Warmth};
 
 #[derive(Default)]
@@ -34,8 +35,15 @@ impl Group {
         process
     }
 
-    pub(super) fn running(&self) -> &[Pid] {
-        &self.running
+    /// The commands that are running, and the members whose parent has gone, if they have been adopted.
+    pub(super) fn roots(&self) -> Vec<Pid> {
+        let mut roots = children_of_main_thread(getpid());
+        roots.retain(|pid| {
+            getpgid(Some(*pid)).is_ok_and(|group| Some(group) == self.leader)
+                && !self.running.contains(pid)
+        });
+        roots.extend(&self.running);
+        roots
     }
 
     /// Takes back a process that has ended.

@@ -40,7 +40,7 @@ impl Growth {
             return Ok(false);
         }
         self.last_look = Instant::now();
-        let mut processes = group.running().to_vec();
+        let mut processes = group.roots();
         while let Some(pid) = processes.pop() {
             processes.extend(children_of_main_thread(pid));
             let mut descriptors =

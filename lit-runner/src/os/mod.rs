@@ -12,8 +12,8 @@ mod warm;
 mod watch;
 
 pub(crate) use files::{
-    OpenMode, extend_search_path, find_program, link_program, open, read_file, real_path,
-    write_script,
+    OpenMode, extend_search_path, find_program, is_program, link_program, open, read_file,
+    real_path, write_script,
 };
 pub(crate) use group::{Group, end_adopted_group};
 pub(crate) use growth::Growth;

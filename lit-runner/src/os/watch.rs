@@ -3,11 +3,12 @@
 use std::cell::OnceCell;
 use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use signal_hook::SigId;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 /// Why a test cannot go on. No `not` or `||` turns one of these into a success.
@@ -30,6 +31,7 @@ pub(crate) struct Interrupt {
     raised: Arc<AtomicBool>,
     /// The last signal to raise it, or 0.
     signal: Arc<AtomicUsize>,
+    handlers: Mutex<Vec<SigId>>,
     reader: PipeReader,
     writer: PipeWriter,
 }
@@ -37,7 +39,13 @@ pub(crate) struct Interrupt {
 impl Interrupt {
     pub fn new() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
-        Ok(Self { raised: Arc::default(), signal: Arc::default(), reader, writer })
+        Ok(Self {
+            raised: Arc::default(),
+            signal: Arc::default(),
+            handlers: Mutex::default(),
+            reader,
+            writer,
+        })
     }
 
     pub fn raise(&self) {
@@ -60,11 +68,25 @@ impl Interrupt {
         // Under `nohup`, losing the terminal is no reason to stop.
         let hangup = Some(SIGHUP).filter(|signal| !super::process::is_ignored(*signal));
         for signal in [SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup) {
-            signal_hook::flag::register_usize(signal, Arc::clone(&self.signal), signal as usize)?;
-            signal_hook::flag::register(signal, Arc::clone(&self.raised))?;
-            signal_hook::low_level::pipe::register(signal, self.writer.try_clone()?)?;
+            self.handlers.lock().unwrap_or_else(PoisonError::into_inner).extend([
+                signal_hook::flag::register_usize(
+                    signal,
+                    Arc::clone(&self.signal),
+                    signal as usize,
+                )?,
+                signal_hook::flag::register(signal, Arc::clone(&self.raised))?,
+                signal_hook::low_level::pipe::register(signal, self.writer.try_clone()?)?,
+            ]);
         }
         Ok(())
+    }
+}
+
+impl Drop for Interrupt {
+    fn drop(&mut self) {
+        for handler in self.handlers.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            signal_hook::low_level::unregister(handler);
+        }
     }
 }
 

@@ -1,26 +1,32 @@
 //! Why a test failed, in one line, and the place to look.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::LazyLock;
 
+use alight_filecheck::command::Call;
+use alight_filecheck::explain::Mismatch;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::explain::{self, ToolFailure};
 use crate::os::Stop;
-use crate::{CommandTrace, LineTrace, ResultCode, Test, TestResult, Trace};
+use crate::{LineTrace, ResultCode, Test, TestResult, Trace};
 
 const LONGEST_MESSAGE: usize = 300;
 
-/// `file:line:column: error: message`, as FileCheck and compilers write it, maybe after a program's name.
-static LOCATED_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^(?:[^\s:]+: )?(.+?):([0-9]+):[0-9]+: (?:fatal )?error: (.+)").expect("valid")
-});
+/// The parts of a message that differ between tests with one fault: paths, and numbers on their own.
+static PARTICULARS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[^\s'`]*/[^\s'`]+|\b[0-9]+\b").expect("a valid regex"));
 
+/// Stored reports hold these: fields may be added, never changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Cause {
     pub file: String,
     pub line: Option<usize>,
     pub message: String,
+    /// The same for tests that failed in the same way.
+    #[serde(default)]
+    pub symptom: String,
 }
 
 impl Cause {
@@ -34,7 +40,7 @@ impl Cause {
             _ if result.code == ResultCode::XPASS => {
                 Some(Self::new(&source, None, "the test passed, but is expected to fail"))
             }
-            Some(trace) => Some(Self::in_trace(&source, trace)),
+            Some(trace) => Some(Self::in_trace(test, trace)),
             None => Self::in_error(&source, &result.output),
         }
     }
@@ -46,11 +52,12 @@ impl Cause {
     }
 
     fn new(file: &Path, line: Option<usize>, message: &str) -> Self {
-        let first_line = message.trim_start().lines().next().unwrap_or_default();
+        let message = one_line(message);
         Self {
             file: file.display().to_string(),
             line: line.filter(|line| *line > 0),
-            message: first_line.chars().take(LONGEST_MESSAGE).collect(),
+            symptom: PARTICULARS.replace_all(&message, "…").into_owned(),
+            message,
         }
     }
 
@@ -62,50 +69,83 @@ impl Cause {
         Some(Self::new(source, line.trim_end_matches(':').parse().ok(), message))
     }
 
-    fn in_trace(source: &Path, trace: &Trace) -> Self {
-        let failed = trace.lines.iter().find(|line| line.exit_code != 0).or(trace.lines.last());
-        let command = failed.and_then(culprit);
+    fn in_trace(test: &Test, trace: &Trace) -> Self {
+        let source = test.source_path();
+        let failed = trace.lines.iter().find(|line| line.exit_code != 0);
+        let found = match (&trace.stop, failed) {
+            (Some(Stop::Fault(cause)), _) => Self::in_error(&source, cause),
+            (None, Some(line)) => Self::in_line(test, line),
+            _ => None,
+        };
         let line = failed.map(|failed| failed.run_line.line);
-        let here = |message: &str| Self::new(source, line, message);
-        match (&trace.stop, command) {
-            (Some(Stop::Fault(cause)), _) => {
-                Self::in_error(source, cause).unwrap_or_else(|| here(cause))
-            }
-            (None, Some(command)) => (Self::in_diagnostics(&command.stderr, &command.cwd))
-                .unwrap_or_else(|| here(&describe(command))),
-            _ => here(trace.stop_cause().unwrap_or("the test failed")),
+        found.unwrap_or_else(|| {
+            Self::new(&source, line, trace.stop_cause().unwrap_or("the test failed"))
+        })
+    }
+
+    fn in_line(test: &Test, line: &LineTrace) -> Option<Self> {
+        match explain::Cause::of(test, line) {
+            explain::Cause { tool: Some(tool), .. } => Some(Self::in_tool(test, line, &tool)),
+            explain::Cause { call, .. } => Self::in_check(test, line, call?),
         }
     }
 
-    fn in_diagnostics(stderr: &str, cwd: &Path) -> Option<Self> {
-        LOCATED_ERROR.captures_iter(stderr).find_map(|found| {
-            let file: PathBuf = cwd.join(&found[1]);
-            file.is_file().then(|| Self::new(&file, found[2].parse().ok(), &found[3]))
-        })
+    fn in_tool(test: &Test, line: &LineTrace, tool: &ToolFailure) -> Self {
+        let number = tool.errors.first().map_or(line.run_line.line, |(number, _)| *number);
+        let (summary, headline) = (tool.summary(), tool.headline().map(|text| format!(": {text}")));
+        let headline = headline.unwrap_or_default();
+        let cause = Self::new(&test.source_path(), Some(number), &format!("{summary}{headline}"));
+        Self { symptom: one_line(&(summary + &PARTICULARS.replace_all(&headline, "…"))), ..cause }
+    }
+
+    fn in_check(test: &Test, line: &LineTrace, call: &Call) -> Option<Self> {
+        let at_run_line =
+            |message: &str| Self::new(&test.source_path(), Some(line.run_line.line), message);
+        let file = line
+            .commands
+            .last()?
+            .cwd
+            .join(call.arguments().check_path().unwrap_or(&test.source_path()));
+        if let Some(error) = call.error() {
+            let message = format!("FileCheck: {error}");
+            return Some(
+                error.line().map_or_else(
+                    || at_run_line(&message),
+                    |at| Self::new(&file, Some(at), &message),
+                ),
+            );
+        }
+        let explanation = call.explain()?;
+        let mismatch = explanation.mismatches().first()?;
+        let directive = call.check_file()?.directive(mismatch.directive);
+        let expected = String::from_utf8_lossy(&mismatch.expected);
+        let message = format!("{} `{expected}`: {}", directive.name(), mismatch.description);
+        let cause = match directive.is_implicit() {
+            true => at_run_line(&message),
+            false => Self::new(&file, Some(mismatch.line), &message),
+        };
+        let symptom = changed_words(mismatch).unwrap_or_else(|| {
+            format!(
+                "CHECK{}: {}",
+                directive.kind().suffix(),
+                PARTICULARS.replace_all(&mismatch.description, "…")
+            )
+        });
+        Some(Self { symptom: one_line(&symptom), ..cause })
     }
 }
 
-/// The first command of the last pipeline to fail for a reason of its own. A crash explains a failed check.
-fn culprit(line: &LineTrace) -> Option<&CommandTrace> {
-    let last = line.commands.last()?;
-    let is_to_blame = |command: &&CommandTrace| {
-        command.pipeline == last.pipeline
-            && command.exit_code != 0
-            && command.signal != Some(libc::SIGPIPE)
-    };
-    line.commands.iter().find(is_to_blame).or(Some(last))
+fn changed_words(mismatch: &Mismatch) -> Option<String> {
+    let edit = mismatch.edits.first()?;
+    let old = String::from_utf8_lossy(mismatch.expected.get(edit.expected.clone())?);
+    let new = String::from_utf8_lossy(mismatch.actual.get(edit.actual.clone())?);
+    Some(match (old.trim(), new.trim()) {
+        ("", new) => format!("`{new}` was added"),
+        (old, "") => format!("`{old}` is gone"),
+        (old, new) => format!("`{old}` became `{new}`"),
+    })
 }
 
-fn describe(command: &CommandTrace) -> String {
-    let program = (command.words.first())
-        .and_then(|word| Path::new(word).file_name())
-        .map_or("the RUN line".to_owned(), |name| format!("'{}'", name.display()));
-    let outcome = match command.exit_code {
-        code if code < 0 => format!("{program} was ended by signal {}", -code),
-        code => format!("{program} failed with exit status {code}"),
-    };
-    match command.stderr.lines().find(|line| !line.trim().is_empty()) {
-        Some(complaint) => format!("{outcome}: {complaint}"),
-        None => outcome,
-    }
+fn one_line(text: &str) -> String {
+    text.trim_start().lines().next().unwrap_or_default().chars().take(LONGEST_MESSAGE).collect()
 }

@@ -6,8 +6,10 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use termcolor::Buffer;
 
 use super::cause::Cause;
+use crate::bisect::{Row, grid_of};
 use crate::selection::ShardRecord;
 use crate::{Event, ResultCode, Selected, Test, TestResult, times};
 
@@ -72,25 +74,42 @@ pub(super) struct Details {
     pub cause: Option<Cause>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub explanation: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub grid: Vec<Row>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
 
 impl Details {
-    fn is_empty(&self) -> bool {
+    fn new(test: &Test, result: &TestResult) -> Self {
+        let mut details = Self {
+            cause: Cause::of(test, result),
+            earlier_attempts: result.earlier_attempts.clone(),
+            warnings: result.trace.iter().flat_map(|trace| trace.notes.clone()).collect(),
+            ..Self::default()
+        };
+        if let Some(trace) = result.trace.as_ref().filter(|_| result.code.is_failure()) {
+            let mut text = Buffer::no_color();
+            // Writing to memory cannot fail.
+            let _ = result.explain(test, &mut text);
+            details.explanation = String::from_utf8_lossy(text.as_slice()).into_owned();
+            details.grid = grid_of(test, trace);
+        }
+        details
+    }
+
+    /// An explanation and a grid come only with a cause.
+    pub fn is_empty(&self) -> bool {
         self.cause.is_none() && self.earlier_attempts.is_empty() && self.warnings.is_empty()
     }
 }
 
 impl Record {
     fn new(name: String, test: &Test, result: &TestResult) -> Self {
-        let alight = Details {
-            cause: Cause::of(test, result),
-            earlier_attempts: result.earlier_attempts.clone(),
-            warnings: result.trace.iter().flat_map(|trace| trace.notes.clone()).collect(),
-        };
         Self {
-            alight,
+            alight: Details::new(test, result),
             code: result.code.name().to_owned(),
             elapsed: Some(result.elapsed.as_secs_f64()),
             metrics: result

@@ -24,6 +24,9 @@ pub struct ExecutionArguments {
     /// Retry a failed test, unless it or its suite sets a number of its own
     #[arg(long, value_name = "N", value_parser = positive)]
     max_retries_per_test: Option<usize>,
+    /// Stay, and rerun the tests that change, or all of them when a tool does
+    #[arg(long)]
+    pub watch: bool,
     /// Exit with 0 even if tests fail
     #[arg(long)]
     pub ignore_fail: bool,

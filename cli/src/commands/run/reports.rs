@@ -13,6 +13,9 @@ pub struct ReportArguments {
     /// Write the results as JUnit-style XML
     #[arg(long, value_name = "FILE")]
     xunit_xml_output: Option<PathBuf>,
+    /// Write the results as one web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Write the results as JSON for LUCI's ResultDB
     #[arg(long, value_name = "FILE")]
     resultdb_output: Option<PathBuf>,
@@ -35,6 +38,7 @@ impl ReportArguments {
         let asked = [
             (Format::Json, &self.output),
             (Format::Xunit, &self.xunit_xml_output),
+            (Format::Html, &self.html),
             (Format::ResultDb, &self.resultdb_output),
             (Format::TimeTrace, &self.time_trace_output),
         ];

@@ -1,5 +1,6 @@
 //! Report files: their formats, and writing one safely.
 
+mod html;
 pub(super) mod json;
 mod resultdb;
 mod time_trace;
@@ -27,6 +28,8 @@ pub enum Format {
     Json,
     /// JUnit-style XML.
     Xunit,
+    /// One self-contained web page.
+    Html,
     /// JSON for LUCI's ResultDB.
     ResultDb,
     /// Chrome's trace events, with a row for each worker.
@@ -79,6 +82,7 @@ impl ReportFile {
         let write = |out: &mut dyn Write| match self.format {
             Format::Json => json::write(out, &report),
             Format::Xunit => xunit::write(out, &report),
+            Format::Html => html::write(out, &report),
             Format::ResultDb => resultdb::write(out, &report),
             Format::TimeTrace => time_trace::write(out, &report),
             Format::Times => times_of(results).write(out),

@@ -1,0 +1,74 @@
+//! `--watch`: runs the tests, and then again whichever of them a change affects.
+
+use std::time::{Duration, Instant};
+
+use alight_lit_runner::{Runner, Snapshot};
+
+use super::arguments::Arguments;
+use super::{Outcome, SIGNALLED, Session, explain, new_runner};
+use crate::shared::say;
+
+const PAUSE: Duration = Duration::from_millis(100);
+/// In a large suite, looking takes no more than one part in this many of the time.
+const REST_RATIO: u32 = 10;
+
+/// Goes on until a signal comes. Each round has a runner of its own, so that configurations are read afresh.
+pub fn repeat(arguments: &Arguments) -> Outcome<u8> {
+    let mut runner = new_runner(arguments, None)?;
+    let (mut tested, mut status) = round(arguments, &runner, None)?;
+    let mut seen = tested.clone();
+    // A closed standard output ends the watch, as its signal would.
+    while status < SIGNALLED && wait_for_change(&mut seen, &runner) {
+        runner = new_runner(arguments, None)?;
+        match round(arguments, &runner, Some(&tested)) {
+            Ok(outcome) => {
+                (tested, status) = outcome;
+                seen = tested.clone();
+            }
+            // A configuration is half edited. The changes so far count once it is mended.
+            Err(error) => status = explain(&*error),
+        }
+    }
+    Ok(runner.interrupting_signal().map_or(status, |signal| SIGNALLED + signal))
+}
+
+/// Returns the files as they were before the tests ran, so that an edit during the run is not missed.
+fn round(
+    arguments: &Arguments,
+    runner: &Runner,
+    earlier: Option<&Snapshot>,
+) -> Outcome<(Snapshot, u8)> {
+    let mut session = Session::new(arguments, runner);
+    let tests = session.discover()?;
+    let snapshot = Snapshot::new(runner, &tests);
+    let status = match earlier {
+        None => session.run(tests)?,
+        Some(earlier) => match snapshot.affected(earlier, tests) {
+            tests if tests.is_empty() => return Ok((snapshot, 0)),
+            tests => session.run(tests).unwrap_or_else(|error| explain(&*error)),
+        },
+    };
+    if runner.interrupting_signal().is_none() {
+        say("\nWatching for changes; Ctrl-C stops.");
+    }
+    Ok((snapshot, status))
+}
+
+/// Waits until files have changed and then held still, as a linker's output must. False if a signal comes first.
+fn wait_for_change(seen: &mut Snapshot, runner: &Runner) -> bool {
+    let (mut has_changed, mut next_look) = (false, Instant::now());
+    while runner.interrupting_signal().is_none() {
+        let start = Instant::now();
+        if start >= next_look {
+            let now = seen.refreshed();
+            if now != *seen {
+                (*seen, has_changed) = (now, true);
+            } else if has_changed {
+                return true;
+            }
+            next_look = start + (start.elapsed() * REST_RATIO).max(3 * PAUSE);
+        }
+        std::thread::sleep(PAUSE);
+    }
+    false
+}

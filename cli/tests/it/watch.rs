@@ -1,0 +1,54 @@
+//! `alight run --watch`.
+
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+
+use rustix::process::Signal;
+
+use crate::processes::{signal, wait_for};
+use crate::project::{Output, Project};
+use crate::run_flags::results;
+
+#[test]
+fn reruns_what_a_change_affects() {
+    let project = Project::new(&[
+        ("t/lit.toml", "name = 's'\npath = ['../bin']"),
+        ("t/a.test", "RUN: tool > written-here"),
+        ("t/sub/b.test", "RUN: grep good %S/Inputs/data"),
+        ("t/sub/Inputs/data", "good"),
+        ("bin/tool", "#!/bin/sh\n"),
+    ]);
+    fs::set_permissions(project.path("bin/tool"), fs::Permissions::from_mode(0o755)).unwrap();
+    let log = File::create(project.path("log")).unwrap();
+    let mut command = project.command(&["run", "-j1", "--order=lexical", "--watch", "t"]);
+    let mut watcher = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+    let read_log = || fs::read_to_string(project.path("log")).unwrap();
+    let mut rounds = Vec::new();
+    let mut after = |file: &str, text: &str| {
+        if !file.is_empty() {
+            project.write(file, text);
+        }
+        wait_for("another round", || read_log().matches("Watching for").count() > rounds.len());
+        let stdout = read_log().split("Watching for").nth(rounds.len()).unwrap().to_owned();
+        rounds.push(results(&Output { code: None, stdout, stderr: String::new() }));
+    };
+    after("", "");
+    after("t/a.test", "RUN: tool; true");
+    after("t/sub/Inputs/data", "bad");
+    after("t/c.test", "RUN: true");
+    after("bin/tool", "#!/bin/sh\n# rebuilt\n");
+    project.write("t/lit.toml", "nme = 's'");
+    wait_for("the configuration's error", || read_log().contains("lit.toml:1"));
+    after("t/lit.toml", "name = 's'\nunsupported = true");
+    signal(&watcher, Signal::INT);
+    assert_eq!(watcher.wait().unwrap().code(), Some(130));
+    let expected = [
+        "PASS a, PASS sub/b",
+        "PASS a",
+        "FAIL sub/b",
+        "PASS c",
+        "PASS a, PASS c, FAIL sub/b",
+        "UNSUPPORTED a, UNSUPPORTED c, UNSUPPORTED sub/b",
+    ];
+    assert_eq!(rounds, expected);
+}

@@ -1,0 +1,155 @@
+// Builds the page from its data. Whatever came from a test goes in through text nodes, never as markup.
+"use strict";
+
+const ROWS_AT_A_TIME = 100;
+const SLOWEST_SHOWN = 10;
+const CAPTION_TONES = { expected: "bad", excluded: "bad", actual: "good", inserted: "good" };
+const STATE_TONES = { passes: "good", fails: "bad" };
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const tests = data.tests.map(([name, codeIndex, seconds, evidence]) => {
+  const code = data.codes[codeIndex];
+  const cause = code.fails ? evidence.cause?.symptom || code.label : "";
+  return { name, code, seconds, evidence, cause, searched: `${name}\n${cause}`.toLowerCase() };
+});
+let chosenCode = null;
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+function toneOf(code) {
+  if (code.fails) return "bad";
+  return ["PASS", "XFAIL", "FIXED"].includes(code.name) ? "good" : "other";
+}
+
+// The body is built when it is first opened, which keeps a page of many tests light.
+function disclosure(summary, buildBody, isOpen = false) {
+  const node = element("details", "", summary);
+  const fill = () => node.append(element("div", "body", ...buildBody()));
+  if (isOpen) {
+    node.open = true;
+    fill();
+  } else {
+    node.addEventListener("toggle", fill, { once: true });
+  }
+  return node;
+}
+
+function pagedList(items, buildRow) {
+  const list = element("div");
+  const more = element("button", "more");
+  const showMore = () => {
+    const start = list.childElementCount;
+    list.append(...items.slice(start, start + ROWS_AT_A_TIME).map(buildRow));
+    more.textContent = `Show more (${items.length - list.childElementCount} left)`;
+    if (list.childElementCount === items.length) more.remove();
+  };
+  const node = element("div", "", list, more);
+  more.addEventListener("click", showMore);
+  showMore();
+  return node;
+}
+
+function diff(explanation) {
+  const tone = (line) => CAPTION_TONES[/^ +(expected|excluded|actual|inserted):/.exec(line)?.[1]];
+  const lines = explanation.trimEnd().split("\n");
+  return element("pre", "", ...lines.map((line) => element("span", tone(line), `${line}\n`)));
+}
+
+function grid(rows) {
+  const prefixes = [...new Set(rows.flatMap((row) => Object.keys(row.prefixes)))];
+  const state = (text = "") => element("td", STATE_TONES[text] ?? "faint", text);
+  const cell = (row, prefix) => state(Object.hasOwn(row.prefixes, prefix) ? row.prefixes[prefix] : "");
+  const titles = ["Line", "Outcome", ...prefixes, "Command"].map((title) => element("th", "", title));
+  const body = rows.map((row) => {
+    const cells = prefixes.map((prefix) => cell(row, prefix));
+    const command = element("td", "", element("code", "", row.command));
+    return element("tr", "", element("td", "", row.run_line), state(row.state), ...cells, command);
+  });
+  return element("table", "", element("tr", "", ...titles), ...body);
+}
+
+function evidenceOf({ cause, explanation, grid: rows, warnings = [], earlier_attempts: attempts = [], log }) {
+  const text = (title, body, isOpen) =>
+    disclosure(element("summary", "", title), () => [element("pre", "", body)], isOpen);
+  const parts = warnings.map((warning) => element("p", "other", warning));
+  if (explanation) parts.push(diff(explanation));
+  else if (cause) parts.push(element("p", "", `${cause.file}:${cause.line ?? 1}: ${cause.message}`));
+  if (rows) parts.push(grid(rows));
+  attempts.forEach((attempt, index) => parts.push(text(`Attempt ${index + 1}, which failed`, attempt)));
+  if (log === null) parts.push(element("p", "faint", "The page had no room for more. The JSON report has it all."));
+  else parts.push(text("Log", log, parts.length === 0));
+  return parts;
+}
+
+function testRow(test, isOpen) {
+  const cells = [
+    element("span", toneOf(test.code), test.code.name),
+    element("span", "", test.name),
+    element("span", "faint", `${test.seconds.toFixed(2)} s`),
+  ];
+  if (!test.evidence) return element("div", "row", ...cells);
+  return disclosure(element("summary", "row", ...cells), () => evidenceOf(test.evidence), isOpen);
+}
+
+// A cause opens at its first test.
+function causeRow([cause, members], isOpen) {
+  const count = element("span", "bad", counted(members.length, "test"));
+  const summary = element("summary", "row", count, element("code", "", cause));
+  const buildBody = () => [pagedList(members, (test) => testRow(test, test === members[0]))];
+  return disclosure(summary, buildBody, isOpen);
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return [...groups].sort((a, b) => b[1].length - a[1].length);
+}
+
+function showTests() {
+  const words = byId("filter").value.toLowerCase().split(/\s+/);
+  const isChosen = (test) => chosenCode === null || test.code === chosenCode;
+  const shown = tests.filter((test) => isChosen(test) && words.every((word) => test.searched.includes(word)));
+  const causes = groupBy(shown.filter((test) => test.code.fails), (test) => test.cause);
+  const slowest = shown.filter((test) => test.seconds > 0).sort((a, b) => b.seconds - a.seconds);
+  byId("failures").hidden = causes.length === 0;
+  byId("causes").replaceChildren(pagedList(causes, (group) => causeRow(group, group === causes[0])));
+  byId("slowest").replaceChildren(...slowest.slice(0, SLOWEST_SHOWN).map((test) => testRow(test)));
+  byId("count").textContent = counted(shown.length, "test");
+  byId("tests").replaceChildren(pagedList(shown, (test) => testRow(test)));
+}
+
+function showTotals() {
+  const buttons = groupBy(tests, (test) => test.code).map(([code, members]) => {
+    const button = element("button", toneOf(code), `${code.label}: ${members.length.toLocaleString("en")}`);
+    button.addEventListener("click", () => {
+      chosenCode = chosenCode === code ? null : code;
+      buttons.forEach((each) => each.setAttribute("aria-pressed", each === button && chosenCode !== null));
+      showTests();
+    });
+    return button;
+  });
+  byId("totals").append(...buttons);
+  const failures = tests.filter((test) => test.code.fails).length;
+  const faults = [
+    failures > 0 && `${counted(failures, "test")} failed`,
+    data.unfinished > 0 && `${counted(data.unfinished, "test")} did not finish`,
+  ].filter(Boolean);
+  document.title = byId("verdict").textContent = faults.join(", ") || "No test failed";
+  byId("verdict").className = faults.length > 0 ? "bad" : "good";
+  byId("overview").textContent = `${counted(tests.length, "test")} in ${data.elapsed.toFixed(1)} s`;
+}
+
+showTotals();
+showTests();
+byId("filter").addEventListener("input", showTests);

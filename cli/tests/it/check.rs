@@ -69,6 +69,13 @@ fn what_is_past_a_limit_is_refused_and_never_passes() {
 }
 
 #[test]
+fn a_huge_count_of_empty_matches_finishes() {
+    check("CHECK-COUNT-2000000000: {{x*}}\nCHECK: b", "xxa", &["--diff"])
+        .exits(1)
+        .prints("checks:2:");
+}
+
+#[test]
 fn a_long_sum_needs_no_deep_stack() {
     check(format!("CHECK: <[[#0{}]]>", "+1".repeat(200_000)), "<200000>", &[]).exits(0);
 }

@@ -22,6 +22,8 @@ const BEAM_AREA: usize = 40_000;
 const MARGIN: usize = 700;
 /// The rest of a block is given up once its best reading costs as much as a few thousand changes.
 const HOPELESS: usize = 300_000;
+/// It is also given up once searches for missing lines have read this much, a few seconds' worth.
+const MOST_WASTE: u64 = 20 << 30;
 
 pub(super) struct Alignment<'a> {
     /// A step for each directive but the `-NOT`s, which do not bear on where the others match.
@@ -46,7 +48,8 @@ pub(super) fn align<'a>(
         .clone()
         .flat_map(|index| file.uses(index).map(move |id| (id, index)))
         .collect();
-    let mut aligner = Aligner { file, input, block, variables, last_uses, trail: Vec::new() };
+    let mut aligner =
+        Aligner { file, input, block, variables, last_uses, trail: Vec::new(), waste: 0 };
     aligner.search(None).unwrap_or_else(|| {
         let width = (BEAM_AREA / block.directives.len()).clamp(NARROWEST_BEAM, WIDEST_BEAM);
         aligner.search(Some(width)).expect("a directive can always be taken as missing")
@@ -65,6 +68,12 @@ struct Reading<'a> {
     last: Option<usize>,
 }
 
+impl Reading<'_> {
+    fn has_same_future(&self, other: &Self) -> bool {
+        (self.at, self.footing, &self.live) == (other.at, other.footing, &other.live)
+    }
+}
+
 struct Aligner<'a, 's, 'b> {
     file: &'a CheckFile,
     input: &'a [u8],
@@ -73,6 +82,8 @@ struct Aligner<'a, 's, 'b> {
     last_uses: HashMap<VariableId, usize>,
     /// The steps of all readings, each with the one before it.
     trail: Vec<(Option<usize>, Step<'a>)>,
+    /// The bytes read by searches that ran to the end of the block in vain.
+    waste: u64,
 }
 
 impl<'a> Aligner<'a, '_, '_> {
@@ -88,10 +99,10 @@ impl<'a> Aligner<'a, '_, '_> {
         };
         let mut beam = vec![start];
         let Range { start: mut index, end } = self.block.directives;
-        while index < end && beam.first()?.cost < HOPELESS {
-            let group = index
-                ..index
-                    + (index..end).take_while(|&i| self.file.entries[i].kind == Kind::Dag).count();
+        while index < end && beam.first()?.cost < HOPELESS && self.waste < MOST_WASTE {
+            let dags =
+                self.file.entries[index..end].iter().take_while(|entry| entry.kind == Kind::Dag);
+            let group = index..index + dags.count();
             if !group.is_empty() {
                 beam.truncate((WIDEST_BEAM * WIDEST_BEAM).div_ceil(group.len()));
                 beam = beam
@@ -107,7 +118,7 @@ impl<'a> Aligner<'a, '_, '_> {
         }
         let path = std::iter::successors(beam.first()?.last, |&step| self.trail[step].0);
         let mut steps: Vec<_> = path.map(|step| self.trail[step].1.clone()).collect();
-        steps.sort_by_key(|step| step.directive);
+        steps.reverse();
         Some(Alignment { steps, is_complete: index == end && beam[0].cost < HOPELESS })
     }
 
@@ -123,12 +134,11 @@ impl<'a> Aligner<'a, '_, '_> {
             let mut moves = self.moves(reading, index);
             let exact = moves.exact();
             let inexact = if width.is_some() { moves.inexact(exact.as_ref()) } else { vec![] };
-            options.extend(
-                exact
-                    .into_iter()
-                    .chain(inexact)
-                    .map(|step| (reading.cost + step.cost, reading, step)),
-            );
+            if exact.is_none() && self.file.entries[index].kind == Kind::Plain {
+                self.waste += (self.block.region.end - reading.at) as u64;
+            }
+            let steps = exact.into_iter().chain(inexact);
+            options.extend(steps.map(|step| (reading.cost + step.cost, reading, step)));
         }
         options.sort_by_key(|&(cost, ..)| cost);
         let mut next: Vec<Reading<'a>> = Vec::new();
@@ -141,9 +151,7 @@ impl<'a> Aligner<'a, '_, '_> {
             let mut child = reading.clone();
             (child.at, child.footing) = self.after(reading, &step);
             self.take(&mut child, step);
-            if next.iter().any(|kept| {
-                (kept.at, kept.footing, &kept.live) == (child.at, child.footing, &child.live)
-            }) {
+            if next.iter().any(|kept| kept.has_same_future(&child)) {
                 self.trail.pop();
             } else {
                 next.push(child);

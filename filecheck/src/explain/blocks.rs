@@ -40,7 +40,10 @@ fn ordered_labels(file: &CheckFile, input: &[u8]) -> Vec<(usize, Range<usize>)> 
     let mut searcher = Searcher::new(file, input);
     let mut labels = Vec::new();
     let mut at = 0;
-    for index in (0..file.entries.len()).filter(|&index| file.entries[index].kind == Kind::Label) {
+    let wanted: Vec<usize> =
+        (0..file.entries.len()).filter(|&index| file.entries[index].kind == Kind::Label).collect();
+    for (position, &index) in wanted.iter().enumerate() {
+        searcher.look_ahead(wanted[position..].iter().copied());
         let mut search = |range| searcher.search(index, range).ok().flatten();
         if let Some(found) = search(at..input.len()).or_else(|| search(0..input.len())) {
             at = found.end;

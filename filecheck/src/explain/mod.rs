@@ -82,7 +82,7 @@ impl Explanation {
         self.mismatches.retain(is_wanted);
     }
 
-    /// False if the search for mismatches was given up, for their number or the size of a block.
+    /// False if the search for mismatches was given up, for their number or the work involved.
     pub fn is_complete(&self) -> bool {
         self.is_complete
     }

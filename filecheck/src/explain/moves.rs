@@ -106,6 +106,9 @@ impl<'a> Moves<'a, '_> {
             self.matched(if wanted.is_some() { self.nearby() } else { self.region.clone() })?;
         for _ in 1..entry.count {
             let next = self.matched(step.range.end..self.region.end)?;
+            if next.range.end == step.range.end {
+                break;
+            }
             step = Step { range: step.range.start..next.range.end, ..next };
         }
         wanted.is_none_or(|wanted| self.lines_to(step.range.start) == wanted).then_some(step)

@@ -37,6 +37,9 @@ pub(crate) fn trace(file: &CheckFile, input: &Input, verbosity: Verbosity) -> Ve
 const SEARCHES_PER_POLL: u32 = 256;
 const BYTES_PER_POLL: usize = 1 << 20;
 
+/// A `-COUNT` that keeps matching nothing at one place always will. `-v` shows it this often.
+const MOST_STALLS: usize = 1000;
+
 /// A failure has been recorded, and the block is over.
 struct Failed;
 
@@ -150,8 +153,14 @@ impl<'a> Checker<'a> {
     fn check_ordered(&mut self, index: usize, region: Range<usize>) -> Result<usize, Failed> {
         let entry = &self.file.entries[index];
         let mut found = self.expect(index, 1, region.clone())?;
+        let mut stalls = 0;
         for repetition in 2..=entry.count {
-            found.end = self.expect(index, repetition, found.end..region.end)?.end;
+            let end = self.expect(index, repetition, found.end..region.end)?.end;
+            stalls = if end == found.end { stalls + 1 } else { 0 };
+            found.end = end;
+            if stalls == MOST_STALLS {
+                break;
+            }
         }
         let skipped = region.start..found.start;
         let lines_wanted = match entry.kind {

@@ -62,6 +62,7 @@ fn leaves_doubtful_mistakes_to_a_person() {
         ("; CHECK-NO: x", "misspelt-directive", "write `CHECK-NOT:`"),
         ("; CHECK-DAG-LABEL: x", "misspelt-directive", "keep one suffix"),
         ("; ROTTEN-LABEL: x\n; ROTTEN-NEXT: y", "unused-prefix", "2 check lines"),
+        ("; CHECK-DAG,OTHER-DAG: x", "missing-colon", "no colon"),
         ("; CHECK-BE: x", "unused-prefix", "`CHECK-BE`"),
         ("; CHECK-NOT: [[X:r.]]", "capture-in-not", "never sets `X`"),
         (r"; CHECK-NOT: {{\bmov}}", "perl-escape", "the letter b"),
@@ -87,6 +88,7 @@ fn passes_over_prose_code_and_lines_that_are_off_on_purpose() {
 ; COM: CHECK-NXET: x
 ; CHECK that the load is gone
 ; Check: that it is folded
+; CHECK-NEXT.
 ; RUN lines are above
 ; Requires: a great deal of memory
 ; PR1234: crashed
@@ -94,6 +96,7 @@ fn passes_over_prose_code_and_lines_that_are_off_on_purpose() {
 ; CHECK-NOT: [[R:r.]], [[R]]
 ; CHECK{LITERAL}: {{\d}}
 ; REQUIRES: arc-registered-target, msan, big_oven2
+CHECK_VALUE: 7 ; CHECK: {{.}}
 check:
   Check: [[VALUE]]
 ";
@@ -117,6 +120,20 @@ fn follows_filecheck_wherever_a_line_hides_it() {
     ] {
         assert_eq!(findings(&format!("RUN: {run}\nB-LABEL: x\n")), [""; 0], "{run}");
     }
+}
+
+#[test]
+fn reads_the_calls_of_programs_named_like_filecheck() {
+    for program in ["FileCheck-19", "filecheck", "%FileCheck"] {
+        let test = format!("RUN: echo | {program} %s --check-prefix=B\nB: x\nB-NOT y\n");
+        assert_eq!(findings(&test), ["3 missing-colon"], "{program}");
+    }
+}
+
+#[test]
+fn a_yaml_key_is_no_slip_for_a_prefix() {
+    let test = "# RUN: FileCheck %s --check-prefix=OFFSET\n# OFFSET: 1\nOffset: [[N=0]]\n";
+    assert_eq!(findings(test), [""; 0]);
 }
 
 #[test]

@@ -56,12 +56,16 @@ pub(super) fn read(test: &Test, lines: &[RunLine]) -> (Enabled, Vec<Loan>) {
     for line in lines {
         let mut understood = 0;
         for stage in outline::stages(&line.command) {
-            let Some(call) = stage.filecheck() else {
+            let Some(call) =
+                mentions_filecheck(stage.program()).then(|| stage.as_filecheck()).flatten()
+            else {
                 enabled.is_unknown |= gives_to_script(&stage, &source);
                 continue;
             };
             let prefixes = call.options().prefixes();
-            understood += usize::from(prefixes.iter().all(|name| name.bytes().all(is_word_byte)));
+            // A wrapper may add prefixes of its own, and bash may compute them.
+            let are_plain = prefixes.iter().all(|name| name.bytes().all(is_word_byte));
+            understood += usize::from(stage.is_filecheck() && are_plain);
             enabled.excused.extend(call.options().comment_prefixes.iter().cloned());
             match call.check_path().filter(|path| *path != source).map(without_dots) {
                 // Any other check file may have been made from this one.
@@ -97,13 +101,11 @@ fn is_among_sources(path: &Path, test: &Test) -> bool {
 fn mentions_of_filecheck(command: &str, source: &Path) -> usize {
     let own_name = source.file_name().unwrap_or_default().to_string_lossy();
     let names = command.split_ascii_whitespace().map(outline::file_name);
-    let mentions = |name: &&str| {
-        name.as_bytes()
-            .windows("filecheck".len())
-            .any(|part| part.eq_ignore_ascii_case(b"filecheck"))
-            && !name.starts_with(&*own_name)
-    };
-    names.filter(mentions).count()
+    names.filter(|name| mentions_filecheck(name) && !name.starts_with(&*own_name)).count()
+}
+
+fn mentions_filecheck(name: &str) -> bool {
+    name.as_bytes().windows("filecheck".len()).any(|part| part.eq_ignore_ascii_case(b"filecheck"))
 }
 
 fn gives_to_script(stage: &Stage, source: &Path) -> bool {

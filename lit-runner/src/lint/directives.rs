@@ -39,8 +39,8 @@ pub(super) fn without_colon(head: &Head, is_among_checks: bool) -> Option<Remark
     }
     let slipped = matches!(head.after, [b';' | b'.' | b'"', b' ' | b'\t', ..]) && is_unmistakable;
     let is_separate = head.after.first().is_none_or(u8::is_ascii_whitespace);
-    let is_meant = if text.is_empty() {
-        word.ends_with("-EMPTY")
+    let is_meant = if text.is_empty() || text == "." {
+        text.is_empty() && word.ends_with("-EMPTY")
     } else if has_pattern_syntax(&text) {
         is_separate || slipped || has_suffix
     } else if has_suffix {
@@ -51,7 +51,9 @@ pub(super) fn without_colon(head: &Head, is_among_checks: bool) -> Option<Remark
             && !is_prose(&text)
             && (word.starts_with("CHECK") || (is_among_checks && is_code))
     };
-    is_meant.then(|| missing_colon(head, usize::from(slipped), has_suffix || is_among_checks))
+    let is_certain =
+        (has_suffix || is_among_checks) && (is_separate || slipped) && !is_prose(&text);
+    is_meant.then(|| missing_colon(head, usize::from(slipped), is_certain))
 }
 
 /// The colon replaces `replaced` bytes after the word.

@@ -73,6 +73,8 @@ impl<'a> Pass<'a> {
             self.last_directive = (head.word(), directives::split(head.word()).1 == "-NOT");
         }
         self.directive_lines.push(head.line);
+        // What comes before a directive on its line is input.
+        self.strays.pop_if(|stray| stray.line == head.line);
         if matches!(head.after, [b':', b':' | b'-', ..]) {
             self.remarks.extend(directives::colon_in_pattern(&head));
         }

@@ -1,7 +1,7 @@
 //! Patterns that FileCheck accepts but that do not mean what they seem to.
 
 use alight_filecheck::{CheckFile, Directive, Options, Piece, PieceKind};
-use memchr::{memchr, memmem};
+use memchr::{memchr_iter, memmem};
 
 use super::heads::Head;
 use super::{Remark, Rule};
@@ -25,8 +25,10 @@ const STAND_IN_HEAD: &[u8] = b"CHECK:";
 /// What is wrong with the pattern of the directive at `head`. Few patterns need parsing to tell.
 pub(super) fn judge(head: &Head, is_not: bool, remarks: &mut Vec<Remark>) {
     let Some(pattern) = head.after.strip_prefix(b":") else { return };
-    let may_capture = is_not && memmem::find(pattern, b"[[").is_some();
-    if !may_capture && memchr(b'\\', pattern).is_none() {
+    let may_capture = is_not && pattern.contains(&b':') && memmem::find(pattern, b"[[").is_some();
+    let is_escape =
+        |at: usize| PERL_ESCAPES.iter().any(|(letter, ..)| pattern.get(at + 1) == Some(letter));
+    if !may_capture && !memchr_iter(b'\\', pattern).any(is_escape) {
         return;
     }
     let Ok(file) = CheckFile::parse([STAND_IN_HEAD, pattern].concat(), &Options::default()) else {

@@ -93,8 +93,13 @@ impl Stage {
 
     /// Its arguments, if it is a call of FileCheck that Alight understands.
     pub fn filecheck(&self) -> Option<Arguments> {
-        let words = self.is_filecheck().then(|| self.args().iter().map(|word| (&word.text).into()));
-        Arguments::parse(&words?.collect::<Vec<OsString>>()).ok()
+        self.is_filecheck().then(|| self.as_filecheck())?
+    }
+
+    /// What its arguments would mean to FileCheck.
+    pub fn as_filecheck(&self) -> Option<Arguments> {
+        Arguments::parse(&Vec::from_iter(self.args().iter().map(|word| OsString::from(&word.text))))
+            .ok()
     }
 
     /// The value of each option called one of `names`, in any of LLVM's spellings. The spans include

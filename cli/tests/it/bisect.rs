@@ -111,6 +111,13 @@ CHECK: sub
 }
 
 #[test]
+fn places_a_directive_that_does_not_parse() {
+    let project =
+        project("RUN: echo f | FileCheck %s --check-prefixes=A,B\nA-LABEL: f\nB: {{(}}\n");
+    assert_eq!(failures(&report(&project, &[]), PLACE), json!([[1, 3, "B", "f"]]));
+}
+
+#[test]
 fn blames_a_label_that_matches_a_later_name() {
     let labels: String = [1, 2, 3, 10].map(|n| format!("CHECK-LABEL: @f{n}\n")).concat();
     let project = project(&format!("RUN: echo -e '@f2\\n@f3\\n@f10' | FileCheck %s\n{labels}"));
@@ -169,6 +176,7 @@ fn exits_as_git_bisect_expects() {
         .exits(125)
         .prints("a.test:1: no-such-tool");
     bisect("REQUIRES: oven\nRUN: false").exits(125).prints("oven");
+    bisect("RUN: true\nRUN: true |").exits(125).prints("a.test:2: the line ends with an operator");
     bisect("no commands").exits(125);
     project("").alight(&["bisect", "missing.test"]).exits(125);
     project("RUN: sleep 60")
@@ -193,6 +201,8 @@ const MODULE: &str = "\
 ; RUN: true
 ; RUN: opt -passes='dce,function(div-by-constant,dce)' -S < %s | FileCheck %s --check-prefixes=ALL,MINE
 ; RUN: opt -passes=dce -S < %s | FileCheck %s --check-prefixes=ALL
+
+@unused = global i32 0
 
 define internal i32 @callee(i32 %x) {
 ; ALL-LABEL: @callee(

@@ -13,12 +13,13 @@ const DROPPED_KEYWORDS: [&str; 4] = ["RUN:", "DEFINE:", "XFAIL:", "ALLOW_RETRIES
 const LINKAGES: &str =
     "private internal available_externally linkonce weak common appending linkonce_odr weak_odr";
 
-/// A function or a chunk, which is kept or dropped whole.
+/// A function, a global variable or a chunk, which is kept or dropped whole.
 pub(super) struct Unit<'a> {
     /// Counted from 0.
     pub lines: Range<usize>,
     /// None for a chunk.
     pub name: Option<&'a str>,
+    pub is_function: bool,
 }
 
 /// For each line with a directive, where in it that is and whether to keep it.
@@ -42,17 +43,28 @@ impl<'a> Draft<'a> {
         let lead = lines.get(run_line.wrapping_sub(1)).and_then(|line| line.split_once("RUN:"));
         let chunks = chunks.into_iter().flat_map(|chunks| chunks.ranges(lines.len()));
         let mut units: Vec<Unit> = chunks
-            .map(|lines| Unit { lines: lines.start - 1..lines.end - 1, name: None })
+            .map(|lines| Unit {
+                lines: lines.start - 1..lines.end - 1,
+                name: None,
+                is_function: false,
+            })
             .collect();
-        units.extend(
-            functions::find(&lines)
-                .into_iter()
-                .map(|f| Unit { lines: f.lines, name: Some(f.name) }),
-        );
+        units.extend(functions::find(&lines).into_iter().map(|f| Unit {
+            lines: f.lines,
+            name: Some(f.name),
+            is_function: true,
+        }));
+        let globals =
+            lines.iter().enumerate().filter(|(at, line)| is_whole_global(line, lines.get(at + 1)));
+        units.extend(globals.map(|(at, line)| Unit {
+            lines: at..at + 1,
+            name: names(line).next(),
+            is_function: false,
+        }));
         Self { lead: lead.map_or("", |(lead, _)| lead.trim_start()), bytes, lines, units }
     }
 
-    /// `units` and all the functions that they lead to.
+    /// `units` and all the functions and variables that they lead to.
     pub fn with_callees(&self, mut units: Vec<usize>) -> Vec<usize> {
         let mut next = 0;
         while let Some(unit) = units.get(next).map(|unit| &self.units[*unit]) {
@@ -142,6 +154,17 @@ impl<'a> Draft<'a> {
         !DROPPED_KEYWORDS.iter().any(|keyword| line.contains(keyword))
             && (!self.is_comment(line) || MEANINGFUL.iter().any(|word| line.contains(word)))
     }
+}
+
+/// Whether `line` is a global variable that does not go on below.
+fn is_whole_global(line: &str, next: Option<&&str>) -> bool {
+    let count = |brackets: [char; 2]| line.matches(brackets).count();
+    let is_continued =
+        next.is_some_and(|next| next.starts_with([' ', '\t', '[', '{']) && !next.trim().is_empty());
+    line.starts_with('@')
+        && names(line).next().is_some()
+        && count(['[', '{']) == count([']', '}'])
+        && !is_continued
 }
 
 /// The declaration of an LLVM IR `definition`.

@@ -2,7 +2,7 @@
 
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::{Explanation, Mismatch, MismatchKind};
-use alight_filecheck::{FailureKind, Kind};
+use alight_filecheck::{CheckFile, FailureKind, Kind};
 use serde::Serialize;
 
 use super::functions::{named_by, names};
@@ -173,9 +173,21 @@ pub(super) fn of_bad_call(run_line: usize, call: &Call) -> Failure {
             .next()
             .unwrap_or_default()
             .to_owned(),
+        label: line
+            .filter(|_| !text.iter().any(|text| text.contains("-LABEL")))
+            .and_then(|line| label_above(call, line)),
         directive: text,
         ..Failure::default()
     }
+}
+
+/// The last label before `line`, the first of the check file that does not parse.
+fn label_above(call: &Call, line: usize) -> Option<String> {
+    let above = call.check_text()?.split_inclusive(|byte| *byte == b'\n').take(line - 1);
+    let mut options = call.options().clone();
+    options.allow_unused_prefixes = true;
+    let file = CheckFile::parse(above.collect::<Vec<_>>().concat(), &options).ok()?;
+    Some(lossy(file.directives().next_back()?.label()?.pattern()))
 }
 
 /// One failure for each line that the tool complains of, or else one for all.

@@ -91,7 +91,8 @@ impl Runner {
             return Err(Error::in_file(&path, reason));
         }
         let source = fs::read(&path).map_err(|error| Error::in_file(&path, error))?;
-        let lines = question.select(test, &test.run_lines()?)?;
+        let all = test.run_lines()?;
+        let lines = question.select(test, &all)?;
         let trace = self.execute(test, &lines, Mode::KeepGoing);
         let mut examined: Vec<Examined> = Vec::new();
         for (index, line) in lines.iter().enumerate() {
@@ -105,7 +106,7 @@ impl Runner {
         let bisector =
             Bisector { runner: self, test, question, source: &source, lines: &lines, examined };
         bisector.require_tools(&trace)?;
-        let bisection = bisector.answer(&trace)?;
+        let bisection = bisector.answer(&trace, lines.len() == all.len())?;
         match self.is_interrupted() {
             true => Err(Error::in_file(&path, "interrupted")),
             false => Ok(bisection),
@@ -127,23 +128,35 @@ struct Bisector<'a> {
 impl Bisector<'_> {
     fn require_tools(&self, trace: &Trace) -> Result<(), Error> {
         let path = self.test.source_path();
-        for examined in &self.examined {
-            if let Some(tool) =
-                examined.tool.as_ref().filter(|tool| tool.ending == Ending::NotFound)
-            {
-                return Err(Error::at_line(&path, examined.line.line, tool.summary()));
+        for Examined { line, tool, .. } in &self.examined {
+            match tool.as_ref().map(|tool| (tool, tool.ending)) {
+                Some((tool, Ending::NotFound)) => {
+                    return Err(Error::at_line(&path, line.line, tool.summary()));
+                }
+                // The shell, or the loader, could not start it.
+                Some((tool, Ending::Failed(126 | 127))) => {
+                    let cause =
+                        format!("{}: {}", tool.summary(), tool.headline().unwrap_or_default());
+                    return Err(Error::at_line(&path, line.line, cause));
+                }
+                _ => {}
             }
         }
-        match &trace.stop {
-            Some(Stop::Fault(cause)) => Err(Error::in_file(&path, cause)),
-            _ => Ok(()),
-        }
+        let Some(Stop::Fault(cause)) = &trace.stop else { return Ok(()) };
+        let placed = cause
+            .rsplit_once(&format!("{}:", path.display()))
+            .and_then(|(_, rest)| rest.split_once(": "));
+        Err(match placed {
+            Some((line, cause)) => Error::at_line(&path, line.parse().ok(), cause),
+            None => Error::in_file(&path, cause),
+        })
     }
 
-    fn answer(&self, trace: &Trace) -> Result<Bisection, Error> {
+    /// Failures have no meaning unless the trace `is_whole`, with every RUN line.
+    fn answer(&self, trace: &Trace, is_whole: bool) -> Result<Bisection, Error> {
         let mut failures: Vec<Failure> =
             self.examined.iter().flat_map(|line| line.failures(self.test)).collect();
-        if self.question.run_lines.is_empty() {
+        if is_whole {
             meaning::assign(&mut failures, &self.examined);
         }
         failures.retain(|failure| self.question.covers(failure));
@@ -160,12 +173,13 @@ impl Bisector<'_> {
         if self.test.expects_failure() {
             notes.push("the test has an XFAIL line, so it is expected to fail".to_owned());
         }
-        let reduced = match (&self.question.reduce, failures.first()) {
-            (Some(file), Some(failure)) => reduce::reduce(self, failure, file)
+        let reduced = self.question.reduce.as_ref().and_then(|file| {
+            let failure = failures.first().ok_or_else(|| "nothing fails".to_owned());
+            let reduced = failure.and_then(|failure| reduce::reduce(self, failure, file));
+            reduced
                 .map_err(|cause| notes.push(format!("{} was not written: {cause}", file.display())))
-                .ok(),
-            _ => None,
-        };
+                .ok()
+        });
         let test = short_path(&self.test.source_path());
         Ok(Bisection { version: JSON_VERSION, test, grid, failures, reduced, notes })
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use alight_filecheck::command::Call;
-use alight_filecheck::{FailureKind, Kind, Outcome};
+use alight_filecheck::{FailureKind, Kind};
 
 use super::minimize::minimize;
 use super::reading::{Fault, Reading};
@@ -50,21 +50,13 @@ fn with_prefixes(call: &Call, prefixes: &[String]) -> Call {
     call.with_options(options)
 }
 
+/// Any other error under `prefixes` comes of dropping the rest, and is of no interest.
 fn reproduced(whole: &Reading, prefixes: &[String]) -> Vec<usize> {
     if prefixes.is_empty() {
         return Vec::new();
     }
     let call = with_prefixes(whole.call, prefixes);
     let Some(part) = Reading::of(&call) else { return Vec::new() };
-    let outcomes: HashMap<usize, &Outcome> =
-        whole.file.directives().map(|d| d.line()).zip(&whole.outcomes).collect();
-    let is_new = |fault: &Fault| {
-        !matches!(outcomes.get(&part.line(fault)), Some(Outcome::Failed | Outcome::NotReached))
-    };
-    // Dropping a prefix broke a directive that holds, so this subset tells nothing.
-    if part.faults.iter().any(is_new) {
-        return Vec::new();
-    }
     let is_reproduced =
         |fault: &&Fault| part.faults.iter().any(|other| is_same((whole, fault), (&part, other)));
     whole.faults.iter().filter(is_reproduced).map(|fault| fault.directive).collect()

@@ -8,9 +8,9 @@ use alight_filecheck::{Directive, FailureKind, Kind};
 use serde::Serialize;
 
 use super::Bisector;
-use super::draft::{Checks, Draft};
+use super::draft::{Checks, Draft, Unit};
 use super::failure::{Failure, Sort};
-use super::functions::without_serial_numbers;
+use super::functions::{names, without_serial_numbers};
 use super::minimize::minimize;
 use super::reading::{Fault, Reading};
 use super::row::Examined;
@@ -147,7 +147,7 @@ pub(super) fn reduce(
     os::replace_file(&file, |out| out.write_all(&text)).map_err(|error| error.to_string())?;
     Ok(Reduced {
         file: crate::style::short_path(&file),
-        functions: kept.iter().filter(|unit| reducer.draft.units[**unit].name.is_some()).count(),
+        functions: kept.iter().filter(|unit| reducer.draft.units[**unit].is_function).count(),
         lines: memchr::memchr_iter(b'\n', &text).count(),
     })
 }
@@ -203,13 +203,11 @@ fn plans(bisector: &Bisector, failure: &Failure, fault: Option<(&Reading, &Fault
         directive.kind() == Kind::Label
             || failure.smallest_prefixes.iter().any(|prefix| prefix == directive.prefix())
     };
-    let mut least: Vec<Directive> = block.iter().filter(is_needed).copied().collect();
-    // A lost label's block was never tried, and what follows a failure may need what is dropped.
+    let least: Vec<Directive> = block.iter().filter(is_needed).copied().collect();
     let mut with_definers = block.clone();
     for definer in block.iter().flat_map(|directive| reading.definers(*directive)) {
         with_definers.extend(definer.label().into_iter().chain([definer]));
     }
-    least.dedup_by_key(|directive| directive.index());
     let all: Vec<Directive> = reading.file.directives().collect();
     [least, block, with_definers, all].iter().map(|kept| plan(kept)).collect()
 }
@@ -244,7 +242,7 @@ impl Reducer<'_> {
         Some((self.draft.text(&self.command(plan, is_moved), &plan.checks, &kept), kept))
     }
 
-    /// Without the function and the chunk that it is about, a check would fail for no reason.
+    /// Without the function, variables and chunk that it is about, a check would fail for no reason.
     fn required_units(&self, failure: &Failure) -> Vec<usize> {
         let units = || self.draft.units.iter().enumerate();
         let line = failure.check_line.filter(|line| *line != failure.run_line).map(|line| line - 1);
@@ -253,7 +251,7 @@ impl Reducer<'_> {
         });
         let functions = || {
             units().filter(|(_, unit)| {
-                unit.name.is_some()
+                unit.is_function
                     && chunk.is_none_or(|(_, chunk)| chunk.lines.contains(&unit.lines.start))
             })
         };
@@ -264,11 +262,14 @@ impl Reducer<'_> {
         };
         let function =
             functions().find(|(_, unit)| unit.name.is_some_and(is_named)).or_else(|| {
-                let is_after =
-                    |unit: &super::draft::Unit| line.is_some_and(|line| line < unit.lines.end);
+                let is_after = |unit: &Unit| line.is_some_and(|line| line < unit.lines.end);
                 functions().find(|(_, unit)| failure.kind == Sort::Mismatch && is_after(unit))
             });
-        chunk.into_iter().chain(function).map(|(index, _)| index).collect()
+        let mentioned: Vec<&str> = failure.directive.iter().flat_map(|text| names(text)).collect();
+        let globals = units().filter(|(_, unit)| {
+            !unit.is_function && unit.name.is_some_and(|name| mentioned.contains(&name))
+        });
+        chunk.into_iter().chain(function).chain(globals).map(|(index, _)| index).collect()
     }
 
     fn has_error(&self, text: &[u8]) -> bool {

@@ -120,7 +120,12 @@ impl<'a> Examined<'a> {
                     .iter_mut()
                     .find(|error| error.chunk_line == failure.chunk_line)
                 {
-                    Some(error) => error.label = error.label.take().or(failure.label),
+                    Some(error)
+                        if error.label.is_none() || failure.check_line <= error.check_line =>
+                    {
+                        error.label = failure.label;
+                    }
+                    Some(_) => {}
                     None => failures.push(failure),
                 }
             }

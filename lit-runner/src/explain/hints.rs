@@ -18,6 +18,9 @@ impl Hints {
             words.push(format!("-D{name}={value}"));
         }
         words.extend(options.path.iter().map(|folder| format!("--path={}", folder.display())));
+        if options.config_prefix != "lit" {
+            words.push(format!("--config-prefix={}", options.config_prefix));
+        }
         let words: Vec<_> = words.iter().map(|word| shell_quoted(word)).collect();
         Self { test_and_options: words.join(" ") }
     }

@@ -119,7 +119,10 @@ impl<'a> Search<'a> {
         );
         let suite = if self.ignores_suites { None } else { self.loader.enclosing_suite(&path)? };
         match suite {
-            Some((suite, within)) => self.path_in_suite(&suite, &within),
+            Some((suite, within)) => {
+                self.note_resolved(input, &suite, &within)?;
+                self.path_in_suite(&suite, &within)
+            }
             None if self.takes_any_file => {
                 let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(&path);
                 self.path_in_suite(
@@ -134,6 +137,22 @@ impl<'a> Search<'a> {
                 Ok(())
             }
         }
+    }
+
+    /// Goes through Python to keep its place among the messages about loading.
+    fn note_resolved(&self, input: &Path, suite: &Suite, within: &Path) -> Result<(), Error> {
+        let Some(ids) = suite.config.python.filter(|_| self.runner.options().debug) else {
+            return Ok(());
+        };
+        let request = Request::NoteResolved {
+            input,
+            suite: ids.suite,
+            path: within.iter().map(Path::new).collect(),
+        };
+        self.runner
+            .python(input)?
+            .ask(self.runner, &request)
+            .map_err(|failure| failure.in_file(input))
     }
 
     fn path_in_suite(&mut self, suite: &Arc<Suite>, path: &Path) -> Result<(), Error> {

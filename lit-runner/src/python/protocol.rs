@@ -39,6 +39,12 @@ pub(crate) enum Request<'a> {
         path: Vec<&'a Path>,
         is_folder: bool,
     },
+    /// For `--debug`: what a path on the command line turned out to be.
+    NoteResolved {
+        input: &'a Path,
+        suite: usize,
+        path: Vec<&'a Path>,
+    },
     Totals {},
     Fork {
         test: usize,

@@ -100,6 +100,10 @@ class Host:
         ]
         return {**described, **dict.fromkeys(same), "id": len(self._configs) - 1}
 
+    def note_resolved(self, input: str, suite: int, path: list[str]) -> None:
+        name = self._suites[suite].name
+        self._lit_config.dbg(f"resolved input {input!r} to {name!r}::{tuple(path)!r}")
+
     def list_tests(self, suite: int, config: int, path: list[str], is_folder: bool) -> list[object]:
         owner, local = self._suites[suite], self._configs[config]
         arguments = (owner, tuple(path), self._lit_config, local)

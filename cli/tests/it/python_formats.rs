@@ -115,6 +115,18 @@ config.test_format = Format()",
 }
 
 #[test]
+fn metrics_reach_the_json_report() {
+    let body = "result = Test.Result(Test.PASS)
+for name, value in (('size', 3), ('ratio', float('nan'))): result.addMetric(name, Test.toMetricValue(value))
+return result";
+    let project = with_execute("FileBasedTest", body, &[("t.test", "")]);
+    project.alight(&["run", "-o", "report.json", "."]).exits(0);
+    let report: serde_json::Value =
+        serde_json::from_slice(&fs::read(project.path("report.json")).unwrap()).unwrap();
+    assert_eq!(report["tests"][0]["metrics"], serde_json::json!({"size": 3, "ratio": null}));
+}
+
+#[test]
 fn a_patched_sh_test_is_never_run_as_the_plain_one() {
     for (patch, verdict) in [
         ("lit.formats.ShTest.execute = lambda *_: (lit.Test.FAIL, '')", "FAIL"),
@@ -134,6 +146,7 @@ fn a_broken_format_costs_one_test() {
         ("sys.exit(0)", "SystemExit"),
         ("os._exit(0)", "ended with status 0 and no result"),
         ("return None", "must return a Result"),
+        ("return TestRunner._runShTest(test, lit_config, False, [], 't')", "no commands to run"),
     ] {
         let body = format!("if 'bad' in test.getFullName(): {fault}\nreturn Test.PASS, ''");
         let project = with_execute("FileBasedTest", &body, &[("bad.test", ""), ("good.test", "")]);

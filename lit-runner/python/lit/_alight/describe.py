@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import sys
@@ -142,10 +143,16 @@ def result(outcome: Result) -> dict[str, object]:
         "output": str(outcome.output or ""),
         "elapsed": outcome.elapsed,
         "metrics": [
-            (str(name), value.format(), value.todata()) for name, value in outcome.metrics.items()
+            (str(name), value.format(), _finite(value.todata()))
+            for name, value in outcome.metrics.items()
         ],
         "micro_results": [
             (str(name), result(micro)) for name, micro in outcome.microResults.items()
         ],
         "shell_run": getattr(outcome, "shell_run", None),
     }
+
+
+def _finite(data: object) -> object:
+    """`data` with null for each NaN or infinity, which JSON cannot hold."""
+    return json.loads(json.dumps(data), parse_constant=lambda _: None)

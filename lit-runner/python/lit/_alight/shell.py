@@ -56,6 +56,8 @@ def _place(test: Test, environment: Mapping[str, str], base: str, cwd: str) -> d
 def job(
     test: Test, lit_config: LitConfig, external: bool, commands: Sequence[str], base: str, cwd: str
 ) -> dict[str, object]:
+    if not commands:
+        raise ValueError("the format gave the shell no commands to run")
     return {
         "place": _place(test, test.config.environment, base, cwd),
         "commands": [_split_label(command) for command in commands],

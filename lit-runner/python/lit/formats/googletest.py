@@ -112,6 +112,9 @@ class GoogleTest(TestFormat):
             return FAIL, "Name the folder of a GoogleTest program, not the program itself."
         if litConfig.noExecute:
             return PASS, ""
+        # Process ids repeat in containers, so this may be an interrupted run's report.
+        if os.path.exists(test.gtest_json_file):
+            os.remove(test.gtest_json_file)
         variables = _shard_variables(test, litConfig)
         command = litConfig.valgrindArgs + self.prepareCmd([test.getFilePath()])
         limit = test.config.maxIndividualTestTime

@@ -115,15 +115,18 @@ config.test_format = Format()",
 }
 
 #[test]
-fn metrics_reach_the_json_report() {
+fn metrics_and_micro_results_reach_the_json_report() {
     let body = "result = Test.Result(Test.PASS)
 for name, value in (('size', 3), ('ratio', float('nan'))): result.addMetric(name, Test.toMetricValue(value))
+result.addMicroResult('part', Test.Result(Test.PASS))
 return result";
     let project = with_execute("FileBasedTest", body, &[("t.test", "")]);
     project.alight(&["run", "-o", "report.json", "."]).exits(0);
     let report: serde_json::Value =
         serde_json::from_slice(&fs::read(project.path("report.json")).unwrap()).unwrap();
-    assert_eq!(report["tests"][0]["metrics"], serde_json::json!({"size": 3, "ratio": null}));
+    assert_eq!(report["tests"][0]["name"], "suite :: t.test:part");
+    assert!(report["tests"][0]["elapsed"].is_null());
+    assert_eq!(report["tests"][1]["metrics"], serde_json::json!({"size": 3, "ratio": null}));
 }
 
 #[test]

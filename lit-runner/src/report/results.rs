@@ -190,7 +190,10 @@ impl Results {
             self.batch_times.insert(test.full_name(), seconds);
         }
         let mut add = |name: String, test: &Test, part: &TestResult, kind| {
-            let entry = self.add(Record::new(name, test, part), part.code)?;
+            let mut record = Record::new(name, test, part);
+            // A micro-result has a time only if its format gave it one.
+            record.elapsed = record.elapsed.filter(|seconds| kind != Kind::Micro || *seconds > 0.0);
+            let entry = self.add(record, part.code)?;
             (entry.kind, entry.start) = (kind, result.start);
             io::Result::Ok(())
         };

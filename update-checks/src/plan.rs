@@ -91,6 +91,9 @@ impl Planner<'_> {
         self.findings.defects = Some(failures);
         match (task, conflicted) {
             (_, None) if brief.is_legacy && passes => Ok(text.to_vec().into()),
+            (Some(task), None) if task.runs.is_empty() && passes && !task.as_script => {
+                Err(Stop::Skipped(format!("no FileCheck call gets the output of {}", task.tool())))
+            }
             (Some(task), _) => {
                 conflicted
                     .map(|conflicted| conflicted.require_generated(&task))

@@ -186,7 +186,7 @@ const SOCKET: c_int = 0;
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct Header {
-    /// The process group to join, or 0 for a new one.
+    /// The process group to join.
     group: c_int,
     /// 0 asks for huge pages instead of a command.
     argument_count: u32,

@@ -8,12 +8,13 @@ use rustix::process::{
     test_kill_process_group, waitpid,
 };
 
+use super::process::found_group;
 use super::table::{children_of_main_thread, command_line, members_and_descendants};
 use super::{Launch, Process, Warmth};
 
 #[derive(Default)]
 pub(crate) struct Group {
-    /// The first command. It stays unreaped, or later commands could not join its group.
+    /// Has ended, and stays unreaped so that commands can join its group.
     leader: Option<Pid>,
     /// Commands that have not been seen to end.
     running: Vec<Pid>,
@@ -21,16 +22,20 @@ pub(crate) struct Group {
 
 impl Group {
     pub fn spawn(&mut self, launch: &Launch) -> io::Result<Process> {
-        Process::spawn(launch, self.leader).map(|process| self.admit(process))
+        Process::spawn(launch, self.leader()?).map(|process| self.admit(process))
     }
 
     /// Starts `launch` as a fork of a held tool, if that can be done.
     pub fn fork(&mut self, launch: &Launch, warmth: Warmth) -> Option<Process> {
-        warmth.start(launch, self.leader).map(|pid| self.admit(Process::of_child(pid)))
+        warmth.start(launch, self.leader().ok()?).map(|pid| self.admit(Process::of_child(pid)))
+    }
+
+    fn leader(&mut self) -> io::Result<Pid> {
+        let leader = self.leader.map_or_else(found_group, Ok)?;
+        Ok(*self.leader.insert(leader))
     }
 
     fn admit(&mut self, process: Process) -> Process {
-        self.leader.get_or_insert(process.pid);
         self.running.push(process.pid);
         process
     }
@@ -49,9 +54,7 @@ impl Group {
     /// Takes back a process that has ended.
     pub fn release(&mut self, process: Process) {
         self.running.retain(|pid| *pid != process.pid);
-        if self.leader != Some(process.pid) {
-            reap(process.pid);
-        }
+        reap(process.pid);
     }
 
     /// Kills whatever is left, and returns the command lines of those processes.

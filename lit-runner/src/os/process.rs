@@ -2,12 +2,14 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, OsString};
+use std::ffi::{CStr, OsString, c_int, c_void};
 use std::io::{self, ErrorKind};
+use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::ptr::null_mut;
 use std::time::Duration;
 
 use rustix::fs::Mode;
@@ -86,6 +88,20 @@ pub(super) fn is_ignored(signal: i32) -> bool {
     }
 }
 
+/// Starts a process group, and returns its leader, which has already ended.
+///
+/// No command may lead: a leader cannot start a session, so `setsid false` would fork and succeed.
+pub(super) fn found_group() -> io::Result<Pid> {
+    extern "C" fn lead(_: *mut c_void) -> c_int {
+        rustix::process::setpgid(None, None).is_err().into()
+    }
+    let mut stack = [MaybeUninit::<u128>::uninit(); 4096];
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_FILES | libc::SIGCHLD;
+    // SAFETY: the child makes one system call on a stack of its own, while this thread waits for it.
+    let pid = unsafe { libc::clone(lead, stack.as_mut_ptr_range().end.cast(), flags, null_mut()) };
+    Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)
+}
+
 /// A started command. Its [`Group`](super::Group) ends and reaps it.
 pub(crate) struct Process {
     pub(super) pid: Pid,
@@ -93,10 +109,10 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    /// Starts `launch` in the process group `group`, or in a new one.
-    pub(super) fn spawn(launch: &Launch, group: Option<Pid>) -> io::Result<Self> {
+    /// Starts `launch` in the process group `group`.
+    pub(super) fn spawn(launch: &Launch, group: Pid) -> io::Result<Self> {
         let mut command = command(launch)?;
-        command.process_group(Pid::as_raw(group));
+        command.process_group(group.as_raw_pid());
         let mut attempts = 0;
         let child = loop {
             match command.spawn() {
@@ -112,10 +128,7 @@ impl Process {
     }
 
     pub(super) fn of_child(pid: Pid) -> Self {
-        #[cfg(target_os = "linux")]
         let exit = rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok();
-        #[cfg(not(target_os = "linux"))]
-        let exit = None;
         Self { pid, exit }
     }
 

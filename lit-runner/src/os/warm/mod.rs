@@ -51,7 +51,7 @@ pub(crate) struct Warmth<'a> {
 
 impl Warmth<'_> {
     /// A fork of the held tool, running `launch` in `group`, as this process's child.
-    pub fn start(&self, launch: &Launch, group: Option<Pid>) -> Option<Pid> {
+    pub fn start(&self, launch: &Launch, group: Pid) -> Option<Pid> {
         let name = launch.program.file_name()?.to_str()?;
         let is_chosen = self
             .chosen

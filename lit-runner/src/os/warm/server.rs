@@ -129,7 +129,7 @@ impl Server {
     }
 
     /// Nothing if this command must start cold; an error if the server is of no more use.
-    pub fn fork(&self, launch: &Launch, group: Option<Pid>) -> io::Result<Option<Pid>> {
+    pub fn fork(&self, launch: &Launch, group: Pid) -> io::Result<Option<Pid>> {
         let Some(request) = request(launch, group) else { return Ok(None) };
         let (mut reply, reply_writer) = io::pipe()?;
         let [stdin, stdout, stderr] = launch.streams;
@@ -197,7 +197,7 @@ fn header(group: i32, arguments: usize, variables: usize) -> Vec<u8> {
 }
 
 /// Nothing if the command does not fit, or has a NUL in it.
-fn request(launch: &Launch, group: Option<Pid>) -> Option<Vec<u8>> {
+fn request(launch: &Launch, group: Pid) -> Option<Vec<u8>> {
     let mut strings = [launch.cwd.as_os_str().as_encoded_bytes(), b"\0"].concat();
     for argument in launch.args {
         strings.extend([argument.as_bytes(), b"\0"].concat());
@@ -210,7 +210,7 @@ fn request(launch: &Launch, group: Option<Pid>) -> Option<Vec<u8>> {
         && count <= MOST_STRINGS
         && memchr::memchr_iter(0, &strings).count() == count + 1;
     fits.then(|| {
-        [header(Pid::as_raw(group), launch.args.len(), launch.environment.len()), strings].concat()
+        [header(group.as_raw_pid(), launch.args.len(), launch.environment.len()), strings].concat()
     })
 }
 

@@ -226,6 +226,9 @@ impl<'a> Backtracker<'a> {
                         self.stack.push(Frame::Restore { slot, value });
                     }
                 }
+                Op::BackReference(group) if plan.repeats_anchor_at(group, &self.slots, at) => {
+                    return None;
+                }
                 Op::BackReference(group) => {
                     let text = haystack.get(self.slots[2 * group]..self.slots[2 * group + 1])?;
                     self.steps += text.len() / BYTES_PER_STEP;

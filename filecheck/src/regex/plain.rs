@@ -47,6 +47,9 @@ impl Matcher<'_> {
                 slots[*slot] = at;
                 BTreeSet::from([at])
             }
+            Item::BackReference(group) if self.plan.repeats_anchor_at(*group, slots, at) => {
+                BTreeSet::new()
+            }
             Item::BackReference(group) => {
                 self.text_ends(&self.haystack[slots[2 * group]..slots[2 * group + 1]], at, false)
             }

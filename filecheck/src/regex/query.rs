@@ -44,6 +44,14 @@ impl Plan<'_> {
         self.items.get(find(2 * group)?..find(2 * group + 1)?)
     }
 
+    /// Whether a back-reference at `at` asks for its group's anchor a second time in the same place,
+    /// which LLVM's engine never grants.
+    pub(super) fn repeats_anchor_at(&self, group: usize, slots: &[usize], at: usize) -> bool {
+        let is_anchor = |items: &[Item<'_>]| matches!(items, [_, Item::Node(Node::Assert(_), _)]);
+        slots[2 * group] == at
+            && self.repeated_by(&Item::BackReference(group)).is_some_and(is_anchor)
+    }
+
     /// The texts that every match contains, and for each whether every match starts with it.
     pub(super) fn literals(&self) -> impl Iterator<Item = (&[u8], bool)> {
         let first = self.items.iter().position(|item| !matches!(item, Item::Save(_)));

@@ -132,6 +132,8 @@ fn speaks_posix() {
         (r"((a)|b)+\2", "baab", Some("baa")),
         (r"(^a) \1", "a a", None),
         (r"([[:<:]]a).*\1", "a ba", None),
+        (r"([[:<:]]).*\1", "a", None),
+        (r"([[:<:]]).*\1", "a b", Some("a ")),
         (r"([[:<:]]a).*\1", "a a ba", Some("a a")),
         ("a()b", "ab", Some("ab")),
     ] {

@@ -53,6 +53,8 @@ mod warm;
 pub use changes::Snapshot;
 pub use discovery::Discovery;
 pub use error::Error;
+#[doc(hidden)]
+pub use os::replace_file;
 pub use overrides::Overrides;
 pub use python::Launcher;
 pub use result::{Metric, ResultCode, TestResult};

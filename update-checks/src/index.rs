@@ -103,31 +103,15 @@ impl<'a> Index<'a> {
     }
 }
 
-/// A function whose checks an update changes.
-#[expect(dead_code, reason = "only the name is reported")]
-pub(crate) struct FunctionChange {
-    pub name: String,
-    /// Each check as `(prefix, pattern)`.
-    pub before: Vec<(String, String)>,
-    pub after: Vec<(String, String)>,
-}
-
-pub(crate) fn changes(before: &Index, after: &Index) -> Vec<FunctionChange> {
+/// The names of the functions whose checks differ.
+pub(crate) fn changes(before: &Index, after: &Index) -> Vec<String> {
     let absent = Function::default();
     let names: BTreeSet<&str> =
         before.functions.keys().chain(after.functions.keys()).copied().collect();
-    let owned = |function: &Function| {
-        let checks = function.spellings();
-        checks.map(|(prefix, _, pattern)| (prefix.to_owned(), pattern.to_owned())).collect()
-    };
-    let change = |name: &str| {
+    let differs = |name: &&str| {
         let old = before.functions.get(name).unwrap_or(&absent);
         let new = after.functions.get(name).unwrap_or(&absent);
-        old.spellings().ne(new.spellings()).then(|| FunctionChange {
-            name: name.to_owned(),
-            before: owned(old),
-            after: owned(new),
-        })
+        old.spellings().ne(new.spellings())
     };
-    names.into_iter().filter_map(change).collect()
+    names.into_iter().filter(differs).map(str::to_owned).collect()
 }

@@ -10,7 +10,6 @@ use crate::brief::Brief;
 use crate::capture::{Captured, Fault, capture};
 use crate::conflicts::Conflicted;
 use crate::generate::{Fidelity, GENERATORS, Generated, Generator};
-use crate::index::FunctionChange;
 use crate::options::Key;
 use crate::problem::{Findings, Problem, Stop};
 use crate::repair::{self, Spelling};
@@ -22,7 +21,7 @@ use crate::{Settings, losses, split};
 /// A test's new text.
 pub(crate) struct Plan {
     pub text: Vec<u8>,
-    pub changes: Vec<FunctionChange>,
+    pub changes: Vec<String>,
 }
 
 impl From<Vec<u8>> for Plan {

@@ -1,14 +1,14 @@
 //! The result of updating one test, held in memory until someone applies it.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
+use alight_lit_runner::replace_file;
 use alight_lit_runner::{Runner, Test};
 use termcolor::WriteColor;
 
-use crate::index::FunctionChange;
 use crate::plan::Planner;
 use crate::problem::{Findings, Problem, Stop};
 use crate::{Settings, diff};
@@ -34,7 +34,7 @@ pub struct Proposal {
     old: Vec<u8>,
     new: Vec<u8>,
     findings: Findings,
-    pub(crate) functions: Vec<FunctionChange>,
+    pub(crate) functions: Vec<String>,
 }
 
 impl Proposal {
@@ -132,7 +132,7 @@ impl Proposal {
 
     /// The functions whose generated checks change.
     pub fn changed_functions(&self) -> impl Iterator<Item = &str> {
-        self.functions.iter().map(|function| function.name.as_str())
+        self.functions.iter().map(String::as_str)
     }
 
     /// Writes the change as a unified diff of the file `name`, with the changed words marked in colour.
@@ -155,12 +155,6 @@ impl Proposal {
             current if current == self.new => return Ok(()),
             _ => return Err(io::Error::other("the file has changed since it was read")),
         }
-        let mut copy = tempfile::Builder::new()
-            .prefix(".alight-")
-            .tempfile_in(target.parent().unwrap_or(&target))?;
-        copy.write_all(&self.new)?;
-        copy.as_file().set_permissions(fs::metadata(&target)?.permissions())?;
-        copy.persist(&target)?;
-        Ok(())
+        replace_file(&target, |out| out.write_all(&self.new))
     }
 }

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
-use std::time::Duration;
 
+use crate::processes::wait_for;
 use crate::project::{Output, Project};
 
 static PROBE: LazyLock<PathBuf> = LazyLock::new(|| compile("probe", &[]).unwrap());
@@ -45,17 +45,6 @@ fn stays_cold(project: &Project, tool: &str) {
     let output = run_warm(project, tool);
     output.exits(0).prints("| cold");
     assert!(!output.stdout.contains("started warm"), "{}", output.stdout);
-}
-
-#[track_caller]
-fn eventually(condition: impl Fn() -> bool) {
-    let holds = |_| {
-        condition() || {
-            std::thread::sleep(Duration::from_millis(10));
-            false
-        }
-    };
-    assert!((0..3000).any(holds));
 }
 
 fn has_ended(project: &Project, pid_file: &str) -> bool {
@@ -212,9 +201,9 @@ fn no_server_outlives_a_killed_runner() {
     let project = suite("tool", "RUN: tool server pid && touch ready\nRUN: sleep 3");
     let mut command = project.command(&["run", "--warm", "tool", "."]);
     let mut runner = command.env("TMPDIR", project.path("")).stdout(Stdio::null()).spawn().unwrap();
-    eventually(|| project.path("ready").exists());
+    wait_for("the test to start", || project.path("ready").exists());
     assert!(!has_ended(&project, "pid"));
     runner.kill().unwrap();
     runner.wait().unwrap();
-    eventually(|| has_ended(&project, "pid"));
+    wait_for("the server to end", || has_ended(&project, "pid"));
 }

@@ -21,7 +21,8 @@ pub(crate) use orphans::Orphans;
 pub(crate) use process::{
     Environment, Launch, Limits, Process, Resource, Status, forbid_core_files,
 };
-pub(crate) use replace::{check_replaceable, replace_file};
+pub(crate) use replace::check_replaceable;
+pub use replace::replace_file;
 pub(crate) use socket::{Socket, send_with_socket, system_text};
 pub(crate) use warm::{WarmTools, Warmth};
 pub(crate) use watch::{Interrupt, Readiness, Stop, Watch, set_nonblocking};

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 use super::real_path;
 
 /// Writes `path` by renaming a finished file over it. Missing folders are made.
-pub(crate) fn replace_file(
+pub fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {

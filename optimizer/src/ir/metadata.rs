@@ -108,7 +108,9 @@ impl Attachments {
 pub(crate) struct Metadata {
     pub(super) items: PrimaryMap<Meta, MetaData>,
     pub(super) uniqued: FxHashMap<MetaData, Meta>,
-    custom_kinds: Vec<Text>,
+    /// Filled when the first attachment is read.
+    kind_names: Vec<Text>,
+    kinds: FxHashMap<Text, MetaKind>,
     /// The lists such as `!llvm.module.flags`, in order.
     pub(crate) named: Vec<(Text, Vec<Meta>)>,
 }
@@ -164,18 +166,25 @@ impl Metadata {
     }
 
     pub(crate) fn kind(&mut self, name: &str) -> MetaKind {
-        let known = self.kind_names().position(|known| known == name);
-        MetaKind(known.unwrap_or_else(|| {
-            self.custom_kinds.push(name.into());
-            self.kind_names().count() - 1
-        }) as u32)
+        if self.kinds.is_empty() {
+            FIXED_KINDS.split(' ').for_each(|fixed| _ = self.add_kind(fixed));
+        }
+        self.kinds.get(name).copied().unwrap_or_else(|| self.add_kind(name))
+    }
+
+    fn add_kind(&mut self, name: &str) -> MetaKind {
+        let (name, kind) = (Text::from(name), MetaKind(self.kind_names.len() as u32));
+        self.kind_names.push(name.clone());
+        self.kinds.insert(name, kind);
+        kind
     }
 
     pub(crate) fn kind_name(&self, kind: MetaKind) -> &str {
-        self.kind_names().nth(kind.0 as usize).unwrap_or_default()
-    }
-
-    fn kind_names(&self) -> impl Iterator<Item = &str> {
-        FIXED_KINDS.split(' ').chain(self.custom_kinds.iter().map(|name| &**name))
+        let index = kind.0 as usize;
+        self.kind_names
+            .get(index)
+            .map(|name| &**name)
+            .or_else(|| FIXED_KINDS.split(' ').nth(index))
+            .unwrap_or_default()
     }
 }

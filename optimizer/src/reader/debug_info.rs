@@ -50,7 +50,9 @@ impl<'a> Parser<'a> {
         self.expect(b'(')?;
         let fields = match kind {
             "DIExpression" => self.list(b')', |parser| Ok(("", parser.literal()?)))?,
-            "DIArgList" => self.list(b')', |parser| Ok(("", Field::Meta(parser.metadata()?))))?,
+            "DIArgList" => {
+                self.list(b')', |parser| Ok(("", Field::Meta(parser.value_metadata()?))))?
+            }
             _ => {
                 let mut given = self.list(b')', |parser| parser.labelled_field(kind))?;
                 if kind == "DISubprogram" {

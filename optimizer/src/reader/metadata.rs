@@ -70,18 +70,23 @@ impl Parser<'_> {
 
     /// A node, a string or a typed value.
     pub(super) fn metadata(&mut self) -> Parsed<Meta> {
-        let data = match self.token {
+        match self.token {
             Token::Punct(b'!') if matches!(self.token_after(), Token::String(_)) => {
                 self.advance();
-                MetaData::String(self.string()?)
+                let text = self.string()?;
+                Ok(self.module.metadata.intern(MetaData::String(text)))
             }
-            Token::Punct(b'!') | Token::MetaName(_) | Token::MetaNumber(_) => return self.node(),
-            _ => match self.ty()? {
-                Type::METADATA => return self.fail("invalid metadata-value-metadata roundtrip"),
-                ty => match self.value(ty)? {
-                    Value::Const(constant) => MetaData::Const(constant),
-                    local => MetaData::Local(ty, self.body().func.track(local)),
-                },
+            Token::Punct(b'!') | Token::MetaName(_) | Token::MetaNumber(_) => self.node(),
+            _ => self.value_metadata(),
+        }
+    }
+
+    pub(super) fn value_metadata(&mut self) -> Parsed<Meta> {
+        let data = match self.ty()? {
+            Type::METADATA => return self.fail("invalid metadata-value-metadata roundtrip"),
+            ty => match self.value(ty)? {
+                Value::Const(constant) => MetaData::Const(constant),
+                local => MetaData::Local(ty, self.body().func.track(local)),
             },
         };
         Ok(self.module.metadata.intern(data))

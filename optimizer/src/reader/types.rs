@@ -6,6 +6,7 @@ use super::{MAX_NESTING, MAX_VECTOR_LEN, mentions_opaque_pointers};
 use crate::ir::{FloatKind, FunctionType, NamedStruct, Type, TypeData};
 
 const MAX_INT_WIDTH: u32 = 1 << 23;
+const MAX_ALIAS_LEN: usize = 1000;
 
 impl<'a> Parser<'a> {
     /// A type other than `void`.
@@ -219,8 +220,12 @@ impl<'a> Parser<'a> {
             return fail_at(at, "forward references to non-struct type");
         } else {
             let aliased = self.ty()?;
-            if self.type_depth(aliased, 0, true, at).is_err() {
-                return fail_at(at, "type alias is nested too deeply");
+            // Aliases are spelt out where they are used, so a chain of them could grow without bound.
+            if self.type_name(aliased).len() > MAX_ALIAS_LEN {
+                return fail_at(
+                    at,
+                    format!("type alias is longer than {MAX_ALIAS_LEN} characters when spelt out"),
+                );
             }
             self.named_type(name).handle = aliased;
         }

@@ -2,4 +2,5 @@
 
 pub(crate) mod address;
 pub(crate) mod dominators;
+pub(crate) mod scoped_map;
 pub(crate) mod values;

@@ -1,9 +1,13 @@
 //! The passes, and the table that names them.
 
+mod codegenprepare;
 mod context;
 pub(crate) mod dce;
 mod div_by_constant;
+mod early_cse;
 mod instsimplify;
+mod mem2reg;
+mod shuffle_combine;
 mod slp;
 
 pub(crate) use context::{PassContext, Tuning};
@@ -25,6 +29,20 @@ pub(crate) struct Pass {
 
 pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "dce", title: "DCEPass", parameters: &[], run: dce::run },
+    Pass { name: "early-cse", title: "EarlyCSEPass", parameters: &["memssa"], run: early_cse::run },
+    Pass { name: "mem2reg", title: "PromotePass", parameters: &[], run: mem2reg::run },
+    Pass {
+        name: "codegenprepare",
+        title: "CodeGenPreparePass",
+        parameters: &[],
+        run: codegenprepare::run,
+    },
+    Pass {
+        name: "shuffle-combine",
+        title: "ShuffleCombinePass",
+        parameters: &[],
+        run: shuffle_combine::run,
+    },
     Pass {
         name: "div-by-constant",
         title: "DivByConstantPass",

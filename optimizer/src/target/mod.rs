@@ -1,9 +1,11 @@
 //! What passes know of the machine that a function is compiled for.
 
 pub(crate) mod costs;
+mod extensions;
 mod triple;
 mod x86;
 
+pub(crate) use extensions::Extensions;
 pub(crate) use triple::{Arch, default_data_layout, normalize_triple};
 pub(crate) use x86::X86Level;
 

@@ -116,7 +116,10 @@ impl<'a> Sum<'a> {
                 ty = module.element_type(ty, field)?;
                 continue;
             }
-            ty = if position > 0 { module.element_type(ty, 0)? } else { ty };
+            if position > 0 {
+                // A vector's lanes need not lie as an array's elements do.
+                ty = module.element_type(ty, 0).filter(|_| !module.is_vector(ty))?;
+            }
             let stride = module.alloc_size(ty).filter(|_| !module.is_scalable_vector(ty))?;
             let is_narrow = module.int_width(self.func.ty(index))? < index_bits;
             self.add(

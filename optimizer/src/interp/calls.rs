@@ -90,7 +90,10 @@ impl<'a> Machine<'a> {
     ) -> Step<Value> {
         let name = &*self.module.global(callee).name;
         let allocates = func.call_has_attr(self.module, inst, AttrKind::AllocKind)
-            || lists.iter().any(|attrs| attrs.result.has(AttrKind::NoAlias));
+            || lists.iter().any(|attrs| {
+                attrs.result.has(AttrKind::NoAlias)
+                    || attrs.sets().any(|set| set.has(AttrKind::AllocAlign))
+            });
         if self.world == World::Closed || allocates || is_known_library_function(name) {
             return Err(Stop::unsupported(format!("a call to @{name}")));
         }
@@ -98,14 +101,18 @@ impl<'a> Machine<'a> {
         let outside = effects.on(MemoryKind::Other);
         let reads_outside = matches!(outside, ModRef::Read | ModRef::ReadWrite);
         let has = |index, kind| lists.iter().any(|attrs| attrs.param(index).has(kind));
-        let is_event = effects.with(MemoryKind::Argument, ModRef::None).writes();
+        let is_event = effects.with(MemoryKind::Argument, ModRef::None).writes()
+            && !func.call_has_attr(self.module, inst, AttrKind::Speculatable);
         let random = if is_event {
             self.observe(format!("a call to @{name}"), args, reads_outside);
             Some(Random::keyed(self.seed, self.events.len()))
         } else {
             self.stream_for_inputs(name, args, reads_outside)
         };
-        if effects.on(MemoryKind::Argument) == ModRef::ReadWrite && outside == ModRef::ReadWrite {
+        if is_event
+            && effects.on(MemoryKind::Argument) == ModRef::ReadWrite
+            && outside == ModRef::ReadWrite
+        {
             let may_write = |index: &usize| {
                 ![AttrKind::ReadOnly, AttrKind::ReadNone, AttrKind::ByVal]
                     .into_iter()
@@ -119,6 +126,7 @@ impl<'a> Machine<'a> {
             (Some(index), _) if func.ty(func.operand(inst, index)) == func.ty(inst) => {
                 Ok(args[index].clone())
             }
+            (Some(_), _) => Err(Stop::unsupported("a returned argument of another type")),
             (_, Some(mut random)) => self.seeded_result(func.ty(inst), &mut random),
             (_, None) => self.poison(func.ty(inst)),
         }

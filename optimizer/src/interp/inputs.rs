@@ -117,7 +117,10 @@ impl Inputs {
                     _ => new_object(machine, Name::Argument(parameter), width)?,
                 };
                 objects[parameter] = Some(object);
-                machine.memory.object_mut(object).shared = !is_private(module, func, parameter);
+                let attrs = module.attrs_of(func).param(parameter);
+                let entry = machine.memory.object_mut(object);
+                entry.shared = !is_private(module, func, parameter);
+                entry.writable = !(attrs.has(AttrKind::NoAlias) && attrs.has(AttrKind::ReadOnly));
                 let offset = Int::from_u64(width, START_OFFSET + offset);
                 value.push(
                     machine

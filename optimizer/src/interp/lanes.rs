@@ -12,7 +12,7 @@ use crate::ir::{Flags, Intrinsic, Opcode, Predicate};
 use crate::semantics::{Fault, Kind, LaneOp, Latitude, Operator, icmp};
 
 /// Up to this many open bits in all the operands, every choice is tried.
-const MAX_ENUMERATED_BITS: u32 = 4;
+pub(super) const MAX_ENUMERATED_BITS: u32 = 4;
 
 type Operands = SmallVec<[Int; 3]>;
 

@@ -123,7 +123,10 @@ impl Machine<'_> {
                     let element = outer.map_or(Ok(source), |ty| {
                         shape::element_at(self.module, ty, 0).map(|e| e.0)
                     })?;
-                    let stride = Int::from_u64(width, shape::alloc_size(self.module, element)?);
+                    // The lanes of a vector have no padding between them.
+                    let is_lane = outer.is_some_and(|ty| self.module.is_vector(ty));
+                    let size = if is_lane { shape::store_size } else { shape::alloc_size };
+                    let stride = Int::from_u64(width, size(self.module, element)?);
                     let index = int_cast(Opcode::SExt, wrap, index, width);
                     (element, index.and_then(|index| binary(Opcode::Mul, wrap, &index, &stride)))
                 }

@@ -1,6 +1,6 @@
 //! What attributes, metadata and fast-math flags promise about a value, and the price of breaking it.
 
-use super::lanes::in_range;
+use super::lanes::{MAX_ENUMERATED_BITS, in_range};
 use super::machine::Machine;
 use super::memory::Access;
 use super::value::{Pattern, Scalar, Value};
@@ -15,6 +15,9 @@ fn require(value: &mut Value, holds: impl Fn(&Int) -> bool) {
         let kept = match &*scalar {
             Scalar::Known(bits) | Scalar::Pointer(bits, _) => holds(bits),
             Scalar::Nan(format) => holds(&format.nan().to_bits()),
+            Scalar::Open(pattern) if pattern.open.count_ones() <= MAX_ENUMERATED_BITS => {
+                pattern.members().all(|bits| holds(&bits))
+            }
             Scalar::Open(_) | Scalar::Poison => false,
         };
         if !kept {

@@ -79,9 +79,10 @@ impl Vectorizer<'_> {
         let node = &emitted.tree.nodes[id];
         let vector = match &node.kind {
             Kind::Gather(gather) => gather.emit(&mut self.before(node.at), &node.lanes),
-            Kind::Permutation { source, mask } => {
-                let source = self.emit(emitted, *source);
-                permute(&mut self.before(node.at), source, mask)
+            Kind::Permutation { sources, mask } => {
+                let sources: Vec<Value> =
+                    sources.iter().map(|&source| self.emit(emitted, source)).collect();
+                permute(&mut self.before(node.at), &sources, mask)
             }
             Kind::Operation { scalars, .. } if self.func.opcode(node.at) == Opcode::Phi => {
                 let ty = self.module.vector_type(self.func.ty(node.at), scalars.len() as u32);

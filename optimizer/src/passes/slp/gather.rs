@@ -95,28 +95,30 @@ impl Gather {
         let mut vector = match &self.start {
             Start::Constant(constant) => (*constant).into(),
             Start::Broadcast => builder.module.const_poison(ty).into(),
-            Start::Extracted { sources, mask } => match sources[..] {
-                [first, second] => builder.shuffle(first, second, mask),
-                _ => permute(builder, sources[0], mask),
-            },
+            Start::Extracted { sources, mask } => permute(builder, sources, mask),
         };
         for &lane in &self.inserted {
             let index = builder.module.const_i64(Type::I32, lane as i64);
             vector = builder.insert_element(vector, lanes[lane], index.into());
         }
         match self.start {
-            Start::Broadcast => permute(builder, vector, &vec![Some(0); lanes.len()]),
+            Start::Broadcast => permute(builder, &[vector], &vec![Some(0); lanes.len()]),
             _ => vector,
         }
     }
 }
 
-/// A shuffle of one vector; or the vector itself, if it has the wanted lanes in their places.
-pub(super) fn permute(builder: &mut Builder, vector: Value, mask: &[Option<u32>]) -> Value {
+/// A shuffle of one vector or two; or the first itself, if it has the wanted lanes in their places.
+pub(super) fn permute(builder: &mut Builder, sources: &[Value], mask: &[Option<u32>]) -> Value {
+    let vector = sources[0];
     let ty = builder.func.ty(vector);
     let in_place = (0..).zip(mask).all(|(lane, index)| index.is_none_or(|index| index == lane));
     if in_place && builder.module.vector_len(ty) == Some(mask.len() as u32) {
         return vector;
     }
-    builder.shuffle(vector, builder.module.const_poison(ty).into(), mask)
+    builder.shuffle(
+        vector,
+        sources.get(1).copied().unwrap_or(builder.module.const_poison(ty).into()),
+        mask,
+    )
 }

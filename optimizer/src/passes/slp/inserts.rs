@@ -79,7 +79,7 @@ impl Vectorizer<'_> {
         self.commit(&plan, |this, vector| {
             let users: Vec<_> = this.func.uses(end).collect();
             let mut builder = this.before(consumer.at);
-            let placed = permute(&mut builder, vector, &placing);
+            let placed = permute(&mut builder, &[vector], &placing);
             let result =
                 if is_whole { placed } else { builder.shuffle(end.into(), placed, &blending) };
             for used in users {

@@ -26,6 +26,10 @@ impl Vectorizer<'_> {
         let mut columns = vec![Vec::new(); self.vector_operands(model).len()];
         for &inst in scalars {
             let mut operands = self.vector_operands(inst).to_vec();
+            // One such lane makes a whole division undefined, which is not worth the work.
+            if func.opcode(inst).is_int_division() && self.module.is_undef_or_poison(operands[1]) {
+                return None;
+            }
             let predicate = func.op(inst).predicate();
             if predicate != func.op(model).predicate() {
                 (predicate?.swapped() == func.op(model).predicate()?)
@@ -79,6 +83,39 @@ impl Vectorizer<'_> {
         }
     }
 
+    /// The lanes of two operands that mix two opcodes, sorted into one vector for each opcode, if
+    /// neighbours are then more alike. In a butterfly, that leaves just the shuffles.
+    pub(super) fn regrouped_by_opcode(
+        &self,
+        left: &[Value],
+        right: &[Value],
+    ) -> Option<[Vec<Value>; 2]> {
+        let opcode = |lane: &Value| {
+            lane.as_inst().map(|inst| self.func.opcode(inst)).filter(|it| it.is_binary())
+        };
+        let main = opcode(&left[0])?;
+        let interleaved = left.iter().zip(right).flat_map(|(&a, &b)| [a, b]);
+        let (first, second): (Vec<_>, Vec<_>) =
+            interleaved.partition(|lane| opcode(lane) == Some(main));
+        let score = |lanes: &[Value]| -> u32 {
+            let with_next = |pair: &[Value]| self.operand_likeness(pair[0], pair[1], LOOK_AHEAD);
+            lanes.windows(2).map(with_next).sum()
+        };
+        let is_better = first.len() == second.len()
+            && score(&first) + score(&second) > score(left) + score(right);
+        is_better.then_some([first, second])
+    }
+
+    /// How well the operands of `b` go in the lanes after those of `a`.
+    fn operand_likeness(&self, a: Value, b: Value, depth: u32) -> u32 {
+        let operands = |value: Value| {
+            value.as_inst().map_or(&[][..], |it| self.vector_operands(it)).iter().take(2)
+        };
+        operands(a)
+            .filter_map(|&p| operands(b).map(|&q| self.likeness(p, q, depth - 1)).max())
+            .sum()
+    }
+
     /// How well `b` goes in the lane after `a`.
     fn likeness(&self, a: Value, b: Value, depth: u32) -> u32 {
         let func = &self.func;
@@ -109,14 +146,7 @@ impl Vectorizer<'_> {
                 }
             }
             (first, second) if first == second && depth > 0 && first != Opcode::Phi => {
-                let best = |&p: &Value| {
-                    self.vector_operands(y)
-                        .iter()
-                        .take(2)
-                        .map(|&q| self.likeness(p, q, depth - 1))
-                        .max()
-                };
-                2 + self.vector_operands(x).iter().take(2).filter_map(best).sum::<u32>()
+                2 + self.operand_likeness(a, b, depth)
             }
             (first, second) => {
                 u32::from(first == second || first.is_binary() && second.is_binary())

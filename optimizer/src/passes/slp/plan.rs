@@ -134,10 +134,10 @@ impl Plan {
         let element = vectorizer.element(node.lanes[0])?;
         let (scalars, alternate, operands) = match &node.kind {
             Kind::Gather(gather) => return Some(gather.cost(vectorizer, element, count)),
-            Kind::Permutation { source, mask } => {
+            Kind::Permutation { sources, mask } => {
                 return Some(costs.shuffle(
                     element,
-                    self.tree.nodes[*source].lanes.len() as u32,
+                    self.tree.nodes[sources[0]].lanes.len() as u32,
                     mask,
                 ));
             }

@@ -24,8 +24,8 @@ pub(super) struct Node {
 pub(super) enum Kind {
     /// One vector instruction stands for all the scalars; or two and a blend, if they have two opcodes.
     Operation { scalars: Vec<Inst>, alternate: Option<Opcode>, operands: Vec<NodeId> },
-    /// The lanes of another node, reordered or repeated.
-    Permutation { source: NodeId, mask: Vec<Option<u32>> },
+    /// Lanes of one other node or two, reordered or repeated.
+    Permutation { sources: Vec<NodeId>, mask: Vec<Option<u32>> },
     /// A leaf: the scalars stay as they are, and are put into a vector.
     Gather(Gather),
 }
@@ -77,40 +77,41 @@ impl Grower<'_, '_> {
     }
 
     fn grow(&mut self, lanes: &[Value], at: Inst, depth: u32) -> NodeId {
-        if depth > 0 && !lanes.iter().any(|lane| self.tree.homes.contains_key(lane)) {
-            self.add_operation(lanes, depth - 1);
-        }
+        self.add_operation(lanes, depth);
         self.reuse(lanes, at).unwrap_or_else(|| {
             let gather = Gather::new(self.vectorizer, lanes);
             self.push(lanes, at, Kind::Gather(gather))
         })
     }
 
-    /// The lanes as a node that is in the tree, or a permutation of one.
+    /// The lanes as a node that is in the tree, or a permutation of up to two.
     fn reuse(&mut self, lanes: &[Value], at: Inst) -> Option<NodeId> {
-        let &(source, _) = self.tree.homes.get(&lanes[0])?;
-        let node = &self.tree.nodes[source];
-        let position = |lane| {
-            self.tree.homes.get(lane).filter(|home| home.0 == source).map(|home| Some(home.1))
-        };
-        let mask = lanes
-            .iter()
-            .map(position)
-            .collect::<Option<_>>()
-            .filter(|_| self.vectorizer.is_ready(node, at))?;
-        Some(if node.lanes == lanes {
-            source
-        } else {
-            self.push(lanes, at, Kind::Permutation { source, mask })
-        })
+        let (mut sources, mut mask) = (Vec::new(), Vec::new());
+        for lane in lanes {
+            let &(source, index) = self.tree.homes.get(lane)?;
+            if !sources.contains(&source) {
+                sources.push(source);
+            }
+            let length = self.tree.nodes[source].lanes.len();
+            let fits = sources.len() <= 2 && length == self.tree.nodes[sources[0]].lanes.len();
+            if !fits || !self.vectorizer.is_ready(&self.tree.nodes[source], at) {
+                return None;
+            }
+            mask.push(Some(if source == sources[0] { index } else { length as u32 + index }));
+        }
+        if self.tree.nodes[sources[0]].lanes == lanes {
+            return Some(sources[0]);
+        }
+        Some(self.push(lanes, at, Kind::Permutation { sources, mask }))
     }
 
-    /// Adds a node that computes each distinct lane, if they are alike.
+    /// Adds a node that computes each distinct lane, if they are alike and new.
     fn add_operation(&mut self, lanes: &[Value], depth: u32) -> Option<()> {
         let (vectorizer, func) = (self.vectorizer, &*self.vectorizer.func);
+        let depth = depth.checked_sub(1)?;
         let mut scalars: Vec<Inst> = Vec::new();
         for lane in lanes {
-            let inst = lane.as_inst()?;
+            let inst = lane.as_inst().filter(|_| !self.tree.homes.contains_key(lane))?;
             if !scalars.contains(&inst) {
                 scalars.push(inst);
             }
@@ -133,6 +134,11 @@ impl Grower<'_, '_> {
         let id =
             self.push(&lanes, last, Kind::Operation { scalars, alternate, operands: Vec::new() });
         self.tree.homes.extend((0..).zip(lanes).map(|(lane, scalar)| (scalar, (id, lane))));
+        if let [(left, _), (right, _)] = &operand_lanes[..] {
+            for lanes in vectorizer.regrouped_by_opcode(left, right).iter().flatten() {
+                self.add_operation(lanes, depth);
+            }
+        }
         let grown = operand_lanes.iter().map(|(lanes, at)| self.grow(lanes, *at, depth)).collect();
         if let Kind::Operation { operands, .. } = &mut self.tree.nodes[id].kind {
             *operands = grown;

@@ -34,7 +34,7 @@ use inputs::Inputs;
 use machine::{Choices, Machine, World};
 
 /// How many steps `-interpret` gives one run.
-const FUEL: u64 = 50_000_000;
+const FUEL: u64 = 1_000_000;
 
 /// Which inputs each function is tried on.
 #[derive(Clone, Copy, Debug)]

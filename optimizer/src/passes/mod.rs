@@ -7,6 +7,7 @@ mod div_by_constant;
 mod early_cse;
 mod instsimplify;
 mod mem2reg;
+mod setcc_combine;
 mod shuffle_combine;
 mod slp;
 
@@ -48,6 +49,12 @@ pub(crate) const PASSES: &[Pass] = &[
         title: "DivByConstantPass",
         parameters: &[],
         run: div_by_constant::run,
+    },
+    Pass {
+        name: "setcc-combine",
+        title: "SetCCCombinePass",
+        parameters: &[],
+        run: setcc_combine::run,
     },
     Pass { name: "slp-vectorizer", title: "SLPVectorizerPass", parameters: &[], run: slp::run },
     Pass {

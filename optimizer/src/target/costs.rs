@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::{Arch, Target, X86Level};
+use crate::int::Int;
 use crate::ir::{FloatKind, Module, Opcode, Type, Value};
 use crate::semantics::Operator;
 
@@ -91,6 +92,8 @@ pub(crate) enum Operand {
     Constant,
     Splat,
     PowerOfTwo,
+    /// Each lane is a power of two, but not the same one.
+    PowersOfTwo,
 }
 
 impl Operand {
@@ -98,6 +101,13 @@ impl Operand {
         match lanes.first().and_then(|&first| module.as_int(first)) {
             Some(first) if lanes.iter().all(|&lane| lane == lanes[0]) => {
                 if first.is_power_of_two() { Self::PowerOfTwo } else { Self::Splat }
+            }
+            Some(_)
+                if lanes
+                    .iter()
+                    .all(|&lane| module.as_int(lane).is_some_and(Int::is_power_of_two)) =>
+            {
+                Self::PowersOfTwo
             }
             _ if !lanes.is_empty() && lanes.iter().all(|lane| lane.is_const()) => Self::Constant,
             _ => Self::Variable,
@@ -197,10 +207,15 @@ impl Costs {
             (Operator::Plain(Opcode::SDiv), Operand::PowerOfTwo) => {
                 Some(3 * find("ashr", "splat")? + find("add", "")?)
             }
+            (Operator::Plain(Opcode::SDiv), Operand::PowersOfTwo) => {
+                Some(3 * find("ashr", "")? + find("add", "")?)
+            }
             (_, Operand::Splat | Operand::PowerOfTwo) => {
                 find(name, "splat").or_else(|| find(name, ""))
             }
-            (_, Operand::Constant) => find(name, "constant").or_else(|| find(name, "")),
+            (_, Operand::Constant | Operand::PowersOfTwo) => {
+                find(name, "constant").or_else(|| find(name, ""))
+            }
             (_, Operand::Variable) => find(name, ""),
         }
     }
@@ -254,6 +269,9 @@ impl Costs {
         let start = (first % source_lanes).checked_sub(first_lane);
         let is_run = one_source
             && picks().all(|(lane, index)| (index % source_lanes).checked_sub(lane) == start);
+        let interleaves_from = |start| {
+            picks().all(|(lane, index)| index == start + lane / 2 + lane % 2 * source_lanes)
+        };
         match start {
             Some(start) if is_run => i64::from(!start.is_multiple_of(self.widest(element) as u32)),
             _ if picks().all(|(_, index)| index == first) => {
@@ -261,6 +279,12 @@ impl Costs {
             }
             _ if picks().all(|(lane, index)| index % source_lanes == lane) => {
                 self.basic("blend", "", element, lanes)
+            }
+            // Every target interleaves two halves in one instruction.
+            _ if lanes <= element.per_block()
+                && [0, source_lanes / 2].into_iter().any(interleaves_from) =>
+            {
+                1
             }
             _ => self.basic("permute", if one_source { "" } else { "two" }, element, lanes),
         }

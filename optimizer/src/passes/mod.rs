@@ -5,6 +5,7 @@ mod context;
 pub(crate) mod dce;
 mod div_by_constant;
 mod early_cse;
+mod instcombine;
 mod instsimplify;
 mod mem2reg;
 mod setcc_combine;
@@ -57,6 +58,12 @@ pub(crate) const PASSES: &[Pass] = &[
         run: setcc_combine::run,
     },
     Pass { name: "slp-vectorizer", title: "SLPVectorizerPass", parameters: &[], run: slp::run },
+    Pass {
+        name: "instcombine",
+        title: "InstCombinePass",
+        parameters: &["verify-fixpoint", "max-iterations", "use-loop-info"],
+        run: instcombine::run,
+    },
     Pass {
         name: "instsimplify",
         title: "InstSimplifyPass",

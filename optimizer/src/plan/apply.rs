@@ -60,7 +60,11 @@ impl Rewrite {
             let args: Vec<Value> = step.args.iter().map(|&arg| resolve(&built, arg)).collect();
             let name = step.name;
             let value = create(module, func, step, &args, place);
-            if let Some((stem, text)) = name {
+            if let Some((Some(stem @ Value::Inst(_)), "")) = name
+                && func.has_one_use(stem)
+            {
+                func.take_name(value, stem);
+            } else if let Some((stem, text)) = name {
                 let name = format!("{}{text}", stem.map_or("", |stem| func.name(stem)));
                 func.set_name(value, &name);
             }

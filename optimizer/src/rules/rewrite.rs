@@ -52,6 +52,15 @@ impl Match<'_> {
         })
     }
 
+    /// Whether this part of the pattern matched a call with attributes such as `range`.
+    fn holds_promise(&self, id: NodeId) -> bool {
+        let node = &self.nodes[usize::from(id)];
+        let promises = |inst| self.plan.query.has_call_attributes(inst);
+        matches!(node.kind, Kind::Op(_))
+            && (self.values[usize::from(id)].as_inst().is_some_and(promises)
+                || node.args().iter().any(|&arg| self.holds_promise(arg)))
+    }
+
     fn first_lane(&self) -> Lane<'_> {
         Lane { matched: self, index: 0 }
     }
@@ -91,6 +100,13 @@ impl Match<'_> {
         let slot = match node.kind {
             Kind::Poison => self.plan.query.module.const_poison(ty).into(),
             _ if node.stage < Stage::Runtime => self.constant(id, shape)?.into(),
+            // An arm of a select may be poison where it is not chosen, for reasons that no rule sees.
+            _ if id < self.rule.pattern_len
+                && self.root.opcode == Opcode::Select
+                && self.holds_promise(id) =>
+            {
+                return None;
+            }
             _ if id < self.rule.pattern_len => self.values[usize::from(id)].into(),
             Kind::Op(op) if earlier.is_none() => {
                 let slot = self.instruction_of_result(op, node, ty, planned)?;

@@ -23,7 +23,7 @@ impl Simplifier<'_> {
             .or_else(|| inner.distribute(opcode, a, b).or_else(|| inner.distribute(opcode, b, a)))
             .or_else(|| self.given_equal_operands(opcode, a, b))
             .or_else(|| match opcode {
-                Add | Sub | Xor | FAdd | FSub | FMul | FDiv | FRem => None,
+                Add | Sub | Xor => None,
                 _ => inner.through_choice(a, b, |at, a, b| at.binary(opcode, a, b)),
             })
     }

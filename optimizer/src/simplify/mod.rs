@@ -5,6 +5,7 @@
 
 mod algebra;
 mod compare;
+mod floats;
 mod logic;
 mod pointers;
 mod select;
@@ -13,7 +14,7 @@ mod undefined;
 
 use smallvec::SmallVec;
 
-use crate::analysis::values::{Expr, Expr::*, Query};
+use crate::analysis::values::{Classes, Expr, Expr::*, Query};
 use crate::ir::{
     AttrKind, Const, Detail, Inst, Opcode, Opcode::*, Operation, Predicate, Type, Value,
 };
@@ -99,6 +100,12 @@ impl<'a> Simplifier<'a> {
             Binary(opcode @ (And | Or), a, b) => {
                 ("logic", self.and_or(opcode, a, b).or_else(|| self.algebra(op, a, b)))
             }
+            Binary(FAdd | FSub | FMul | FDiv | FRem, ..) | FloatCompare(..) | Unary(FNeg, _) => {
+                ("float", self.float_operation(op.flags, expr))
+            }
+            Call1(_, x) | Call2(_, x, _) | Call3(_, x, ..) if self.q.format(x).is_some() => {
+                ("float", self.float_operation(op.flags, expr))
+            }
             Binary(_, a, b) => ("algebra", self.algebra(op, a, b)),
             IntCompare(predicate, a, b) => ("compare", self.int_compare(predicate, a, b)),
             Choice(condition, a, b) => ("select", self.select(condition, a, b)),
@@ -114,7 +121,15 @@ impl<'a> Simplifier<'a> {
         if !self.may_choose_undef && operands.iter().any(|&it| self.q.may_be_undef(it)) {
             return None;
         }
-        Some(fold::operation(self.q.module, op, &args)?.into())
+        let result = fold::operation(self.q.module, op, &args)?.into();
+        // The function may ask for subnormal numbers to be flushed to zero.
+        let is_subnormal =
+            |&it: &Value| self.q.format(it).is_some() && !self.q.is_never(it, Classes::SUBNORMAL);
+        let computes = op.opcode.is_binary() || matches!(op.opcode, FCmp | Call);
+        let is_open = computes
+            && operands.iter().chain([&result]).any(is_subnormal)
+            && !self.q.keeps_subnormals();
+        (!is_open).then_some(result)
     }
 
     fn is_undef(self, value: Value) -> bool {

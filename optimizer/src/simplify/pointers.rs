@@ -106,7 +106,7 @@ impl<'a> Simplifier<'a> {
         (apart && !ordered).then_some(predicate == Predicate::Ne)
     }
 
-    fn object_size(self, object: Value) -> Option<u64> {
+    pub(crate) fn object_size(self, object: Value) -> Option<u64> {
         let module = self.q.module;
         if let Some(global) = module.as_global(object) {
             let data = module.global(global);

@@ -4,6 +4,7 @@
 //! Nothing is cached: searches stop at [`MAX_DEPTH`], so an answer takes bounded time.
 
 mod bits;
+mod classes;
 mod conditions;
 mod expr;
 mod implication;
@@ -16,6 +17,7 @@ mod signs;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use classes::Classes;
 pub(crate) use expr::{Expr, extreme_predicate, opposite_extreme};
 pub(crate) use known::Known;
 pub(crate) use range::Range;

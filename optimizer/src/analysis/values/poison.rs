@@ -81,6 +81,16 @@ impl Query<'_> {
             || self.func.attachments(inst).get(MetaKind::RANGE).is_some()
     }
 
+    /// Whether a call promises anything of its own arguments or result.
+    pub(crate) fn has_call_attributes(self, inst: Inst) -> bool {
+        let promises = |call: &crate::ir::CallInfo| {
+            !call.attrs.result.is_empty()
+                || (0..call.arg_count as usize).any(|index| !call.attrs.param(index).is_empty())
+        };
+        self.func.op(inst).call().is_some_and(promises)
+            || self.func.attachments(inst).get(MetaKind::RANGE).is_some()
+    }
+
     /// Whether the result can be poison or `undef` when no operand is.
     pub(crate) fn can_create_poison(self, inst: Inst) -> bool {
         self.has_poison_promise(inst) || self.creates_poison_without_flags(inst)

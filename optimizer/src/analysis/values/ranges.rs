@@ -121,6 +121,11 @@ impl<'a> Query<'a> {
             };
             if fits {
                 return Some(false);
+            } else if opcode == Mul {
+                // With one bit less to spare, only two negative factors overflow.
+                let is_close = matches!(spare(), (a, b) if a + b == width + 1);
+                return (is_close && (self.is_non_negative(a) || self.is_non_negative(b)))
+                    .then_some(false);
             }
         } else if opcode == Sub
             && let Some(at_least) = self.decided_by_context((Predicate::Uge, a, b))

@@ -1,0 +1,110 @@
+//! Removes a `not` by inverting what it applies to, or what uses it.
+
+use super::{Change, Site};
+use crate::analysis::values::{Expr::*, Query, opposite_extreme};
+use crate::ir::{
+    Field, Flags, Function, Inst, MetaData, MetaKind, Module, Opcode, Opcode::*, Predicate::*,
+    Value,
+};
+use crate::plan::Slot;
+
+pub(super) fn push_not(site: &Site) -> Option<Change> {
+    let (q, plan) = (site.q, site.plan);
+    let both = |a, b| {
+        let (a, b) = (plan.inverted(a)?, plan.inverted(b)?);
+        (a.absorbs_not || b.absorbs_not).then_some((a.slot, b.slot))
+    };
+    if let Some(inner) = q.as_not(site.value()) {
+        return plan.inverted(inner).map(|inversion| inversion.slot.into());
+    } else if let Some((opcode, a, b)) = q.as_logical(site.value()) {
+        return into_other_operand(site, opcode, a, b);
+    }
+    match site.expr() {
+        Binary(Add, a, b) => {
+            let absorbing = |value| Some(plan.inverted(value).filter(|it| it.absorbs_not)?.slot);
+            Some(
+                plan.binary(Sub, q.number(a, -2), plan.binary(Add, absorbing(a)?, absorbing(b)?))
+                    .into(),
+            )
+        }
+        Binary(Sub, a, b) if !a.is_const() => {
+            both(a, b).map(|(a, b)| plan.binary(Sub, b, a).into())
+        }
+        IntCompare(predicate, a, b) if q.is_integer(a) => {
+            both(a, b).map(|(a, b)| plan.compare(predicate.swapped(), a, b).into())
+        }
+        Call2(extreme, a, b) => {
+            let opposite = opposite_extreme(extreme)?;
+            [(a, b), (b, a)].into_iter().find_map(|(negated, other)| {
+                let x = q
+                    .as_not(negated)
+                    .filter(|&x| q.one_use(negated) && plan.inverted(x).is_none())?;
+                Some(plan.not(plan.call(opposite, &[x.into(), plan.inverted(other)?.slot])).into())
+            })
+        }
+        _ => None,
+    }
+}
+
+/// `!x & y` is `!(x | !y)`, which is a gain if `y` inverts for free and the users take the outer `not`.
+fn into_other_operand(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Change> {
+    let (q, plan) = (site.q, site.plan);
+    if a == b || q.as_not(a).or(q.as_not(b)).is_none() || !users_can_invert(q, site.value()) {
+        return None;
+    }
+    let invert = |value| Some(plan.name(plan.inverted(value)?.slot, Some(value), ".not"));
+    let (a, b, dual) = (invert(a)?, invert(b)?, if opcode == And { Or } else { And });
+    let inverse = if let Choice(..) = site.expr() {
+        plan.logical(dual, a, b)
+    } else {
+        plan.binary(dual, a, b)
+    };
+    Some(Change::Invert(plan.name(inverse, Some(site.value()), ".not")))
+}
+
+/// Turns `ne` and the non-strict predicates into their inverses, if no user minds.
+pub(super) fn prefer_plain_predicate(site: &Site) -> Option<Change> {
+    let (IntCompare(predicate, a, b) | FloatCompare(predicate, a, b)) = site.expr() else {
+        return None;
+    };
+    let is_plain = !matches!(predicate, Ne | Ule | Sle | Uge | Sge | FOne | FOle | FOge);
+    let negated = || site.q.func.users(site.inst).any(|user| site.q.as_not(user.into()).is_some());
+    if is_plain && !negated() || !users_can_invert(site.q, site.value()) {
+        return None;
+    }
+    let inverse: Slot = site
+        .plan
+        .with_flags(site.flags() & Flags::FAST, site.plan.compare(predicate.inverse(), a, b));
+    Some(Change::Invert(site.plan.name(
+        inverse,
+        Some(site.value()),
+        if is_plain { "" } else { ".not" },
+    )))
+}
+
+fn users_can_invert(q: Query, value: Value) -> bool {
+    q.func.uses(value).all(|used| match q.func.opcode(used.user) {
+        Br => true,
+        Select => used.index == 0 && q.as_logical(used.user.into()).is_none(),
+        _ => q.as_not(used.user.into()).is_some(),
+    })
+}
+
+/// Exchanges what a branch or a select does for true and for false. Other users are left alone.
+pub(super) fn swap_outcomes(module: &mut Module, func: &mut Function, user: Inst) -> bool {
+    if !matches!(func.opcode(user), Br | Select) {
+        return false;
+    }
+    func.swap_operands(user, 1, 2);
+    let weights =
+        func.attachments(user).get(MetaKind::PROF).and_then(|it| module.metadata.node(it));
+    if let Some(mut node) =
+        weights.filter(|node| matches!(node.fields[..], [_, .., (_, Field::Meta(_)), _])).cloned()
+    {
+        let last = node.fields.len() - 1;
+        node.fields.swap(last - 1, last);
+        func.attachments_mut(user)
+            .set(MetaKind::PROF, Some(module.metadata.intern(MetaData::Node(node))));
+    }
+    true
+}

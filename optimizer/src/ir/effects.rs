@@ -5,6 +5,9 @@ use super::{
     Value, keyword_enum,
 };
 
+/// Each marker looks at all the others, so an object with more than this keeps them.
+const MAX_LIFETIME_MARKERS: usize = 64;
+
 keyword_enum! {
     /// Whether memory may be read (bit 0) and written (bit 1).
     ModRef {
@@ -210,7 +213,8 @@ impl Function {
         };
         let is_object =
             matches!(pointer, Value::Arg(_)) || self.defined_by(pointer, Opcode::Alloca).is_some();
-        module.is_undef_or_poison(pointer) || is_object && self.users(pointer).all(is_marker)
+        let is_small = self.use_count(pointer) <= MAX_LIFETIME_MARKERS;
+module.is_undef_or_poison(pointer) || is_object && is_small && self.users(pointer).all(is_marker)
     }
 
     /// An atomic load of memory that never changes orders nothing.

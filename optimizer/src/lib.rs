@@ -2,8 +2,6 @@
 //!
 //! The whole interface is [`run`].
 
-#![allow(dead_code, unused_imports)]
-
 mod analysis;
 mod diagnostic;
 mod driver;

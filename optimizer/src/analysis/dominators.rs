@@ -11,7 +11,6 @@ use crate::ir::{Block, Function, Inst, Use, Value};
 struct TreeNode {
     parent: Option<Block>,
     children: Vec<Block>,
-    depth: u32,
     /// The node's place in a preorder walk of the tree, from 1; 0 if the block is unreachable.
     first: u32,
     /// How many nodes the subtree has.
@@ -110,7 +109,6 @@ impl DomTree {
                 Some(&sibling) => nodes[sibling].first + nodes[sibling].size,
                 None => nodes[parent].first + 1,
             };
-            nodes[block].depth = nodes[parent].depth + 1;
             nodes[parent].children.push(block);
         }
         Self { nodes, reverse_postorder }
@@ -131,10 +129,6 @@ impl DomTree {
 
     pub(crate) fn children(&self, block: Block) -> &[Block] {
         &self.nodes[block].children
-    }
-
-    pub(crate) fn depth(&self, block: Block) -> u32 {
-        self.nodes[block].depth
     }
 
     /// Whether every path to `b` passes through `a`. Anything dominates an unreachable block.

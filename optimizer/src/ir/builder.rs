@@ -5,41 +5,25 @@ use super::{
     Module, Opcode, Operation, Predicate, Type, TypeData, Value,
 };
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Position {
-    Before(Inst),
-    End(Block),
-}
-
 pub(crate) struct Builder<'a> {
     pub(crate) module: &'a mut Module,
     pub(crate) func: &'a mut Function,
-    position: Position,
+    next: Inst,
     location: Option<Meta>,
 }
 
 impl<'a> Builder<'a> {
-    /// New instructions go to `position`, with the source location of the instruction there.
-    pub(crate) fn new(module: &'a mut Module, func: &'a mut Function, position: Position) -> Self {
-        let location = match position {
-            Position::Before(inst) => func.attachments(inst).get(MetaKind::DBG),
-            Position::End(_) => None,
-        };
-        Self { module, func, position, location }
-    }
-
-    pub(crate) fn before(module: &'a mut Module, func: &'a mut Function, inst: Inst) -> Self {
-        Self::new(module, func, Position::Before(inst))
+    /// New instructions go before `next`, with its source location.
+    pub(crate) fn before(module: &'a mut Module, func: &'a mut Function, next: Inst) -> Self {
+        let location = func.attachments(next).get(MetaKind::DBG);
+        Self { module, func, next, location }
     }
 
     /// Inserts any instruction, unnamed.
     pub(crate) fn insert(&mut self, operation: Operation, operands: &[Value]) -> Inst {
         let inst = self.func.create_inst(operation, operands);
         self.func.attachments_mut(inst).set(MetaKind::DBG, self.location);
-        match self.position {
-            Position::Before(next) => self.func.insert_before(inst, next),
-            Position::End(block) => self.func.append_inst(inst, block),
-        }
+        self.func.insert_before(inst, self.next);
         inst
     }
 

@@ -214,7 +214,8 @@ impl Function {
         let is_object =
             matches!(pointer, Value::Arg(_)) || self.defined_by(pointer, Opcode::Alloca).is_some();
         let is_small = self.use_count(pointer) <= MAX_LIFETIME_MARKERS;
-module.is_undef_or_poison(pointer) || is_object && is_small && self.users(pointer).all(is_marker)
+        module.is_undef_or_poison(pointer)
+            || is_object && is_small && self.users(pointer).all(is_marker)
     }
 
     /// An atomic load of memory that never changes orders nothing.

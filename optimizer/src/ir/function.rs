@@ -133,14 +133,6 @@ impl Function {
         inst
     }
 
-    /// Creates an unnamed copy of `inst`, with its metadata, in no block yet.
-    pub(crate) fn clone_inst(&mut self, inst: Inst) -> Inst {
-        let operands = self.operands(inst).to_vec();
-        let copy = self.insts.push(self.insts[inst].clone());
-        self.set_operands(copy, &operands);
-        copy
-    }
-
     /// Takes `inst` out of its block, and releases its operands and its name.
     ///
     /// Whatever still uses it must be erased or changed before the pass ends.
@@ -241,14 +233,6 @@ impl Function {
             blocks.push(from);
             self.push_operand(phi, value);
         }
-    }
-
-    /// Keeps the entries of `phi` whose block passes `keep`.
-    pub(crate) fn retain_phi_incoming(&mut self, phi: Inst, mut keep: impl FnMut(Block) -> bool) {
-        let (values, blocks): (Vec<_>, Vec<_>) =
-            self.phi_incoming(phi).filter(|&(_, block)| keep(block)).unzip();
-        self.op_mut(phi).detail = Detail::Phi(blocks);
-        self.set_operands(phi, &values);
     }
 
     /// The targets of the block's terminator, once for each edge.

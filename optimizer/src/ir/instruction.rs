@@ -171,11 +171,6 @@ impl Align {
     pub(crate) fn bytes(self) -> u64 {
         1 << self.0
     }
-
-    /// The alignment of an address `offset` bytes past one with this alignment.
-    pub(crate) fn at_offset(self, offset: u64) -> Align {
-        Align(self.0.min(offset.trailing_zeros() as u8))
-    }
 }
 
 /// How a load, a store, a fence or an atomic operation touches memory.

@@ -21,7 +21,6 @@ struct InstNode {
 struct BlockNode {
     first: PackedOption<Inst>,
     last: PackedOption<Inst>,
-    previous: PackedOption<Block>,
     next: PackedOption<Block>,
 }
 
@@ -73,35 +72,11 @@ impl Function {
         self.layout.blocks.push(BlockNode::default())
     }
 
-    /// How many blocks were ever created.
-    pub(crate) fn block_capacity(&self) -> usize {
-        self.layout.blocks.len()
-    }
-
     pub(crate) fn append_block(&mut self, block: Block) {
         let layout = &mut self.layout;
-        layout.blocks[block].previous = layout.last;
         match std::mem::replace(&mut layout.last, block.into()).expand() {
             Some(last) => layout.blocks[last].next = block.into(),
             None => layout.first = block.into(),
-        }
-    }
-
-    /// Erases a block with its instructions. Phis and branches that name it are the caller's job.
-    pub(crate) fn erase_block(&mut self, block: Block) {
-        while let Some(inst) = self.last_inst(block) {
-            self.erase(inst);
-        }
-        self.set_name(block, "");
-        let layout = &mut self.layout;
-        let BlockNode { previous, next, .. } = std::mem::take(&mut layout.blocks[block]);
-        match previous.expand() {
-            Some(previous) => layout.blocks[previous].next = next,
-            None => layout.first = next,
-        }
-        match next.expand() {
-            Some(next) => layout.blocks[next].previous = previous,
-            None => layout.last = previous,
         }
     }
 

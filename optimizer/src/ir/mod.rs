@@ -31,7 +31,7 @@ mod uses;
 pub(crate) use attributes::{
     Attr, AttrForm, AttrKind, AttrList, AttrSet, AttrValue, FLOAT_CLASSES,
 };
-pub(crate) use builder::{Builder, Position};
+pub(crate) use builder::Builder;
 pub(crate) use calling_conv::CallingConv;
 pub(crate) use constants::{Const, ConstData, ConstExpr, InlineAsm};
 pub(crate) use data_layout::DataLayout;

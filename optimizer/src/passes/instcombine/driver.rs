@@ -263,6 +263,16 @@ impl Combiner<'_> {
                 self.worklist.lost_a_use(self.func, old);
             }
             Change::EraseAll(dead) => dead.into_iter().for_each(|inst| self.erase(inst)),
+            Change::Lanes(edits) => {
+                self.revisit(inst);
+                for edit in edits {
+                    let (edited, operands) =
+                        (edit.inst(), self.func.operands(edit.inst()).to_vec());
+                    edit.apply(self.func);
+                    self.worklist.push(edited);
+                    operands.into_iter().for_each(|old| self.worklist.lost_a_use(self.func, old));
+                }
+            }
             Change::Erase(dead) => {
                 self.worklist.push(inst);
                 self.erase(dead);

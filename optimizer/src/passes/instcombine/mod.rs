@@ -17,6 +17,7 @@ mod memory;
 mod negation;
 mod phis;
 mod selects;
+mod vectors;
 mod worklist;
 
 pub(super) use driver::run;
@@ -50,6 +51,8 @@ enum Change {
     Invert(Slot),
     /// Gives a branch the inverse of its condition, and exchanges its targets.
     SwapOutcomes(Value),
+    /// Changes to the vectors that the instruction is made from, in lanes that it does not use.
+    Lanes(Vec<vectors::Edit>),
     Erase(Inst),
     /// Erases instructions, each before those that it uses.
     EraseAll(Vec<Inst>),
@@ -190,6 +193,7 @@ impl<'a> Site<'a> {
         };
         let (early, late) = folds_for(self);
         simplified()
+            .or_else(|| vectors::fold(self))
             .or_else(|| first_of(early))
             .or_else(|| {
                 rules::COMBINE.rewrite(self.plan, self.inst).map(|(name, slot)| (name, slot.into()))

@@ -1,13 +1,15 @@
 //! `setcc-combine`: rewrites integer compares into the forms that take the fewest machine instructions.
 
-use super::PassContext;
 use super::dce::erase_if_dead;
+use super::{PassContext, instcombine};
 use crate::analysis::values::{Query, Surroundings};
 use crate::ir::{Function, Inst, Module, Opcode};
 use crate::plan::Plan;
 use crate::rules;
 
 pub(super) fn run(module: &mut Module, func: &mut Function, cx: &mut PassContext) {
+    // The rules here match canonical forms, and some undo them, so the two sets take turns.
+    instcombine::run_on_compares(module, func, cx);
     let surroundings = Surroundings::new(func);
     let mut pending: Vec<Inst> =
         func.all_insts().filter(|&inst| func.opcode(inst) == Opcode::ICmp).collect();

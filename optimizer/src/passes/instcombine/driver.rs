@@ -16,14 +16,7 @@ const MAX_ROUNDS: usize = 3;
 const CHANGES_PER_INSTRUCTION: usize = 100;
 
 pub(crate) fn run(module: &mut Module, func: &mut Function, context: &mut PassContext) {
-    let mut combiner = Combiner {
-        surroundings: Surroundings::with_branch_conditions(func),
-        fuel: CHANGES_PER_INSTRUCTION * (func.inst_capacity() + 10),
-        worklist: Worklist::default(),
-        module,
-        func,
-        context,
-    };
+    let mut combiner = Combiner::new(module, func, context);
     for _ in 0..MAX_ROUNDS {
         let fuel = combiner.fuel;
         combiner.seed();
@@ -34,6 +27,16 @@ pub(crate) fn run(module: &mut Module, func: &mut Function, context: &mut PassCo
     }
 }
 
+/// Makes the integer compares canonical, and looks at nothing else.
+pub(crate) fn run_on_compares(module: &mut Module, func: &mut Function, context: &mut PassContext) {
+    let mut combiner = Combiner { only_compares: true, ..Combiner::new(module, func, context) };
+    let compares = combiner.func.all_insts().filter(|&it| combiner.func.opcode(it) == Opcode::ICmp);
+    for compare in compares.collect::<Vec<_>>().into_iter().rev() {
+        combiner.worklist.push(compare);
+    }
+    combiner.drain();
+}
+
 struct Combiner<'a> {
     module: &'a mut Module,
     func: &'a mut Function,
@@ -41,9 +44,22 @@ struct Combiner<'a> {
     surroundings: Surroundings,
     worklist: Worklist,
     fuel: usize,
+    only_compares: bool,
 }
 
-impl Combiner<'_> {
+impl<'a> Combiner<'a> {
+    fn new(module: &'a mut Module, func: &'a mut Function, context: &'a mut PassContext) -> Self {
+        Self {
+            surroundings: Surroundings::with_branch_conditions(func),
+            fuel: CHANGES_PER_INSTRUCTION * (func.inst_capacity() + 10),
+            worklist: Worklist::default(),
+            only_compares: false,
+            module,
+            func,
+            context,
+        }
+    }
+
     /// Queues the code that can run, and empties the blocks that cannot. No edge is removed.
     fn seed(&mut self) {
         let order = self.surroundings.dominators.reverse_postorder().to_vec();
@@ -138,6 +154,7 @@ impl Combiner<'_> {
             }
             let Some(inst) = self.worklist.pop() else { return };
             if self.fuel > 0
+                && (!self.only_compares || self.func.opcode(inst) == Opcode::ICmp)
                 && self.is_alive(inst)
                 && self.surroundings.dominators.is_reachable(self.func.block_of(inst))
             {

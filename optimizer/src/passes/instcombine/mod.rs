@@ -20,7 +20,7 @@ mod selects;
 mod vectors;
 mod worklist;
 
-pub(super) use driver::run;
+pub(super) use driver::{run, run_on_compares};
 
 use crate::analysis::values::{Expr, Query};
 use crate::ir::{Flags, Function, Inst, Opcode::*, OpcodeClass, Type, Value};

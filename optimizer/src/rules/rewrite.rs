@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::evaluate::Bindings;
-use super::form::{Fact, Hint, Kind, Node, NodeId, Op, Stage, Width};
+use super::form::{Fact, Flag, Hint, Kind, Node, NodeId, Op, Stage, Width};
 use super::matcher::Match;
 use crate::int::Int;
 use crate::ir::{Flags, Opcode, Predicate, Type, Value};
@@ -156,10 +156,8 @@ impl Match<'_> {
         op.suits_widths(from, to).then_some(())?;
         let in_all_lanes =
             |slot: usize| self.lanes().flatten().all(|lane| lane.new_flags(node)[slot]);
-        let flags = op
-            .flags([0, 1].map(|slot| {
-                node.flags[slot] != super::form::Flag::Unwritten && in_all_lanes(slot)
-            }));
+        let flags =
+            op.flags([0, 1].map(|slot| node.flags[slot] != Flag::Unwritten && in_all_lanes(slot)));
         Some(match op.operator(from < to) {
             Operator::Intrinsic(intrinsic) => {
                 if op.has_flag_argument() {

@@ -2,7 +2,7 @@
 
 use super::Simplifier;
 use crate::analysis::values::{Expr::*, Range};
-use crate::ir::{Opcode, Opcode::*, Predicate, Value};
+use crate::ir::{Opcode, Opcode::*, Operation, Predicate, Value};
 
 impl Simplifier<'_> {
     pub(super) fn and_or(self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
@@ -24,7 +24,7 @@ impl Simplifier<'_> {
                 let narrow =
                     self.deeper().filter(|_| self.q.width(x) == 1)?.binary(opcode, x, y)?;
                 narrow.as_const()?;
-                self.operation(&crate::ir::Operation::new(one, self.q.ty(a)), &[narrow])
+                self.operation(&Operation::new(one, self.q.ty(a)), &[narrow])
             }
             _ => None,
         }

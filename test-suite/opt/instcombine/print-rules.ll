@@ -1,9 +1,9 @@
 ; RUN: opt -passes=instcombine -print-rules -disable-output < %s 2>&1 | FileCheck %s
 
 ; Rules and built-in folds are listed in the order in which they fire.
-; CHECK:      order-operands: @scale: {{.*}}%product
-; CHECK-NEXT: mul-pow2: @scale: {{.*}}%product
-; CHECK-NEXT: add-zero: @scale: {{.*}}%sum
+; CHECK:      instcombine: order-operands in @scale: %product = mul i8 4, %x
+; CHECK-NEXT: instcombine: mul-pow2 in @scale: %product = mul i8 %x, 4
+; CHECK-NEXT: instcombine: add-zero in @scale: %sum = add i8 %product, 0
 ; CHECK-NOT:  {{.}}
 
 define i8 @scale(i8 %x) {

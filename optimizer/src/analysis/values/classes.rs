@@ -1,6 +1,7 @@
 //! The classes that a floating-point value may be in, as the mask that `llvm.is.fpclass` takes.
 
 use super::{Expr::*, Query};
+use crate::int::Int;
 use crate::ir::{AttrKind, Flags, Intrinsic as I, Opcode::*, Predicate, Value};
 use crate::semantics::float::{Float, Format};
 
@@ -47,7 +48,7 @@ impl Classes {
 
 /// The least and the greatest member of a class; for NaNs, one that stands for all.
 fn ends(class: Classes, format: Format) -> [Float; 2] {
-    let least = format.read(&crate::int::Int::one(format.width()));
+    let least = format.read(&Int::one(format.width()));
     let mut normals = std::iter::successors(Some(least), |it| Some(it.add(*it)));
     let least_normal = normals.find(|it| !it.is_denormal()).unwrap_or(least);
     let [low, high] = match class.either_sign() {
@@ -101,7 +102,7 @@ impl Query<'_> {
             self.module.splat_float(self.module.splat_lane_ignoring_poison(value)?)?,
             self.format(value)?,
         );
-        Some(format.read(&crate::int::Int::from_u128(format.width(), bits)))
+        Some(format.read(&Int::from_u128(format.width(), bits)))
     }
 
     pub(crate) fn float_constant(self, like: Value, number: Float) -> Option<Value> {
@@ -242,7 +243,7 @@ impl Query<'_> {
                 let fits = !self
                     .format(value)?
                     .nearest_to_int(
-                        &crate::int::Int::signed_min(self.width(x) + u32::from(opcode == UIToFP)),
+                        &Int::signed_min(self.width(x) + u32::from(opcode == UIToFP)),
                         false,
                     )
                     .is_infinite();

@@ -1,6 +1,7 @@
 //! When one condition decides another, and when a compare's outcome can be proved.
 
 use super::{Expr::*, Query, Range};
+use crate::int::Int;
 use crate::ir::{Flags, Intrinsic as I, Opcode::*, Predicate, Predicate::*, Value};
 
 type Compare = (Predicate, Value, Value);
@@ -113,9 +114,8 @@ impl Query<'_> {
             Binary(Or, x, by) if self.has(value, Flags::DISJOINT) => Some((x, self.int(by)?)),
             _ => None,
         };
-        let in_order = |low: &crate::int::Int, high| {
-            if signed { low.scmp(high) } else { low.ucmp(high) }.is_le()
-        };
+        let in_order =
+            |low: &Int, high| if signed { low.scmp(high) } else { low.ucmp(high) }.is_le();
         let is_small = |value| !signed || self.int(value).is_some_and(|int| !int.is_negative());
         let raised = match self.expr(b) {
             Binary(Add, x, y) if self.has(b, no_wrap) => {

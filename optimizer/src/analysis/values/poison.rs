@@ -2,7 +2,8 @@
 
 use super::{Expr::*, Query, extreme_predicate};
 use crate::ir::{
-    AttrKind, AttrSet, Const, ConstData, Flags, Inst, Intrinsic as I, MetaKind, Opcode::*, Value,
+    AttrKind, AttrSet, CallInfo, Const, ConstData, Flags, Inst, Intrinsic as I, MetaKind,
+    Opcode::*, Value,
 };
 
 /// Which of the two kinds of undefined value a question is about.
@@ -83,7 +84,7 @@ impl Query<'_> {
 
     /// Whether a call promises anything of its own arguments or result.
     pub(crate) fn has_call_attributes(self, inst: Inst) -> bool {
-        let promises = |call: &crate::ir::CallInfo| {
+        let promises = |call: &CallInfo| {
             !call.attrs.result.is_empty()
                 || (0..call.arg_count as usize).any(|index| !call.attrs.param(index).is_empty())
         };

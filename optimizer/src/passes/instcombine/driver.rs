@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::worklist::Worklist;
 use super::{Change, Site, inversion};
 use crate::analysis::values::{Query, Surroundings};
-use crate::ir::{Block, Function, Inst, MetaKind, Module, Opcode, Type, Value};
+use crate::ir::{AttrKind, Block, Detail, Function, Inst, MetaKind, Module, Opcode, Type, Value};
 use crate::passes::PassContext;
 use crate::plan::{Plan, Rewrite};
 
@@ -196,7 +196,7 @@ impl<'a> Combiner<'a> {
         let is_pinned = matches!(func.opcode(inst), Opcode::Phi | Opcode::Alloca)
             || !func.is_removable_if_unused(self.module, inst)
             || func.has_side_effects(self.module, inst)
-            || func.call_has_attr(self.module, inst, crate::ir::AttrKind::Convergent)
+            || func.call_has_attr(self.module, inst, AttrKind::Convergent)
             || func.may_read_memory(self.module, inst) && reads_too_late();
         let runs_less = follows || func.successors(target).next().is_none();
         if let Some(place) = func.first_insertion_point(target)
@@ -311,7 +311,7 @@ impl<'a> Combiner<'a> {
     fn keep_tail_marker(&mut self, old: Inst, new: Inst) {
         let same = self.func.intrinsic(old) == self.func.intrinsic(new);
         let marker = self.func.op(old).call().and_then(|call| call.tail).filter(|_| same);
-        if let crate::ir::Detail::Call(call) = &mut self.func.op_mut(new).detail {
+        if let Detail::Call(call) = &mut self.func.op_mut(new).detail {
             call.tail = marker.or(call.tail);
         }
     }

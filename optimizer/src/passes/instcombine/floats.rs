@@ -2,13 +2,15 @@
 
 use super::{Change, Site};
 use crate::analysis::values::{Classes, Expr::*};
-use crate::ir::{Flags, Intrinsic as I, Opcode, Opcode::*, Predicate, Predicate::*, Type, Value};
+use crate::ir::{
+    AttrKind, Flags, Intrinsic as I, Opcode, Opcode::*, Predicate, Predicate::*, Type, Value,
+};
 use crate::plan::Slot;
 use crate::semantics::float::Float;
 
 pub(super) fn fold(site: &Site) -> Option<Change> {
     let slot = match site.expr() {
-        Unary(FNeg, x) => negation(site, x),
+        Unary(FNeg, x) => return negation(site, x).map(Change::from),
         Binary(opcode, a, b) => arithmetic(site, opcode, a, b),
         FloatCompare(predicate, a, b) => compare(site, predicate, a, b),
         Call2(I::IsFpClass, x, mask) => return class_call(site, x, mask),
@@ -23,10 +25,11 @@ fn negated_constant(site: &Site, value: Value) -> Option<Slot> {
 
 fn negation(site: &Site, x: Value) -> Option<Slot> {
     let (q, plan) = (site.q, site.plan);
-    // Flags on a negation say nothing of the operands that it would move to.
-    (q.one_use(x) && q.flags(x).contains(site.flags() & Flags::POISON_GENERATING - Flags::NNAN))
-        .then_some(())?;
-    Some(match q.expr(x) {
+    q.one_use(x).then_some(())?;
+    // What these flags say of the result need not hold of the operands that it is made from.
+    let doubtful =
+        if let Binary(FDiv, ..) = q.expr(x) { Flags::NINF | Flags::NSZ } else { Flags::NINF };
+    let negated = match q.expr(x) {
         Binary(opcode @ (FMul | FDiv), a, b) => {
             match (negated_constant(site, a), negated_constant(site, b)) {
                 (_, Some(b)) => plan.binary(opcode, a, b),
@@ -43,7 +46,8 @@ fn negation(site: &Site, x: Value) -> Option<Slot> {
         }
         Binary(FSub, a, b) if site.flags().contains(Flags::NSZ) => plan.binary(FSub, b, a),
         _ => return None,
-    })
+    };
+    Some(plan.with_flags(site.flags() - (doubtful - q.flags(x)), negated))
 }
 
 fn arithmetic(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot> {
@@ -225,7 +229,7 @@ fn class_call(site: &Site, x: Value, mask: Value) -> Option<Change> {
     };
     let (equalities, all) =
         ([FOeq, FOne, FUeq, FUne], &Predicate::ALL[FOeq as usize..FTrue as usize]);
-    let may_trap = q.module.attrs_of(q.func).function.has(crate::ir::AttrKind::StrictFp);
+    let may_trap = q.module.attrs_of(q.func).function.has(AttrKind::StrictFp);
     let compare = as_compare(format.zero(), all, false)
         .or_else(|| as_compare(format.infinity(), &equalities, true))
         .or_else(|| as_compare(format.infinity(), &equalities, false))

@@ -4,7 +4,7 @@ use super::{Change, Site};
 use crate::analysis::values::Expr::*;
 use crate::fold;
 use crate::int::Int;
-use crate::ir::{Detail, Flags, Inst, Intrinsic as I, Opcode::*, Operation, Type, Value};
+use crate::ir::{Detail, Flags, Inst, Intrinsic as I, MetaKind, Opcode::*, Operation, Type, Value};
 use crate::plan::Slot;
 
 /// How many earlier instructions a load or a store looks at.
@@ -46,7 +46,7 @@ fn forward(site: &Site, pointer: Value) -> Option<Change> {
             let value = if func.opcode(inst) == Load { inst.into() } else { func.operand(inst, 0) };
             // What the earlier load promises of its result need not hold of this one.
             if func.opcode(inst) == Load
-                && func.attachments(inst).iter().any(|it| it.0 != crate::ir::MetaKind::DBG)
+                && func.attachments(inst).iter().any(|it| it.0 != MetaKind::DBG)
             {
                 return None;
             }

@@ -93,7 +93,7 @@ fn folds_for(site: &Site) -> (Folds, Folds) {
     match opcode {
         And | Or | Xor => (
             &[ORDER, EXCHANGED, REGROUP, FACTOR, DEMAND, CONDITIONS],
-            &[INTO_SELECT, INTO_PHI, INVERT, OF_SELECTS],
+            &[INVERT, INTO_SELECT, INTO_PHI, OF_SELECTS],
         ),
         Add | Mul => (
             &[ORDER, EXCHANGED, REGROUP, FACTOR],

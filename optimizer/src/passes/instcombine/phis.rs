@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Change, Site};
 use crate::analysis::values::Expr::*;
-use crate::ir::{Detail, Inst, Opcode::*, Value};
+use crate::ir::{Block, Detail, Inst, Opcode::*, Value};
 use crate::plan::Slot;
+use crate::simplify::Simplifier;
 
 /// How many phis of a block are compared with each other, and how long a cycle of them may be.
 const MAX_PHIS: usize = 16;
@@ -30,8 +31,7 @@ pub(super) fn push_into_inputs(site: &Site) -> Option<Change> {
             operands.iter().map(|&it| if it == value { input } else { it }),
         );
         let args: SmallVec<[Value; 3]> = args.collect();
-        let folded =
-            crate::simplify::Simplifier::new(q.at(end)).operation(func.op(site.inst), &args);
+        let folded = Simplifier::new(q.at(end)).operation(func.op(site.inst), &args);
         if let Some(folded) = folded.filter(|&it| it != value) {
             return Some(Slot::from(folded));
         }
@@ -146,7 +146,7 @@ fn order_like(site: &Site, first: Inst) -> Option<Change> {
 }
 
 /// Whether there may be a path between two blocks; a long search counts as finding one.
-fn can_reach(site: &Site, from: crate::ir::Block, to: crate::ir::Block) -> bool {
+fn can_reach(site: &Site, from: Block, to: Block) -> bool {
     let mut seen = vec![from];
     for index in 0..2 * MAX_PHIS {
         let Some(&block) = seen.get(index) else { return seen.contains(&to) };

@@ -4,6 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Change, Site};
 use crate::analysis::values::Expr::*;
+use crate::analysis::values::extreme_predicate;
+use crate::int::Int;
 use crate::ir::{Flags, Opcode::*, Predicate, Value};
 use crate::plan::Slot;
 
@@ -135,11 +137,9 @@ pub(super) fn hoist_operation(site: &Site) -> Option<Change> {
         Other(GetElementPtr) => (both_go && ours.len() == 2, false, ".v"),
         Unary(FNeg, _) => (one_goes, false, ".v"),
         IntCompare(predicate, ..) => (one_goes, predicate.is_equality(), ".v"),
-        Call2(intrinsic, ..) => (
-            one_goes && crate::analysis::values::extreme_predicate(intrinsic).is_some(),
-            true,
-            "minmaxop",
-        ),
+        Call2(intrinsic, ..) => {
+            (one_goes && extreme_predicate(intrinsic).is_some(), true, "minmaxop")
+        }
         _ => return None,
     };
     let (index, other) = match (ours, theirs) {
@@ -178,7 +178,7 @@ pub(super) fn sink_into_operand(site: &Site) -> Option<Change> {
             _ => return None,
         };
         // A choice between two constants pays only if it is an extension of the condition.
-        let is_unit = |int: &crate::int::Int| {
+        let is_unit = |int: &Int| {
             if neutral == 0 { int.is_one() || int.is_all_ones() } else { int.is_zero() }
         };
         (q.one_use(changed) && !x.is_const() && (!y.is_const() || q.int(y).is_some_and(is_unit)))

@@ -123,12 +123,12 @@ impl<'a> Simplifier<'a> {
         }
         let result = fold::operation(self.q.module, op, &args)?.into();
         // The function may ask for subnormal numbers to be flushed to zero.
-        let is_subnormal =
-            |&it: &Value| self.q.format(it).is_some() && !self.q.is_never(it, Classes::SUBNORMAL);
+        let q = self.q;
+        let may_flush = |&it: &Value| {
+            q.format(it).is_some() && !q.keeps_subnormals(it) && !q.is_never(it, Classes::SUBNORMAL)
+        };
         let computes = op.opcode.is_binary() || matches!(op.opcode, FCmp | Call);
-        let is_open = computes
-            && operands.iter().chain([&result]).any(is_subnormal)
-            && !self.q.keeps_subnormals();
+        let is_open = computes && operands.iter().chain([&result]).any(may_flush);
         (!is_open).then_some(result)
     }
 

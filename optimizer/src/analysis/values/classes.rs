@@ -91,7 +91,7 @@ impl ClassTest {
     }
 }
 
-impl Query<'_> {
+impl<'a> Query<'a> {
     pub(crate) fn format(self, value: Value) -> Option<Format> {
         Format::of(self.module.float_kind(self.ty(value))?)
     }
@@ -126,13 +126,19 @@ impl Query<'_> {
         }
     }
 
-    /// Whether the function asks for subnormal numbers to be treated as IEEE 754 says.
-    pub(crate) fn keeps_subnormals(self) -> bool {
+    /// How the function treats subnormal results, and subnormal operands, of this value's type.
+    fn subnormal_modes(self, value: Value) -> (&'a str, &'a str) {
         let attrs = &self.module.attrs_of(self.func).function;
-        let modes = ["denormal-fp-math", "denormal-fp-math-f32"]
-            .into_iter()
-            .filter_map(|key| attrs.string(key));
-        modes.flat_map(|mode| mode.split(',')).all(|mode| mode == "ieee")
+        let single = attrs
+            .string("denormal-fp-math-f32")
+            .filter(|_| self.format(value) == Some(Format::Single));
+        let modes = single.or_else(|| attrs.string("denormal-fp-math")).unwrap_or("ieee");
+        modes.split_once(',').unwrap_or((modes, modes))
+    }
+
+    /// Whether subnormal numbers of this value's type are treated as IEEE 754 says.
+    pub(crate) fn keeps_subnormals(self, value: Value) -> bool {
+        self.subnormal_modes(value) == ("ieee", "ieee")
     }
 
     /// `x predicate y` as a test of `x`, if `y` is a constant or `x` itself.
@@ -144,12 +150,14 @@ impl Query<'_> {
     ) -> Option<ClassTest> {
         let bound = if x == y { None } else { Some(self.float(y)?) };
         let mut test = ClassTest { value: x, passing: Classes::empty(), failing: Classes::empty() };
-        let flushes = !self.keeps_subnormals();
+        let mode = self.subnormal_modes(x).1;
+        let flushes = mode != "ieee";
         for class in Classes::all().iter() {
             let outcomes = match bound {
                 Some(bound) if flushes && bound.is_denormal() => return None,
                 Some(bound) if flushes && Classes::SUBNORMAL.contains(class) => {
-                    relations(class, bound) | relations(Classes::POS_ZERO, bound)
+                    let if_kept = if mode == "dynamic" { relations(class, bound) } else { 0 };
+                    if_kept | relations(Classes::POS_ZERO, bound)
                 }
                 Some(bound) => relations(class, bound),
                 None => {
@@ -296,7 +304,7 @@ impl Query<'_> {
                 let (a, b) = (of(a), if opcode == FAdd { of(b) } else { of(b).negated() });
                 let no_nan = lacks(a | b, nan) && (lacks(a, infinity) || lacks(b, infinity));
                 let no_negative_zero = (lacks(a, Classes::NEG_ZERO) || lacks(b, Classes::NEG_ZERO))
-                    && self.keeps_subnormals();
+                    && self.keeps_subnormals(value);
                 all - unless(no_nan, nan)
                     - unless(lacks(a | b, below_zero), below_zero)
                     - unless(no_negative_zero, Classes::NEG_ZERO)

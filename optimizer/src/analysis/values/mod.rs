@@ -1,6 +1,7 @@
 //! What can be proved about a value at one place in a function.
 //!
-//! Every answer holds unless the value is poison, and for each value that an `undef` may take.
+//! Every answer holds unless the value is poison. A few idioms that use one value twice, such as
+//! `x & -x`, take both uses to be equal, as LLVM does, which an `undef` need not be.
 //! Nothing is cached: searches stop at [`MAX_DEPTH`], so an answer takes bounded time.
 
 mod bits;

@@ -105,6 +105,10 @@ fn compare(site: &Site, predicate: Predicate, a: Value, b: Value) -> Option<Slot
         && (q.is_float(b, -0.0) || matches!(predicate, FOrd | FUno) && q.is_never(b, Classes::NAN))
     {
         return Some(plan.compare(predicate, a, zero(b)));
+    } else if q.as_fneg(b) == Some(a) {
+        return Some(plan.compare(predicate, a, zero(a)));
+    } else if q.as_fneg(a) == Some(b) {
+        return Some(plan.compare(predicate.swapped(), b, zero(b)));
     } else if let Some(x) = q.as_fneg(a) {
         return Some(plan.compare(
             predicate.swapped(),
@@ -251,7 +255,7 @@ pub(super) fn join_tests(site: &Site, opcode: Opcode, a: Value, b: Value) -> Opt
         && (first, zero) == (second, other)
         && q.module.is_zero(zero)
     {
-        return Some(site.plan.compare(first, x, y));
+        return Some(site.plan.with_flags(q.flags(a) & q.flags(b), site.plan.compare(first, x, y)));
     }
     let exact = |value| q.as_class_test(value).filter(|test| test.is_exact() && q.one_use(value));
     let (first, second) = (exact(a)?, exact(b)?);

@@ -15,9 +15,11 @@ pub(super) fn push_not(site: &Site) -> Option<Change> {
         (a.absorbs_not || b.absorbs_not).then_some((a.slot, b.slot))
     };
     if let Some(inner) = q.as_not(site.value()) {
-        return plan.inverted(inner).map(|inversion| inversion.slot.into());
-    } else if let Some((opcode, a, b)) = q.as_logical(site.value()) {
-        return into_other_operand(site, opcode, a, b);
+        let logical = q.as_logical(inner).filter(|_| q.one_use(inner));
+        let by_parts = logical.and_then(|parts| by_de_morgan(site, inner, parts));
+        return by_parts.or_else(|| Some(plan.inverted(inner)?.slot)).map(Change::from);
+    } else if let Some(parts) = q.as_logical(site.value()) {
+        return into_other_operand(site, parts);
     }
     match site.expr() {
         Binary(Add, a, b) => {
@@ -47,19 +49,34 @@ pub(super) fn push_not(site: &Site) -> Option<Change> {
 }
 
 /// `!x & y` is `!(x | !y)`, which is a gain if `y` inverts for free and the users take the outer `not`.
-fn into_other_operand(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Change> {
-    let (q, plan) = (site.q, site.plan);
+fn into_other_operand(site: &Site, parts: (Opcode, Value, Value)) -> Option<Change> {
+    let (q, (_, a, b)) = (site.q, parts);
     if a == b || q.as_not(a).or(q.as_not(b)).is_none() || !users_can_invert(q, site.value()) {
         return None;
     }
-    let invert = |value| Some(plan.name(plan.inverted(value)?.slot, Some(value), ".not"));
+    by_de_morgan(site, site.value(), parts).map(Change::Invert)
+}
+
+/// The inverse of an `and` or `or` of booleans, whose operands are inverted where they stand.
+fn by_de_morgan(site: &Site, whole: Value, (opcode, a, b): (Opcode, Value, Value)) -> Option<Slot> {
+    let (q, plan) = (site.q, site.plan);
+    let invert = |value: Value| {
+        let inverse = plan.inverted(value)?.slot;
+        let suffix =
+            if matches!(q.expr(value), IntCompare(..) | FloatCompare(..)) { "" } else { ".not" };
+        Some(
+            value
+                .as_inst()
+                .map_or(inverse, |inst| plan.name_and_place(inverse, value, suffix, inst)),
+        )
+    };
     let (a, b, dual) = (invert(a)?, invert(b)?, if opcode == And { Or } else { And });
-    let inverse = if let Choice(..) = site.expr() {
+    let inverse = if let Choice(..) = q.expr(whole) {
         plan.logical(dual, a, b)
     } else {
         plan.binary(dual, a, b)
     };
-    Some(Change::Invert(plan.name(inverse, Some(site.value()), ".not")))
+    Some(plan.name_and_place(inverse, whole, ".not", whole.as_inst()?))
 }
 
 /// Turns `ne` and the non-strict predicates into their inverses, if no user minds.

@@ -22,7 +22,9 @@ pub(super) fn push_into_inputs(site: &Site) -> Option<Change> {
         && !q.is_better_type(q.ty(value), site.ty());
     let is_beside = func.parent(phi) == func.parent(site.inst)
         || func.is_speculatable(q.module, site.inst) && !func.opcode(site.inst).is_int_division();
-    (operands.iter().all(|&it| it == value || it.is_const()) && is_beside && !resizes_badly)
+    let is_choice = func.opcode(site.inst) == Select && operands[0] == value;
+    let is_fixed = |it: Value| it.is_const() || is_choice && matches!(it, Value::Arg(_));
+    (operands.iter().all(|&it| it == value || is_fixed(it)) && is_beside && !resizes_badly)
         .then_some(())?;
     let mut copies = 0;
     let inputs = func.phi_incoming(phi).map(|(input, block)| {

@@ -255,6 +255,6 @@ pub(super) fn of_converted_bits(site: &Site) -> Option<Change> {
         (Slt, 0 | 1) | (Sgt, 0 | -1) => opcode == SIToFP && q.width(x) > 1,
         _ => false,
     };
-    (is_kept && q.format(float)?.width() == q.width(bits))
-        .then(|| site.plan.compare(predicate, x, q.number(x, bound)).into())
+    let same_lanes = q.truth(x, true) == q.truth(bits, true);
+    (is_kept && same_lanes).then(|| site.plan.compare(predicate, x, q.number(x, bound)).into())
 }

@@ -11,7 +11,7 @@ const MAX_BYTES: u64 = 256;
 pub(super) fn bit_cast(module: &Module, value: Const, to: Type) -> Option<Const> {
     if value.ty() == to {
         return Some(value);
-    } else if module.primitive_bits(to).is_none() {
+    } else if !module.holds_numbers(to) {
         return None;
     } else if let Some(uniform) = uniform(module, value, to) {
         return Some(uniform);
@@ -40,6 +40,13 @@ pub(super) fn bit_cast(module: &Module, value: Const, to: Type) -> Option<Const>
             from_bits(module, element, bits.extract(at, width))
         }
     })
+}
+
+impl Module {
+    /// Whether `ty` is an integer, a float or a vector of them. `x86_mmx` has bits but no constants.
+    pub(crate) fn holds_numbers(&self, ty: Type) -> bool {
+        self.int_width(ty).is_some() || self.float_kind(ty).is_some()
+    }
 }
 
 /// The two halves of a `ppc_fp128` are not in the target's byte order.
@@ -74,9 +81,8 @@ fn uniform(module: &Module, value: Const, ty: Type) -> Option<Const> {
         ConstData::Poison => Some(module.const_poison(ty)),
         ConstData::Undef => Some(module.const_undef(ty)),
         _ => {
-            let has_zero = module.primitive_bits(ty).is_some()
-                || module.is_pointer(ty)
-                || module.is_aggregate(ty);
+            let has_zero =
+                module.holds_numbers(ty) || module.is_pointer(ty) || module.is_aggregate(ty);
             (has_zero && module.is_zero(value)).then(|| module.const_zero(ty))
         }
     }

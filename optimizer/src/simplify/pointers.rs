@@ -34,8 +34,7 @@ impl<'a> Simplifier<'a> {
         } else {
             // Wherever in an array of zeros the load is, it reads zeros.
             let contents = contents(self.underlying_object(pointer))?;
-            (module.is_zero(contents) && module.primitive_bits(op.ty).is_some())
-                .then(|| self.zero(op.ty))
+            (module.is_zero(contents) && module.holds_numbers(op.ty)).then(|| self.zero(op.ty))
         }
     }
 

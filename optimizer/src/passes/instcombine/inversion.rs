@@ -99,10 +99,16 @@ pub(super) fn prefer_plain_predicate(site: &Site) -> Option<Change> {
     )))
 }
 
+/// A select of booleans with a constant arm is an `and` or an `or`, whose arms have one right order.
+pub(super) fn spells_logic(q: Query, select: Inst) -> bool {
+    q.module.int_width(q.func.ty(select)) == Some(1)
+        && q.func.operands(select)[1..].iter().any(|arm| arm.is_const())
+}
+
 fn users_can_invert(q: Query, value: Value) -> bool {
     q.func.uses(value).all(|used| match q.func.opcode(used.user) {
         Br => true,
-        Select => used.index == 0 && q.as_logical(used.user.into()).is_none(),
+        Select => used.index == 0 && !spells_logic(q, used.user),
         _ => q.as_not(used.user.into()).is_some(),
     })
 }

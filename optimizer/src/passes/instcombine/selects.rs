@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::inversion::spells_logic;
 use super::{Change, Site};
 use crate::analysis::values::Expr::*;
 use crate::analysis::values::extreme_predicate;
@@ -71,7 +72,7 @@ pub(super) fn merge_operands(site: &Site) -> Option<Change> {
 pub(super) fn simplify_arms(site: &Site) -> Option<Change> {
     let q = site.q;
     let Choice(condition, yes, no) = site.expr() else { return None };
-    if let Some(inner) = q.as_not(condition).filter(|_| q.as_logical(site.value()).is_none()) {
+    if let Some(inner) = q.as_not(condition).filter(|_| !spells_logic(q, site.inst)) {
         return Some(site.plan.with_flags(site.flags(), site.plan.select(inner, no, yes)).into());
     }
     [(1, yes, true), (2, no, false)].into_iter().filter(|it| !it.1.is_const()).find_map(

@@ -22,7 +22,12 @@ pub(crate) fn constant_offset(module: &Module, op: &Operation, indices: &[Value]
             ty = module.element_type(ty, field)?;
             continue;
         } else if position > 0 {
-            ty = module.element_type(ty, 0)?;
+            let (is_lane, element) = (module.is_vector(ty), module.element_type(ty, 0)?);
+            // Lanes are packed, whatever their type's alignment.
+            if is_lane && module.size_in_bits(element)? != module.alloc_size(element)? * 8 {
+                return None;
+            }
+            ty = element;
         }
         if !index.is_zero() {
             let stride = Int::from_u64(width, module.alloc_size(ty)?);

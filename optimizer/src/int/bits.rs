@@ -68,14 +68,6 @@ impl Int {
         self.shl(self.width() - amount).or(&low.lshr(amount))
     }
 
-    pub(crate) fn rotate_left(&self, amount: u32) -> Self {
-        self.funnel_left(self, amount)
-    }
-
-    pub(crate) fn rotate_right(&self, amount: u32) -> Self {
-        self.funnel_right(self, amount)
-    }
-
     /// The unsigned value modulo the width: the amount that a rotate or funnel shift uses.
     pub(crate) fn modulo_width(&self) -> u32 {
         let width = Self::from_u64(self.width(), self.width().into());
@@ -197,10 +189,6 @@ impl Int {
 
     pub(crate) fn is_signed_min(&self) -> bool {
         self.trailing_zeros() == self.width() - 1
-    }
-
-    pub(crate) fn is_signed_max(&self) -> bool {
-        self.not().is_signed_min()
     }
 
     /// Exactly one bit is set; it may be the sign bit.

@@ -1,6 +1,6 @@
 //! Peephole rewrites written as data, in the language that `docs/rules.md` describes.
 //!
-//! Each folder of `optimizer/rules/` is a static [`RuleSet`] of the same name in capitals.
+//! Each folder of `optimizer/rules/` is a static `RuleSet` of the same name in capitals.
 
 #[cfg(test)]
 mod check;
@@ -14,7 +14,6 @@ mod rewrite;
 #[cfg(test)]
 mod syntax;
 
-pub(crate) use form::RuleSet;
 pub(crate) use sets::*;
 
 mod sets {

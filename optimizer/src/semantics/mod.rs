@@ -10,7 +10,7 @@ mod integer;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use float_ops::{Latitude, fcmp};
+pub(crate) use float_ops::Latitude;
 pub(crate) use integer::{binary, icmp, int_cast, int_intrinsic, with_overflow};
 
 use crate::int::Int;
@@ -107,13 +107,6 @@ pub(crate) struct LaneOp {
 }
 
 impl LaneOp {
-    /// `None` for pointers, `ppc_fp128`, and a `bitcast` that changes the width of lanes.
-    pub(crate) fn of(module: &Module, op: &Operation, first_operand: Type) -> Option<Self> {
-        let (operand, result) = (Kind::of(module, first_operand)?, Kind::of(module, op.ty)?);
-        let lane_wise = op.opcode != Opcode::BitCast || operand.width() == result.width();
-        lane_wise.then_some(Self { operator: Operator::of(op)?, flags: op.flags, operand, result })
-    }
-
     /// The result for operands that are not poison; `None` if it is not defined here, as for
     /// `llvm.sin`. For floats it is one of the results allowed: see [`Self::latitude`].
     pub(crate) fn evaluate(&self, args: &[Int]) -> Option<Computed> {

@@ -72,7 +72,7 @@ impl Query<'_> {
             Cast(Trunc, x) => self.flags(value).intersects(Flags::NO_WRAP) && is(x),
             Cast(PtrToInt | IntToPtr, x) => self.width(x) <= self.width(value) && is(x),
             Cast(BitCast, x) => {
-                self.width(x) > 0 && self.width(value) % self.width(x) == 0 && is(x)
+                self.width(x) > 0 && self.width(value).is_multiple_of(self.width(x)) && is(x)
             }
             Unary(Freeze, x) => is(x) && self.is_well_defined(x),
             Choice(condition, a, b) => {

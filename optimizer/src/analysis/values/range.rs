@@ -125,14 +125,6 @@ impl Range {
         Self::half_open(self.start.add(by), self.end.add(by))
     }
 
-    /// Every member's negation.
-    pub(crate) fn negated(&self) -> Self {
-        if self.start == self.end {
-            return self.clone();
-        }
-        Self::half_open(self.end.neg().offset(1), self.start.neg().offset(1))
-    }
-
     /// The common members, unless they are two separate runs.
     pub(crate) fn exact_intersection(&self, other: &Self) -> Option<Self> {
         if self.is_disjoint(other) {

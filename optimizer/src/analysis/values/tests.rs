@@ -69,7 +69,6 @@ fn ranges_combine_as_sets() {
         let expected = ranges.iter().find(|range| members(range) == both);
         assert_eq!(a.exact_intersection(b).as_ref(), expected, "{a:?} {b:?}");
         assert!(a.is_subset_of(&a.union(b)) && b.is_subset_of(&a.union(b)));
-        assert!(values().all(|it| a.contains(&it) == a.negated().contains(&it.neg())));
     }
     for range in &ranges {
         let (predicate, bound, offset) = range.as_compare();

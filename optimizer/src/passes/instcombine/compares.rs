@@ -163,8 +163,9 @@ fn by_dominating_range(site: &Site, x: Value, region: &Range) -> Option<Change> 
     let IntCompare(predicate, _, bound) = site.expr() else { return None };
     let tests_sign = bits_compared(predicate, q.int(bound)?).is_signed_min();
     let branches = || q.func.users(site.inst).any(|user| q.func.opcode(user) == Br);
-    (!predicate.is_equality() && !(tests_sign && branches()) && !feeds_extreme(site, x, bound))
-        .then_some(())?;
+    if predicate.is_equality() || tests_sign && branches() || feeds_extreme(site, x, bound) {
+        return None;
+    }
     q.conditions_on(x).into_iter().find_map(|(condition, truth)| {
         let (earlier, _, limit) = q.as_compare(condition).filter(|it| {
             it.1 == x && q.func.users(condition).any(|user| q.func.opcode(user) == Br)

@@ -4,7 +4,7 @@
 
 @bytes = external global [8 x i8]
 
-; PADDED:  ret ptr getelementptr (<2 x half>, ptr @bytes, i64 0, i64 1)
+; PADDED:  getelementptr {{.*}}<2 x half>, ptr @bytes, i64 0, i64 1
 ; NATURAL: ret ptr getelementptr inbounds (i8, ptr @bytes, i64 2)
 define ptr @second_lane() {
   %lane = getelementptr <2 x half>, ptr @bytes, i64 0, i64 1

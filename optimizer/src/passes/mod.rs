@@ -1,9 +1,15 @@
 //! The passes, and the table that names them.
 
+mod codegenprepare;
 mod context;
 pub(crate) mod dce;
 mod div_by_constant;
+mod early_cse;
+mod instcombine;
 mod instsimplify;
+mod mem2reg;
+mod setcc_combine;
+mod shuffle_combine;
 mod slp;
 
 pub(crate) use context::{PassContext, Tuning};
@@ -25,13 +31,39 @@ pub(crate) struct Pass {
 
 pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "dce", title: "DCEPass", parameters: &[], run: dce::run },
+    Pass { name: "early-cse", title: "EarlyCSEPass", parameters: &["memssa"], run: early_cse::run },
+    Pass { name: "mem2reg", title: "PromotePass", parameters: &[], run: mem2reg::run },
+    Pass {
+        name: "codegenprepare",
+        title: "CodeGenPreparePass",
+        parameters: &[],
+        run: codegenprepare::run,
+    },
+    Pass {
+        name: "shuffle-combine",
+        title: "ShuffleCombinePass",
+        parameters: &[],
+        run: shuffle_combine::run,
+    },
     Pass {
         name: "div-by-constant",
         title: "DivByConstantPass",
         parameters: &[],
         run: div_by_constant::run,
     },
+    Pass {
+        name: "setcc-combine",
+        title: "SetCCCombinePass",
+        parameters: &[],
+        run: setcc_combine::run,
+    },
     Pass { name: "slp-vectorizer", title: "SLPVectorizerPass", parameters: &[], run: slp::run },
+    Pass {
+        name: "instcombine",
+        title: "InstCombinePass",
+        parameters: &["verify-fixpoint", "max-iterations", "use-loop-info"],
+        run: instcombine::run,
+    },
     Pass {
         name: "instsimplify",
         title: "InstSimplifyPass",

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::evaluate::Bindings;
-use super::form::{Fact, Hint, Kind, Node, NodeId, Op, Stage, Width};
+use super::form::{Fact, Flag, Hint, Kind, Node, NodeId, Op, Stage, Width};
 use super::matcher::Match;
 use crate::int::Int;
 use crate::ir::{Flags, Opcode, Predicate, Type, Value};
@@ -52,6 +52,15 @@ impl Match<'_> {
         })
     }
 
+    /// Whether this part of the pattern matched a call with attributes such as `range`.
+    fn holds_promise(&self, id: NodeId) -> bool {
+        let node = &self.nodes[usize::from(id)];
+        let promises = |inst| self.plan.query.has_call_attributes(inst);
+        matches!(node.kind, Kind::Op(_))
+            && (self.values[usize::from(id)].as_inst().is_some_and(promises)
+                || node.args().iter().any(|&arg| self.holds_promise(arg)))
+    }
+
     fn first_lane(&self) -> Lane<'_> {
         Lane { matched: self, index: 0 }
     }
@@ -91,6 +100,13 @@ impl Match<'_> {
         let slot = match node.kind {
             Kind::Poison => self.plan.query.module.const_poison(ty).into(),
             _ if node.stage < Stage::Runtime => self.constant(id, shape)?.into(),
+            // An arm of a select may be poison where it is not chosen, for reasons that no rule sees.
+            _ if id < self.rule.pattern_len
+                && self.root.opcode == Opcode::Select
+                && self.holds_promise(id) =>
+            {
+                return None;
+            }
             _ if id < self.rule.pattern_len => self.values[usize::from(id)].into(),
             Kind::Op(op) if earlier.is_none() => {
                 let slot = self.instruction_of_result(op, node, ty, planned)?;
@@ -140,10 +156,8 @@ impl Match<'_> {
         op.suits_widths(from, to).then_some(())?;
         let in_all_lanes =
             |slot: usize| self.lanes().flatten().all(|lane| lane.new_flags(node)[slot]);
-        let flags = op
-            .flags([0, 1].map(|slot| {
-                node.flags[slot] != super::form::Flag::Unwritten && in_all_lanes(slot)
-            }));
+        let flags =
+            op.flags([0, 1].map(|slot| node.flags[slot] != Flag::Unwritten && in_all_lanes(slot)));
         Some(match op.operator(from < to) {
             Operator::Intrinsic(intrinsic) => {
                 if op.has_flag_argument() {

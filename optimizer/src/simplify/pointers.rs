@@ -34,8 +34,7 @@ impl<'a> Simplifier<'a> {
         } else {
             // Wherever in an array of zeros the load is, it reads zeros.
             let contents = contents(self.underlying_object(pointer))?;
-            (module.is_zero(contents) && module.primitive_bits(op.ty).is_some())
-                .then(|| self.zero(op.ty))
+            (module.is_zero(contents) && module.holds_numbers(op.ty)).then(|| self.zero(op.ty))
         }
     }
 
@@ -106,7 +105,7 @@ impl<'a> Simplifier<'a> {
         (apart && !ordered).then_some(predicate == Predicate::Ne)
     }
 
-    fn object_size(self, object: Value) -> Option<u64> {
+    pub(crate) fn object_size(self, object: Value) -> Option<u64> {
         let module = self.q.module;
         if let Some(global) = module.as_global(object) {
             let data = module.global(global);

@@ -1,9 +1,11 @@
 //! What can be proved about a value at one place in a function.
 //!
-//! Every answer holds unless the value is poison, and for each value that an `undef` may take.
+//! Every answer holds unless the value is poison. A few idioms that use one value twice, such as
+//! `x & -x`, take both uses to be equal, as LLVM does, which an `undef` need not be.
 //! Nothing is cached: searches stop at [`MAX_DEPTH`], so an answer takes bounded time.
 
 mod bits;
+mod classes;
 mod conditions;
 mod expr;
 mod implication;
@@ -16,6 +18,7 @@ mod signs;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use classes::Classes;
 pub(crate) use expr::{Expr, extreme_predicate, opposite_extreme};
 pub(crate) use known::Known;
 pub(crate) use range::Range;

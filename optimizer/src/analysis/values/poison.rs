@@ -2,7 +2,8 @@
 
 use super::{Expr::*, Query, extreme_predicate};
 use crate::ir::{
-    AttrKind, AttrSet, Const, ConstData, Flags, Inst, Intrinsic as I, MetaKind, Opcode::*, Value,
+    AttrKind, AttrSet, CallInfo, Const, ConstData, Flags, Inst, Intrinsic as I, MetaKind,
+    Opcode::*, Value,
 };
 
 /// Which of the two kinds of undefined value a question is about.
@@ -78,6 +79,16 @@ impl Query<'_> {
     pub(crate) fn has_poison_promise(self, inst: Inst) -> bool {
         self.func.flags(inst).intersects(Flags::POISON_GENERATING)
             || self.value_attrs(inst.into()).is_some_and(|attrs| !attrs.is_empty())
+            || self.func.attachments(inst).get(MetaKind::RANGE).is_some()
+    }
+
+    /// Whether a call promises anything of its own arguments or result.
+    pub(crate) fn has_call_attributes(self, inst: Inst) -> bool {
+        let promises = |call: &CallInfo| {
+            !call.attrs.result.is_empty()
+                || (0..call.arg_count as usize).any(|index| !call.attrs.param(index).is_empty())
+        };
+        self.func.op(inst).call().is_some_and(promises)
             || self.func.attachments(inst).get(MetaKind::RANGE).is_some()
     }
 

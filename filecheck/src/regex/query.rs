@@ -47,9 +47,11 @@ impl Plan<'_> {
     /// Whether a back-reference at `at` asks for its group's anchor a second time in the same place,
     /// which LLVM's engine never grants.
     pub(super) fn repeats_anchor_at(&self, group: usize, slots: &[usize], at: usize) -> bool {
-        let is_anchor = |items: &[Item<'_>]| matches!(items, [_, Item::Node(Node::Assert(_), _)]);
+        let is_anchor = |item: &Item<'_>| matches!(item, Item::Node(Node::Assert(_), _));
         slots[2 * group] == at
-            && self.repeated_by(&Item::BackReference(group)).is_some_and(is_anchor)
+            && self
+                .repeated_by(&Item::BackReference(group))
+                .is_some_and(|items| items.iter().any(is_anchor))
     }
 
     /// The texts that every match contains, and for each whether every match starts with it.

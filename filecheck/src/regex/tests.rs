@@ -133,6 +133,7 @@ fn speaks_posix() {
         (r"(^a) \1", "a a", None),
         (r"([[:<:]]a).*\1", "a ba", None),
         (r"([[:<:]]).*\1", "a", None),
+        (r"([[:<:]]b?).*\1", "a", None),
         (r"([[:<:]]).*\1", "a b", Some("a ")),
         (r"([[:<:]]a).*\1", "a a ba", Some("a a")),
         ("a()b", "ab", Some("ab")),

@@ -9,6 +9,7 @@
 //! the tool's only thread, before `main`, except for the wrappers of libc's functions, which by then
 //! only read. That is what makes the `static mut`s sound.
 #![no_std]
+#![allow(static_mut_refs)]
 
 use core::ffi::{CStr, c_char, c_int, c_long, c_void};
 use core::ptr::{null, null_mut};
@@ -135,7 +136,7 @@ unsafe extern "C" fn secure_getenv(name: *const c_char) -> *const c_char {
 /// Ends the process if the list is full, which the runner takes as a refusal.
 fn note_name(name: &[u8]) {
     // SAFETY: see the top of the file.
-    let (names, length) = unsafe { (&mut *&raw mut NAMES_READ, &mut *&raw mut NAMES_LENGTH) };
+    let (names, length) = unsafe { (&mut NAMES_READ, &mut NAMES_LENGTH) };
     if !names[..*length].split_inclusive(|byte| *byte == 0).any(|known| known == name) {
         names[*length..][..name.len()].copy_from_slice(name);
         *length += name.len();
@@ -278,7 +279,7 @@ unsafe fn serve() -> (c_int, Strings) {
                 continue;
             }
             if fork_as_sibling(thread_id) == 0 {
-                return become_command(&mut *&raw mut REQUEST, &mut *&raw mut POINTERS, &rights);
+                return become_command(&mut REQUEST, &mut POINTERS, &rights);
             }
             rights.close();
         }

@@ -130,11 +130,15 @@ impl<'a> Task<'a> {
         let mut result = self.generate(source, self.options, fidelity)?;
         let mut earlier: Vec<Vec<u8>> = Vec::new();
         let may_move = self.generator.reads_old_checks(self.options) && !self.as_script;
-        while may_move
-            && result.text != text
-            && !earlier.contains(&result.text)
-            && earlier.len() < SETTLING_ROUNDS
-        {
+        while may_move && result.text != text && !earlier.contains(&result.text) {
+            if earlier.len() == SETTLING_ROUNDS {
+                // The old names keep trading places; the tool's own do not.
+                return self.generate(
+                    source,
+                    &self.options.with(Key::ResetVariableNames),
+                    fidelity,
+                );
+            }
             let next = self.generate(&Source::new(&result.text), self.options, fidelity)?;
             earlier.push(std::mem::replace(&mut result, next).text);
         }

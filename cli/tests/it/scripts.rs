@@ -80,6 +80,7 @@ fn files_as_people_save_them_give_the_clean_result() {
     for test in variants {
         run("", test).exits(0).prints("# executed command: echo one two\n");
     }
+    run("", "RUN: echo\rRUN: false\r").exits(1).prints("its lines end in a lone CR");
     let utf16: Vec<u8> =
         format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     run("", utf16).exits(1).prints("the file is UTF-16");

@@ -170,6 +170,16 @@ impl Directives {
         }
         let mut directives = Self::default();
         for (line, keyword, rest) in keyword_lines(text) {
+            // The whole file would be one command, which may well succeed.
+            if line == 1
+                && rest.trim_ascii_end().contains(&b'\r')
+                && !text.trim_ascii_end().contains(&b'\n')
+            {
+                return Err(Error::in_file(
+                    path,
+                    "its lines end in a lone CR; save it with LF or CRLF",
+                ));
+            }
             if keyword == Keyword::End && rest.trim_ascii().is_empty() {
                 break;
             }

@@ -66,3 +66,16 @@ define void @mmx_has_no_constants(ptr %p) {
 
 declare i8 @llvm.smin.i8(i8, i8)
 declare void @takes_mmx(x86_mmx)
+
+; Factoring the constant out would undo its distribution, and the two would take turns.
+define i8 @keep_or_of_constant_multiple(i8 %y) {
+; CHECK-LABEL: define i8 @keep_or_of_constant_multiple(
+; CHECK-SAME: i8 [[Y:%.*]]) {
+; CHECK-NEXT:    [[M:%.*]] = mul i8 [[Y]], 6
+; CHECK-NEXT:    [[R:%.*]] = or disjoint i8 [[M]], 6
+; CHECK-NEXT:    ret i8 [[R]]
+;
+  %m = mul i8 %y, 6
+  %r = or disjoint i8 %m, 6
+  ret i8 %r
+}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from .bench_suites import Comparison
 from .filecheck_calls import Call
 
 
@@ -14,19 +15,6 @@ class Usage:
     status: int
     seconds: float
     peak_bytes: int
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Median CPU seconds for the same calls."""
-
-    work: str
-    reference: float
-    alight: float
-
-    def __str__(self) -> str:
-        times = f"FileCheck {self.reference:.3f} s, Alight {self.alight:.3f} s"
-        return f"{self.work}: {times}, {self.reference / self.alight:.1f}x"
 
 
 @dataclass(frozen=True)
@@ -67,7 +55,9 @@ def compare(work: str, alight: Path, reference: str, calls: list[Call], runs: in
             if theirs.status != ours.status:
                 raise SystemExit(f"{call}: FileCheck exits {theirs.status}, Alight {ours.status}")
         totals.append([sum(pair[side].seconds for pair in pairs) for side in (0, 1)])
-    return Comparison(work, *(statistics.median(side) for side in zip(*totals, strict=True)))
+    return Comparison(
+        work, "FileCheck", *(statistics.median(side) for side in zip(*totals, strict=True))
+    )
 
 
 def real_calls(alight: Path, reference: str, calls: list[Call], runs: int = 3) -> Comparison:

@@ -29,7 +29,7 @@ class Comparison:
     alight: float
 
     def __str__(self) -> str:
-        times = f"{self.peer} {self.reference:.2f} s, Alight {self.alight:.2f} s"
+        times = f"{self.peer} {self.reference:.3f} s, Alight {self.alight:.3f} s"
         return f"{self.work}: {times}, {self.reference / self.alight:.2f}x"
 
 
@@ -91,22 +91,3 @@ def _time_together(commands: list[list[str]], cwd: Path) -> float:
     for process in [subprocess.Popen(c, cwd=cwd, stdout=quiet, stderr=quiet) for c in commands]:
         process.wait()
     return time.perf_counter() - start
-
-
-def growth(alight: str, scratch: Path, count: int) -> str:
-    """How the runner's time grows from a tenth of `count` tests to all of them."""
-    seconds = []
-    for size in (count // 10, count):
-        suite = scratch / f"growth-{size}"
-        suite.mkdir()
-        (suite / "lit.toml").write_text("name = 'growth'\n")
-        for start in range(0, size, 1000):
-            write_echo_suite(suite / str(start), min(1000, size - start))
-            (suite / str(start) / "lit.cfg").unlink()
-        start_time = time.perf_counter()
-        subprocess.run([alight, "run", "-q", suite], stdout=subprocess.DEVNULL, check=True)
-        seconds.append(time.perf_counter() - start_time)
-        shutil.rmtree(suite)
-    return (
-        f"{count} tests take {seconds[1]:.1f} s, {seconds[1] / seconds[0]:.1f}x the time of a tenth"
-    )

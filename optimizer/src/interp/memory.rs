@@ -281,7 +281,10 @@ impl Memory {
         let packed = Packed::from_lanes(lanes, lane_width, self.big_endian);
         let (width, padded) = (packed.bits.width(), packed.bits.width().next_multiple_of(8));
         let open = packed.open.zext(padded).or(&Int::high_mask(padded, padded - width));
-        let [bits, open, poison] = [packed.bits, open, packed.poison].map(|x| x.to_le_bytes());
+        // The padding of a poison value is poison too, so that a store of one may be dropped.
+        let poison =
+            if packed.poison.is_all_ones() { packed.poison.sext(padded) } else { packed.poison };
+        let [bits, open, poison] = [packed.bits, open, poison].map(|x| x.to_le_bytes());
         let byte =
             |i: usize| Byte { bits: bits[i], open: open[i], poison: poison[i], origin: None };
         let mut bytes: Vec<Byte> = (0..bits.len()).map(byte).collect();

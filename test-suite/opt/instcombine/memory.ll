@@ -62,3 +62,15 @@ define ptr @in_bytes(ptr %p) {
   %r = getelementptr inbounds i16, ptr %a, i64 1
   ret ptr %r
 }
+
+; The bits around a poison i1 are no more defined than those that it was stored over.
+define void @narrow_store_of_poison(ptr %p, i8 %x) {
+; CHECK-LABEL: define void @narrow_store_of_poison(
+; CHECK-SAME: ptr [[P:%.*]], i8 [[X:%.*]]) {
+; CHECK-NEXT:    store i8 [[X]], ptr [[P]], align 1
+; CHECK-NEXT:    ret void
+;
+  store i8 %x, ptr %p
+  store i1 poison, ptr %p
+  ret void
+}

@@ -1,50 +1,5 @@
-//! The `alight` binary: chooses a command from the name it was started under and its arguments.
+//! The `alight` binary. Its code is in the library, so that a crate's own tests can carry it too.
 
-mod commands;
-mod shared;
-
-use std::ffi::OsString;
-use std::path::Path;
-use std::process::ExitCode;
-
-use commands::{AS_FLAG, COMMANDS, Command};
-
-fn main() -> ExitCode {
-    let mut args: Vec<OsString> = std::env::args_os().collect();
-    if let Some(name) = args.get(1).and_then(|word| word.to_str()?.strip_prefix(AS_FLAG)) {
-        args.splice(..2, [OsString::from(name)]);
-    }
-    if let Some(command) = args.first().and_then(|name| replaced_program(name)) {
-        return (command.main)(args);
-    }
-    // Looking the subcommand up here spares `check` and `opt` the cost of building a parser.
-    let subcommand =
-        args.get(1).and_then(|word| COMMANDS.iter().find(|command| word == command.name));
-    match subcommand {
-        Some(command) => {
-            args.splice(..2, [format!("alight {}", command.name).into()]);
-            (command.main)(args)
-        }
-        None => explain_usage(args),
-    }
-}
-
-fn replaced_program(started_as: &OsString) -> Option<&'static Command> {
-    let name = Path::new(started_as).file_name()?.to_str()?;
-    COMMANDS.iter().find(|command| command.replaces.contains(&name))
-}
-
-/// Prints the help, the version, or what is wrong with `args`, which name no subcommand.
-fn explain_usage(args: Vec<OsString>) -> ExitCode {
-    let subcommands =
-        COMMANDS.iter().map(|command| clap::Command::new(command.name).about(command.about));
-    clap::Command::new("alight")
-        .version(clap::crate_version!())
-        .about(clap::crate_description!())
-        .after_help("`alight COMMAND --help` describes a command.")
-        .subcommands(subcommands)
-        .disable_help_subcommand(true)
-        .arg_required_else_help(true)
-        .get_matches_from(args);
-    ExitCode::from(2)
+fn main() -> std::process::ExitCode {
+    alight::main()
 }

@@ -8,6 +8,9 @@ use alight_lit_runner::{Options, Runner, Test, Warm};
 use clap::{Args, ColorChoice};
 use termcolor::BufferedStandardStream;
 
+/// A shell's status for a process that a signal ended is this plus the signal's number.
+pub const SIGNALLED: u8 = 128;
+
 /// What configurations are told, and how tools are started.
 #[derive(Args)]
 pub struct SuiteArguments {

@@ -85,6 +85,9 @@ pub struct Options {
     pub gtest_sharding: bool,
     /// The script in whose process to evaluate Python configurations.
     pub launcher: Option<Launcher>,
+    /// What suggested commands start with in place of `alight`. It supplies the suite's options itself.
+    #[doc(hidden)]
+    pub hint_command: Option<String>,
 }
 
 impl Default for Options {
@@ -115,6 +118,7 @@ impl Default for Options {
             debug: false,
             gtest_sharding: true,
             launcher: None,
+            hint_command: None,
         }
     }
 }

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Arg, CommandFactory, Parser, ValueHint};
+use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
-use super::{COMMANDS, Command};
+use super::Command;
 use crate::shared::exit_status;
 
 const ABOUT: &str = "Print a script that completes Alight's arguments in a shell";
@@ -29,18 +29,8 @@ struct Arguments {
 
 fn main(args: Vec<OsString>) -> ExitCode {
     let shell = Arguments::parse_from(args).shell;
-    let takes_files = || {
-        clap::Command::new("").arg(Arg::new("FILE").num_args(0..).value_hint(ValueHint::AnyPath))
-    };
-    let subcommands = COMMANDS.iter().map(|command| {
-        command.parser.unwrap_or(takes_files)().name(command.name).about(command.about)
-    });
-    let mut whole = clap::Command::new("alight")
-        .version(clap::crate_version!())
-        .subcommands(subcommands)
-        .disable_help_subcommand(true);
     // The generator panics if it cannot write.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut whole, "alight", &mut script);
+    clap_complete::generate(shell, &mut super::whole_command_line(), "alight", &mut script);
     exit_status(io::stdout().write_all(&script).map(|()| 0))
 }

@@ -7,6 +7,7 @@ mod init;
 mod launch;
 mod link;
 mod lint;
+mod man;
 mod merge;
 mod opt;
 mod run;
@@ -16,6 +17,7 @@ mod utility;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::{Arg, ValueHint};
 pub use link::AS_FLAG;
 
 /// A subcommand, and the programs that it stands in for when the binary is linked under their names.
@@ -25,7 +27,7 @@ pub struct Command {
     pub replaces: &'static [&'static str],
     /// Takes the whole command line. The first word is `alight NAME` or the replaced program's path.
     pub main: fn(Vec<OsString>) -> ExitCode,
-    /// For shell completions. A command that reads its own arguments has none.
+    /// For completions and manual pages. A command with a `--help` of its own making has none.
     pub parser: Option<fn() -> clap::Command>,
 }
 
@@ -53,25 +55,25 @@ pub const COMMANDS: &[Command] = &[
     init::COMMAND,
     link::COMMAND,
     completions::COMMAND,
-    Command {
-        name: "not",
-        about: "Run a command and succeed if it fails",
-        replaces: &["not"],
-        main: |args| utility::main("not", &args),
-        parser: None,
-    },
-    Command {
-        name: "count",
-        about: "Succeed if standard input has a given number of lines",
-        replaces: &["count"],
-        main: |args| utility::main("count", &args),
-        parser: None,
-    },
-    Command {
-        name: "split-file",
-        about: "Write the parts of a file to a folder",
-        replaces: &["split-file"],
-        main: |args| utility::main("split-file", &args),
-        parser: None,
-    },
+    man::COMMAND,
+    utility::NOT,
+    utility::COUNT,
+    utility::SPLIT_FILE,
 ];
+
+/// `alight` with all its subcommands, for describing them. Each parses its own arguments.
+pub fn whole_command_line() -> clap::Command {
+    let takes_files = || {
+        clap::Command::new("").arg(Arg::new("FILE").num_args(0..).value_hint(ValueHint::AnyPath))
+    };
+    let subcommands = COMMANDS.iter().map(|command| {
+        command.parser.unwrap_or(takes_files)().name(command.name).about(command.about)
+    });
+    clap::Command::new("alight")
+        .version(clap::crate_version!())
+        .about(clap::crate_description!())
+        .after_help("`alight COMMAND --help` describes a command.")
+        .subcommands(subcommands)
+        .disable_help_subcommand(true)
+        .arg_required_else_help(true)
+}

@@ -20,7 +20,7 @@ use clap::CommandFactory;
 
 use self::arguments::Arguments;
 use super::Command;
-use crate::shared::say;
+use crate::shared::{SIGNALLED, say};
 
 const ABOUT: &str = "Run test suites, as lit does";
 
@@ -32,8 +32,6 @@ pub const COMMAND: Command = Command {
     parser: Some(Arguments::command),
 };
 
-/// A shell's status for a process that a signal ended is this plus the signal's number.
-const SIGNALLED: u8 = 128;
 const SIGPIPE: u8 = 13;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;

@@ -1,4 +1,4 @@
-//! `alight init`, `alight link` and `alight completions`.
+//! `alight init`, `link`, `completions` and `man`.
 
 use std::fs;
 use std::process::Command;
@@ -69,5 +69,22 @@ fn bash_completes_subcommands_and_their_flags() {
     assert_eq!(complete("alight run --filter-f", "--filter-f run"), "--filter-failed\n");
     for shell in ["zsh", "fish"] {
         project.alight(&["completions", shell]).exits(0).prints("filter-failed");
+    }
+}
+
+#[test]
+fn each_subcommand_has_a_manual_page() {
+    let project = Project::new(&[]);
+    project.alight(&["man", "man1"]).exits(0);
+    let page = |name| fs::read_to_string(project.path(format!("man1/{name}.1"))).unwrap();
+    for (name, text) in [
+        ("run", "--filter-failed"),
+        ("update", "--split-prefixes"),
+        ("check", "--implicit-check-not"),
+        ("opt", "-print-after-all"),
+        ("not", "--crash"),
+    ] {
+        assert!(page(format!("alight-{name}")).contains(&text.replace('-', r"\-")), "{name}");
+        assert!(page("alight".to_owned()).contains(&format!(r"alight\-{name}(1)")), "{name}");
     }
 }

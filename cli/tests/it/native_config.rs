@@ -109,9 +109,3 @@ fn a_path_with_no_tests_is_an_error() {
     project.alight(&["run", "suite"]).exits(2).prints("contained no tests");
     project.alight(&["run", "loose.test"]).exits(2).prints("unable to find test suite");
 }
-
-#[test]
-fn the_projects_own_suite_passes() {
-    let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/../test-suite");
-    Project::new(&[]).alight(&["run", "-sv", suite]).exits(0).prints("(100.00%)");
-}

@@ -6,7 +6,7 @@ mod native;
 mod python;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -42,6 +42,8 @@ pub(crate) struct Config {
     /// Commands to run before each test's own.
     pub preamble: Vec<String>,
     pub environment: Environment,
+    /// The caller's folders of programs, which stay ahead of those that a `lit.toml` adds.
+    pub first_on_path: Vec<PathBuf>,
     /// What a command word stands for: a program and its first arguments.
     pub tools: BTreeMap<String, Vec<String>>,
     /// Names of programs to start warm, besides LLVM's own.
@@ -72,6 +74,7 @@ impl Config {
             recursion_limit: None,
             preamble: Vec::new(),
             environment: environment::initial(&options.path),
+            first_on_path: options.path.clone(),
             tools: BTreeMap::new(),
             warm_tools: Vec::new(),
             allowed_lints: Vec::new(),

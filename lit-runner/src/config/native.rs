@@ -199,9 +199,11 @@ impl NativeFile {
             }
             config.environment.insert(name.get_ref().clone(), self.with_here(value).into());
         }
-        let folders: Vec<PathBuf> =
-            self.settings.path.iter().map(|folder| self.path(folder)).collect();
-        os::extend_search_path(&mut config.environment, &folders, &[]);
+        if !self.settings.path.is_empty() {
+            let added = self.settings.path.iter().map(|folder| self.path(folder));
+            let folders = Vec::from_iter(config.first_on_path.iter().cloned().chain(added));
+            os::extend_search_path(&mut config.environment, &folders, &[]);
+        }
         Ok(())
     }
 

@@ -84,6 +84,7 @@ fn settings(data: ConfigData, suite: usize, parent: &Config) -> Arc<Config> {
         retries: data.retries,
         parallelism_group: data.parallelism_group,
         per_test_coverage: data.per_test_coverage,
+        first_on_path: Vec::new(),
         tools: Default::default(),
         warm_tools: Vec::new(),
         allowed_lints: data.lint_allow.iter().filter_map(|name| name.parse().ok()).collect(),

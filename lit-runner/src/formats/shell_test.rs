@@ -50,6 +50,14 @@ fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
     Ok(result)
 }
 
+impl Runner {
+    /// Whether `test` is known to be UNSUPPORTED without running it.
+    #[doc(hidden)]
+    pub fn is_unsupported(&self, test: &Test) -> bool {
+        test.config.format.is_shell_test() && matches!(unsupported_because(test, self), Ok(Some(_)))
+    }
+}
+
 /// Why `test` is not meant for this configuration, if it is not.
 pub(crate) fn unsupported_because(test: &Test, runner: &Runner) -> Result<Option<String>, Error> {
     if test.config.unsupported {

@@ -1,0 +1,39 @@
+//! Chooses a command from the name that the program was started under, and its arguments.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use crate::commands::{self, AS_FLAG, COMMANDS, Command};
+
+/// The whole `alight` program.
+pub fn main() -> ExitCode {
+    let mut args: Vec<OsString> = std::env::args_os().collect();
+    if let Some(name) = args.get(1).and_then(|word| word.to_str()?.strip_prefix(AS_FLAG)) {
+        args.splice(..2, [OsString::from(name)]);
+    }
+    if let Some(command) = args.first().and_then(|name| replaced_program(name)) {
+        return (command.main)(args);
+    }
+    // Looking the subcommand up here spares `check` and `opt` the cost of building a parser.
+    let subcommand =
+        args.get(1).and_then(|word| COMMANDS.iter().find(|command| word == command.name));
+    match subcommand {
+        Some(command) => {
+            args.splice(..2, [format!("alight {}", command.name).into()]);
+            (command.main)(args)
+        }
+        None => explain_usage(args),
+    }
+}
+
+fn replaced_program(started_as: &OsString) -> Option<&'static Command> {
+    let name = Path::new(started_as).file_name()?.to_str()?;
+    COMMANDS.iter().find(|command| command.replaces.contains(&name))
+}
+
+/// Prints the help, the version, or what is wrong with `args`, which name no subcommand.
+fn explain_usage(args: Vec<OsString>) -> ExitCode {
+    commands::whole_command_line().get_matches_from(args);
+    ExitCode::from(2)
+}

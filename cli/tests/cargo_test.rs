@@ -1,0 +1,179 @@
+//! `alight::Suite`, as Cargo and cargo-nextest drive it. A copy of this program named `lit-…`
+//! is the test program of a package that each check makes up.
+
+#[allow(dead_code)]
+#[path = "it/project.rs"]
+mod project;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Duration;
+
+use libtest_mimic::{Arguments, Trial};
+use project::{Output, Project};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+
+macro_rules! trials {
+    ($($check:ident),*) => {
+        vec![$(Trial::test(stringify!($check), || {
+            $check();
+            Ok(())
+        })),*]
+    };
+}
+
+fn main() -> ExitCode {
+    let name = std::env::current_exe().unwrap().file_name().unwrap().to_owned();
+    if !name.to_string_lossy().starts_with("cargo_test-") {
+        return alight::Suite::new("tests/lit").path("tools").param("answer", 42).run();
+    }
+    let trials = trials![
+        verdicts_become_libtests,
+        nextest_lists_the_tests_and_runs_one,
+        the_binary_just_built_hides_any_other,
+        the_program_stands_in_for_alight,
+        a_failures_hint_updates_it,
+        python_configurations_get_parameters,
+        a_missing_suite_or_cargo_is_an_error,
+        a_signal_ends_the_tests_and_is_no_success
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+struct Package {
+    project: Project,
+    program: PathBuf,
+    _build: tempfile::TempDir,
+}
+
+impl Package {
+    /// `files` are the suite's. The package's binary `myc` prints `new`.
+    fn new(files: &[(&str, &str)]) -> Self {
+        let build = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let program = build.path().join("lit-0123");
+        Output::of(Command::new("cp").arg(std::env::current_exe().unwrap()).arg(&program)).exits(0);
+        let package = Self { project: Project::new(&[]), program, _build: build };
+        for (name, text) in files {
+            package.project.write(&format!("tests/lit/{name}"), text);
+        }
+        package.add_program("target/release/myc", "new");
+        package
+    }
+
+    fn add_program(&self, name: &str, prints: &str) {
+        self.project.write(name, format!("#!/bin/sh\necho {prints}\n"));
+        fs::set_permissions(self.project.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(args).current_dir(self.project.path("")).stdin(Stdio::null()).env_clear();
+        command.env("PATH", "/usr/bin:/bin").env("CARGO_PKG_NAME", "myc");
+        command.env("CARGO_MANIFEST_DIR", self.project.path(""));
+        command.env("CARGO_BIN_EXE_myc", self.project.path("target/release/myc"));
+        command
+    }
+
+    fn test(&self, args: &[&str]) -> Output {
+        Output::of(&mut self.command(args))
+    }
+}
+
+const EACH_VERDICT: [(&str, &str); 7] = [
+    ("lit.toml", "name = 's'"),
+    ("a/pass.test", "RUN: myc | FileCheck %s\nCHECK: new"),
+    ("fail.test", "RUN: myc | FileCheck %s\nCHECK: old\n"),
+    ("gpu.test", "REQUIRES: gpu\nRUN: false"),
+    ("malformed.test", "no command"),
+    ("xfail.test", "XFAIL: *\nRUN: false"),
+    ("xpass.test", "XFAIL: *\nRUN: true"),
+];
+
+fn verdicts_become_libtests() {
+    let package = Package::new(&EACH_VERDICT);
+    let output = package.test(&[]);
+    output.exits(101).prints("2 passed; 3 failed; 1 ignored");
+    output.prints("---- s :: fail.test ----\nFAIL\ntests/lit/fail.test:1: RUN: myc");
+    output.prints("---- s :: malformed.test ----\nUNRESOLVED").prints("xpass.test ----\nXPASS");
+    package.test(&["a/pass"]).exits(0).prints("1 passed").prints("5 filtered out");
+    package.test(&["--ignored"]).exits(0).prints("unavailable features: gpu").prints("0 passed");
+}
+
+fn nextest_lists_the_tests_and_runs_one() {
+    let package = Package::new(&EACH_VERDICT);
+    assert_eq!(package.test(&["--list", "--format", "terse"]).exits(0).stdout.lines().count(), 6);
+    let ignored = package.test(&["--list", "--format", "terse", "--ignored"]);
+    assert_eq!(ignored.stdout, "s :: gpu.test: test\n");
+    // The rest of the suite is not read.
+    package.project.write("tests/lit/b/lit.toml", "malformed");
+    package.test(&["--exact", "s :: a/pass.test", "--nocapture"]).exits(0).prints("1 passed");
+    package.test(&["--exact", "s :: fail.test", "--nocapture"]).exits(101).prints("1 failed");
+}
+
+fn the_binary_just_built_hides_any_other() {
+    let package = Package::new(&[
+        ("lit.toml", "path = ['../../target/debug']"),
+        ("a.test", "RUN: myc > %t && extra >> %t && FileCheck %s < %t\nCHECK: new\nCHECK: extra"),
+    ]);
+    package.add_program("target/debug/myc", "old");
+    package.add_program("tools/myc", "old");
+    package.add_program("tools/extra", "extra");
+    package.test(&[]).exits(0).prints("1 passed");
+}
+
+fn the_program_stands_in_for_alight() {
+    let package = Package::new(&[
+        ("lit.toml", "shell = 'bash'"),
+        ("bash.test", "RUN: for i in 1; do myc | FileCheck %s; done\nCHECK: new"),
+        ("bash-fails.test", "XFAIL: *\nRUN: for i in 1; do myc | FileCheck %s; done\nCHECK: old"),
+        ("script.test", "RUN: sh -c 'not false && myc | count 1'"),
+        ("nested.test", "RUN: alight init %t && alight run %t | FileCheck %s\nCHECK: Passed: 2"),
+    ]);
+    package.test(&[]).exits(0).prints("4 passed");
+}
+
+fn a_failures_hint_updates_it() {
+    let package =
+        Package::new(&[("lit.toml", ""), ("a.test", "RUN: myc | FileCheck %s\nCHECK: now\n")]);
+    let hint = "update: cargo test -p myc --test lit -- --alight update tests/lit/a.test\n";
+    package.test(&[]).exits(101).prints(hint);
+    package.test(&["--alight", "update", "tests/lit/a.test"]).exits(0);
+    package.test(&[]).exits(0).prints("1 passed");
+}
+
+fn python_configurations_get_parameters() {
+    let configuration = "import lit.formats\nconfig.name = 'py'\nconfig.suffixes = ['.test']\n\
+        config.test_format = lit.formats.ShTest()\n\
+        config.substitutions.append(('%answer', lit_config.params['answer']))";
+    let test = "RUN: echo %answer | FileCheck %s\nRUN: myc\nCHECK: 42";
+    let package = Package::new(&[("lit.cfg.py", configuration), ("a.test", test)]);
+    for (args, said) in [(&[][..], "1 passed"), (&["--alight", "run", "tests/lit"], "Passed: 1")] {
+        let mut command = package.command(args);
+        Output::of(command.env("PATH", std::env::var_os("PATH").unwrap())).exits(0).prints(said);
+    }
+}
+
+fn a_missing_suite_or_cargo_is_an_error() {
+    Package::new(&[]).test(&[]).exits(2).prints("found no tests in");
+    let package = Package::new(&EACH_VERDICT);
+    let mut command = package.command(&[]);
+    Output::of(command.env_remove("CARGO_MANIFEST_DIR")).exits(2).prints("through `cargo test`");
+}
+
+fn a_signal_ends_the_tests_and_is_no_success() {
+    let test = "RUN: sh -c 'echo $$ > draft; mv draft pid; exec sleep 600'";
+    let package = Package::new(&[("lit.toml", ""), ("a.test", test)]);
+    let mut child = package.command(&[]).stdout(Stdio::null()).spawn().unwrap();
+    let pid = loop {
+        assert!(child.try_wait().unwrap().is_none());
+        match fs::read_to_string(package.project.path("tests/lit/pid")) {
+            Ok(text) => break Pid::from_raw(text.trim().parse().unwrap()).unwrap(),
+            Err(_) => std::thread::sleep(Duration::from_millis(10)),
+        }
+    };
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(143));
+    assert!(test_kill_process(pid).is_err());
+}

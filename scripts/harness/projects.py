@@ -1,0 +1,38 @@
+"""Makes up a user's project, and requires things of the commands that are run in it."""
+
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def expect(
+    command: Sequence[str | Path],
+    folder: Path,
+    *texts: str,
+    status: int = 0,
+    environment: Mapping[str, str] | None = None,
+) -> str:
+    """Ends the script unless `command` exits with `status` and prints all of `texts`."""
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        check=False,
+    )
+    faults = [f"did not print {text!r}" for text in texts if text not in done.stdout]
+    if done.returncode != status:
+        faults.append(f"exited with {done.returncode}, not {status}")
+    if faults:
+        raise SystemExit(f"{done.stdout}\n{shlex.join(map(str, command))} {', '.join(faults)}")
+    return done.stdout

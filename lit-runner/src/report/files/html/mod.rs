@@ -11,8 +11,10 @@ use super::Report;
 use crate::ResultCode;
 use crate::report::results::{Details, Entry, Record};
 
-/// A page with more text than this is slow to open. Past it, tests keep only their one-line cause.
-const TEXT_BYTES: usize = 24 << 20;
+/// A page with much more text than these allow is slow to open. Logs are the longer and say less,
+/// so they have room of their own and cannot crowd out later failures' explanations.
+const EXPLANATION_BYTES: usize = 24 << 20;
+const LOG_BYTES: usize = 12 << 20;
 
 #[derive(Serialize)]
 struct Data<T> {
@@ -32,10 +34,10 @@ struct Evidence {
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let codes: IndexSet<ResultCode> = report.tests().map(|entry| entry.code).collect();
-    let room = Cell::new(TEXT_BYTES);
+    let rooms = [EXPLANATION_BYTES, LOG_BYTES].map(Cell::new);
     let row = |entry: &Entry, record: Record| {
         let is_notable = entry.code.is_failure() || !record.alight.is_empty();
-        let evidence = is_notable.then(|| evidence(record, &room));
+        let evidence = is_notable.then(|| evidence(record, &rooms));
         (entry.name.clone(), codes.get_index_of(&entry.code), entry.seconds as f32, evidence)
     };
     let describe = |code: &ResultCode| json!({ "name": code.name(), "label": code.label(), "fails": code.is_failure() });
@@ -53,19 +55,24 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "</script>\n<script>\n{}</script>", include_str!("page.js"))
 }
 
-fn evidence(record: Record, room: &Cell<usize>) -> Evidence {
-    let Record { alight: details, output, .. } = record;
-    let texts = details.earlier_attempts.iter().chain([&output, &details.explanation]);
+fn evidence(record: Record, [for_explanations, for_logs]: &[Cell<usize>; 2]) -> Evidence {
+    let Record { alight: mut details, output, .. } = record;
     let commands = details.grid.iter().map(|row| &row.command);
-    match room.get().checked_sub(texts.chain(commands).map(String::len).sum()) {
-        Some(left) => {
-            room.set(left);
-            Evidence { details, log: Some(output) }
-        }
-        None => {
-            Evidence { details: Details { cause: details.cause, ..Details::default() }, log: None }
-        }
+    if !take_room(for_explanations, commands.chain([&details.explanation])) {
+        let details = Details { cause: details.cause, ..Details::default() };
+        return Evidence { details, log: None };
     }
+    let has_logs = take_room(for_logs, details.earlier_attempts.iter().chain([&output]));
+    if !has_logs {
+        details.earlier_attempts.clear();
+    }
+    Evidence { details, log: has_logs.then_some(output) }
+}
+
+/// Whether `texts` fit.
+fn take_room<'a>(room: &Cell<usize>, texts: impl Iterator<Item = &'a String>) -> bool {
+    let left = room.get().checked_sub(texts.map(String::len).sum());
+    left.inspect(|left| room.set(*left)).is_some()
 }
 
 /// Escapes every `<` in JSON, so that nothing in it can close or alter the element that holds it.

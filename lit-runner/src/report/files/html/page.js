@@ -2,6 +2,8 @@
 "use strict";
 
 const ROWS_AT_A_TIME = 100;
+// Few enough that the sections below the causes stay within reach.
+const FAILURES_AT_FIRST = 10;
 const SLOWEST_SHOWN = 10;
 const CAPTION_TONES = { expected: "bad", excluded: "bad", actual: "good", inserted: "good" };
 const STATE_TONES = { passes: "good", fails: "bad" };
@@ -42,13 +44,13 @@ function disclosure(summary, buildBody, isOpen = false) {
   return node;
 }
 
-function pagedList(items, buildRow) {
+function pagedList(items, buildRow, atFirst = ROWS_AT_A_TIME) {
   const list = element("div");
   const more = element("button", "more");
   const showMore = () => {
     const start = list.childElementCount;
-    list.append(...items.slice(start, start + ROWS_AT_A_TIME).map(buildRow));
-    more.textContent = `Show more (${items.length - list.childElementCount} left)`;
+    list.append(...items.slice(start, start === 0 ? atFirst : start + ROWS_AT_A_TIME).map(buildRow));
+    more.textContent = `Show more (${(items.length - list.childElementCount).toLocaleString("en")} left)`;
     if (list.childElementCount === items.length) more.remove();
   };
   const node = element("div", "", list, more);
@@ -103,7 +105,7 @@ function testRow(test, isOpen) {
 function causeRow([cause, members], isOpen) {
   const count = element("span", "bad", counted(members.length, "test"));
   const summary = element("summary", "row", count, element("code", "", cause));
-  const buildBody = () => [pagedList(members, (test) => testRow(test, test === members[0]))];
+  const buildBody = () => [pagedList(members, (test) => testRow(test, test === members[0]), FAILURES_AT_FIRST)];
   return disclosure(summary, buildBody, isOpen);
 }
 
@@ -123,7 +125,9 @@ function showTests() {
   const causes = groupBy(shown.filter((test) => test.code.fails), (test) => test.cause);
   const slowest = shown.filter((test) => test.seconds > 0).sort((a, b) => b.seconds - a.seconds);
   byId("failures").hidden = causes.length === 0;
-  byId("causes").replaceChildren(pagedList(causes, (group) => causeRow(group, group === causes[0])));
+  byId("cause-count").textContent = `${counted(causes.length, "cause")} of failure`;
+  const buildCause = (group) => causeRow(group, group === causes[0]);
+  byId("causes").replaceChildren(pagedList(causes, buildCause, FAILURES_AT_FIRST));
   byId("slowest").replaceChildren(...slowest.slice(0, SLOWEST_SHOWN).map((test) => testRow(test)));
   byId("count").textContent = counted(shown.length, "test");
   byId("tests").replaceChildren(pagedList(shown, (test) => testRow(test)));

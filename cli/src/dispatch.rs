@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+
 use crate::commands::{self, AS_FLAG, COMMANDS, Command};
 
 /// The whole `alight` program.
@@ -14,6 +16,10 @@ pub fn main() -> ExitCode {
     }
     if let Some(command) = args.first().and_then(|name| replaced_program(name)) {
         return (command.main)(args);
+    }
+    if args.get(1).is_some_and(|word| word == "help") {
+        args.remove(1);
+        args.push("--help".into());
     }
     // Looking the subcommand up here spares `check` and `opt` the cost of building a parser.
     let subcommand =
@@ -34,6 +40,19 @@ fn replaced_program(started_as: &OsString) -> Option<&'static Command> {
 
 /// Prints the help, the version, or what is wrong with `args`, which name no subcommand.
 fn explain_usage(args: Vec<OsString>) -> ExitCode {
-    commands::whole_command_line().get_matches_from(args);
+    let meant = args.get(1).and_then(likely_subcommand);
+    if let Err(mut error) = commands::whole_command_line().try_get_matches_from(args) {
+        if let Some(name) = meant.filter(|_| error.kind() == ErrorKind::InvalidSubcommand) {
+            error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(name.to_owned()));
+        }
+        error.exit();
+    }
     ExitCode::from(2)
+}
+
+/// What someone who is used to LLVM's tools means by `word`: one of their names, or lit's path.
+fn likely_subcommand(word: &OsString) -> Option<&'static str> {
+    let is_replaced = |name: &&str| word.eq_ignore_ascii_case(name);
+    let replacement = COMMANDS.iter().find(|command| command.replaces.iter().any(is_replaced));
+    replacement.map(|command| command.name).or(Path::new(word).exists().then_some("run"))
 }

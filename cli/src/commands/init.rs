@@ -55,6 +55,7 @@ fn init(folder: &Path) -> Result<u8, String> {
         written.map_err(|error| format!("{}: {error}", path.display()))?;
         say(format_args!("Wrote {}", path.display()));
     }
+    say("In this suite, `opt` is Alight's own optimizer. To use LLVM's, see the end of lit.toml.");
     let folder = folder.to_string_lossy();
     say(format_args!(
         "Run the tests with: alight run {}",

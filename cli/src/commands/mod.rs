@@ -75,5 +75,6 @@ pub fn whole_command_line() -> clap::Command {
         .after_help("`alight COMMAND --help` describes a command.")
         .subcommands(subcommands)
         .disable_help_subcommand(true)
+        .subcommand_required(true)
         .arg_required_else_help(true)
 }

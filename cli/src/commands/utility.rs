@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use clap::arg;
 
 use super::Command;
+use crate::shared::exit_status;
 
 pub const NOT: Command = Command {
     name: "not",
@@ -48,6 +49,14 @@ fn described(args: impl IntoIterator<Item = clap::Arg>) -> clap::Command {
 }
 
 fn main(name: &str, args: &[OsString]) -> ExitCode {
+    // Under LLVM's names, `--help` is an ordinary argument.
+    if args == [&*format!("alight {name}"), "--help"] {
+        let mut whole = super::whole_command_line();
+        whole.build();
+        return exit_status(
+            whole.find_subcommand_mut(name).map_or(Ok(()), clap::Command::print_help).map(|()| 0),
+        );
+    }
     ExitCode::from(alight_lit_runner::run_utility(name, &args[1..]).unwrap_or_else(|error| {
         eprintln!("{name}: error: {error}");
         1

@@ -5,6 +5,7 @@ mod check;
 mod explain;
 mod first_steps;
 mod lint;
+mod manual;
 mod native_config;
 mod processes;
 mod project;

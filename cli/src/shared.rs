@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use alight_lit_runner::report::Causes;
 use alight_lit_runner::{Options, Runner, Test, Warm};
 use clap::{Args, ColorChoice};
 use termcolor::BufferedStandardStream;
@@ -47,6 +48,26 @@ impl SuiteArguments {
             options.warm = Warm::Off;
         }
         Ok(options)
+    }
+}
+
+/// The flag for the summary by cause.
+#[derive(Args)]
+pub struct CausesArgument {
+    /// How much of the summary by cause to print: none, the chief groups, or every member of every group
+    #[arg(long, value_name = "HOW-MUCH", value_parser = ["off", "brief", "all"])]
+    causes: Option<String>,
+}
+
+impl CausesArgument {
+    /// What was asked for, or else a brief summary if that is `usual`.
+    pub fn or_brief_if(&self, usual: bool) -> Causes {
+        match self.causes.as_deref() {
+            Some("all") => Causes::All,
+            Some("brief") => Causes::Brief,
+            None if usual => Causes::Brief,
+            _ => Causes::Off,
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
+use alight_lit_runner::report::grouping::{self, Finding};
 use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test};
 
 use crate::problem::Problem;
@@ -16,6 +17,8 @@ pub(crate) struct Captured {
     pub checks: Vec<Check>,
     /// The failures that no change to those directives could mend.
     pub faults: Vec<Fault>,
+    /// The tools' failures and warnings, for grouping.
+    pub said: Vec<Finding>,
 }
 
 pub(crate) struct Fault {
@@ -33,7 +36,8 @@ pub(crate) fn capture(runner: &Runner, test: &Test) -> Result<Captured, Problem>
         return Err(Problem::new(cause));
     }
     let source = test.source_path();
-    let mut captured = Captured { checks: Vec::new(), faults: Vec::new() };
+    let said = grouping::in_trace(test, &trace.lines);
+    let mut captured = Captured { checks: Vec::new(), faults: Vec::new(), said };
     for (index, line) in trace.lines.iter().enumerate() {
         if line.exit_code != 0 {
             captured.faults.push(failed_command(line));

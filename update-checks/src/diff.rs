@@ -1,25 +1,36 @@
 //! A unified diff in which colour picks out the words that changed.
 
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, DiffOp, TextDiff};
 use termcolor::{Color, ColorSpec, WriteColor};
 
 /// After this long, the diff settles for being correct but not the shortest.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+pub(crate) fn steps(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    TextDiff::configure().timeout(PATIENCE).diff_slices(old, new).ops().to_vec()
+}
+
+/// Writes the hunks whose old lines, counted from 1, are wanted.
 pub(crate) fn write(
     name: &Path,
     old: &[u8],
     new: &[u8],
+    is_wanted: impl Fn(Range<usize>) -> bool,
     out: &mut dyn WriteColor,
 ) -> io::Result<()> {
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&*old, &*new);
     let mut unified = diff.unified_diff();
-    for (index, hunk) in unified.context_radius(3).iter_hunks().enumerate() {
+    let hunks = unified.context_radius(3).iter_hunks().filter(|hunk| {
+        let lines = |step: &DiffOp| step.old_range().start + 1..step.old_range().end + 1;
+        hunk.ops().iter().map(lines).any(&is_wanted)
+    });
+    for (index, hunk) in hunks.enumerate() {
         if index == 0 {
             paint(
                 out,

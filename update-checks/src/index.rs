@@ -45,8 +45,15 @@ impl Function<'_> {
 impl<'a> Index<'a> {
     /// A check belongs to the function of the label above it, or else to the one that it is in.
     pub fn new(source: &'a Source, generator: &dyn Generator, runs: &[Run]) -> Self {
-        let prefixes: BTreeSet<&str> =
-            runs.iter().flat_map(|run| &run.prefixes).map(String::as_str).collect();
+        let prefixes = runs.iter().flat_map(|run| &run.prefixes).map(String::as_str).collect();
+        Self::with_prefixes(source, generator, &prefixes)
+    }
+
+    pub fn with_prefixes(
+        source: &'a Source,
+        generator: &dyn Generator,
+        prefixes: &BTreeSet<&str>,
+    ) -> Self {
         let mut index = Index::default();
         let (mut enclosing, mut labelled) = (None, None);
         let mut options = ScriptOptions::default();

@@ -22,6 +22,7 @@
 
 mod brief;
 mod capture;
+mod causes;
 mod comment;
 mod conflicts;
 mod diff;
@@ -58,6 +59,9 @@ pub struct Settings {
     /// Act as this script of LLVM's, such as `update_test_checks.py`: always generate, and skip
     /// tests that another generated.
     pub script: Option<String>,
+    /// Work out [`Proposal::causes`].
+    #[doc(hidden)]
+    pub finds_causes: bool,
 }
 
 impl Settings {

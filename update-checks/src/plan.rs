@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 
 use crate::brief::Brief;
 use crate::capture::{Captured, Fault, capture};
+use crate::causes::Observations;
 use crate::conflicts::Conflicted;
 use crate::generate::{Fidelity, GENERATORS, Generated, Generator};
 use crate::options::Key;
@@ -73,8 +74,10 @@ impl Planner<'_> {
         {
             return Err(Stop::Skipped("it is expected to fail".to_owned()));
         }
-        let Captured { mut checks, faults } = capture(self.runner, &brief.with_binary(test))?;
+        let Captured { mut checks, faults, said } = capture(self.runner, &brief.with_binary(test))?;
         let task = self.choose(&brief, &source, text, &checks);
+        let generator = task.as_ref().map(|task| task.generator);
+        self.findings.observations = Observations::new(said, generator, &checks);
         for mut fault in faults {
             if text.starts_with(BOM) {
                 fault.problem.message +=

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::causes::Observations;
+
 /// A message about a test, with the line that it concerns if there is one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -48,6 +50,7 @@ pub(crate) struct Findings {
     /// What is wrong with the test as it is: failing checks, and unchecked functions of a generated test.
     /// `None` until its RUN lines have all been run.
     pub defects: Option<Vec<Problem>>,
+    pub observations: Observations,
 }
 
 impl Findings {

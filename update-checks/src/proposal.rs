@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use alight_lit_runner::replace_file;
+use alight_lit_runner::report::grouping::Finding;
 use alight_lit_runner::{Runner, Test};
 use termcolor::WriteColor;
 
@@ -35,11 +37,20 @@ pub struct Proposal {
     new: Vec<u8>,
     findings: Findings,
     pub(crate) functions: Vec<String>,
+    causes: Vec<Finding>,
 }
 
 impl Proposal {
     /// Runs `test`'s RUN lines and works out its new text. The test's file is not touched.
     pub fn new(runner: &Runner, test: &Test, settings: &Settings) -> Self {
+        let mut proposal = Self::planned(runner, test, settings);
+        if settings.finds_causes {
+            proposal.causes = proposal.find_causes();
+        }
+        proposal
+    }
+
+    fn planned(runner: &Runner, test: &Test, settings: &Settings) -> Self {
         let path = test.source_path();
         let mut findings = Findings::default();
         let (old, planned) = match fs::read(&path) {
@@ -59,6 +70,7 @@ impl Proposal {
             new: Vec::new(),
             findings,
             functions: Vec::new(),
+            causes: Vec::new(),
         };
         match planned {
             Ok(planned) if planned.text == old => without_text(Outcome::Unchanged),
@@ -73,6 +85,19 @@ impl Proposal {
                 without_text(Outcome::Refused(problem))
             }
         }
+    }
+
+    fn find_causes(&self) -> Vec<Finding> {
+        let Findings { observations, warnings, .. } = &self.findings;
+        let mut causes = observations.tool_warnings();
+        match &self.outcome {
+            Outcome::Changed => {
+                causes.extend(observations.of_change(&self.old, &self.new, warnings))
+            }
+            Outcome::Refused(problem) => causes.push(observations.of_refusal(problem)),
+            Outcome::Unchanged | Outcome::Skipped(_) => {}
+        }
+        causes
     }
 
     /// Works out `tests` on `workers` threads, and hands each proposal to `receive` on this thread,
@@ -137,7 +162,29 @@ impl Proposal {
 
     /// Writes the change as a unified diff of the file `name`, with the changed words marked in colour.
     pub fn write_diff(&self, name: &Path, out: &mut dyn WriteColor) -> io::Result<()> {
-        diff::write(name, &self.old, &self.new, out)
+        diff::write(name, &self.old, &self.new, |_| true, out)
+    }
+
+    /// What the change or the refusal comes to, if the settings asked. A change has at least one.
+    #[doc(hidden)]
+    pub fn causes(&self) -> &[Finding] {
+        &self.causes
+    }
+
+    /// Writes the part of the diff that `causes` are about.
+    #[doc(hidden)]
+    pub fn write_diff_of(
+        &self,
+        causes: &[&Finding],
+        name: &Path,
+        out: &mut dyn WriteColor,
+    ) -> io::Result<()> {
+        let is_wanted = |lines: Range<usize>| {
+            let overlaps =
+                |extent: &Range<usize>| extent.start < lines.end && lines.start < extent.end;
+            causes.iter().any(|cause| cause.extent.as_ref().is_none_or(overlaps))
+        };
+        diff::write(name, &self.old, &self.new, is_wanted, out)
     }
 
     /// Puts the new text in place, if there is one, by renaming a complete copy over the file. A

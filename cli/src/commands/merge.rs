@@ -12,7 +12,7 @@ use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
 use super::run::write_reports;
-use crate::shared::{exit_status, say, uses_colour};
+use crate::shared::{CausesArgument, exit_status, say, uses_colour};
 
 const ABOUT: &str = "Join the JSON reports of a run's shards into one verdict";
 
@@ -43,6 +43,8 @@ struct Arguments {
     /// Show the log of each failed test
     #[arg(short, long)]
     verbose: bool,
+    #[command(flatten)]
+    causes: CausesArgument,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
@@ -65,6 +67,7 @@ fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
 
     let mut options = TerminalOptions::default();
     options.logs = if arguments.verbose { Level::Failed } else { Level::Off };
+    options.causes = arguments.causes.or_brief_if(true);
     options.colour = uses_colour(arguments.color);
     let mut terminal = Terminal::new(options);
     match terminal.replay(&results) {

@@ -3,6 +3,7 @@
 mod review;
 mod scripts;
 mod session;
+mod summary;
 
 use std::ffi::OsString;
 use std::io;
@@ -10,13 +11,15 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use alight_lit_runner::report::Causes;
 use alight_lit_runner::{Options, Runner, Test};
 use alight_update_checks::{Proposal, ScriptOptions, Settings};
 use clap::{ColorChoice, CommandFactory, Parser};
 
+use self::review::Unit;
 use self::session::{Action, Session};
 use super::Command;
-use crate::shared::{SuiteArguments, find_tests, say};
+use crate::shared::{CausesArgument, SuiteArguments, find_tests, say};
 
 const ABOUT: &str = "Regenerate or repair the CHECK lines of tests";
 
@@ -43,9 +46,12 @@ struct Arguments {
     /// Write nothing; print the changes
     #[arg(long, conflicts_with = "review")]
     diff: bool,
-    /// Show each file's changes and ask before writing it
-    #[arg(long)]
-    review: bool,
+    /// Ask about each group of changes, or each file, and write the files that are wholly accepted
+    #[arg(long, value_name = "UNIT", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "groups")]
+    review: Option<Unit>,
+    #[command(flatten)]
+    causes: CausesArgument,
     /// Replace hand-written checks with generated ones
     #[arg(long)]
     generate: bool,
@@ -104,12 +110,14 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     let action = match arguments {
         Arguments { check: true, exact, .. } => Action::Check { exact },
         Arguments { diff: true, .. } => Action::Preview,
-        Arguments { review: true, .. } => Action::Review,
+        Arguments { review: Some(unit), .. } => Action::Review(unit),
         _ => Action::Write,
     };
     let mut settings = arguments.common.settings();
     settings.generate = arguments.generate;
-    let mut session = Session::new(&runner, action, arguments.color);
+    let causes = arguments.causes.or_brief_if(!arguments.check);
+    settings.finds_causes = causes != Causes::Off || action == Action::Review(Unit::Groups);
+    let mut session = Session::new(&runner, action, causes, arguments.color);
     (session.shows_diffs, session.is_verbose) = (arguments.diff, settings.script_options.verbose());
     Proposal::for_each(&runner, &tests, &settings, workers, |proposal| session.take(proposal))?;
     Ok(session.finish())
@@ -118,10 +126,10 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
 /// For `alight run --update-tests`: updates `tests`, and says what was done.
 pub fn update_failed(runner: &Runner, mut tests: Vec<Test>, workers: usize) -> io::Result<()> {
     tests.sort_by_cached_key(Test::full_name);
-    let mut session = Session::new(runner, Action::Write, ColorChoice::Auto);
-    Proposal::for_each(runner, &tests, &Settings::default(), workers, |proposal| {
-        session.take(proposal)
-    })?;
+    let mut session = Session::new(runner, Action::Write, Causes::Brief, ColorChoice::Auto);
+    let mut settings = Settings::default();
+    settings.finds_causes = true;
+    Proposal::for_each(runner, &tests, &settings, workers, |proposal| session.take(proposal))?;
     session.finish();
     Ok(())
 }

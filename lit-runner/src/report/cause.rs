@@ -1,22 +1,14 @@
-//! Why a test failed, in one line, and the place to look.
+//! Why a test failed: one line, the place to look, and the findings that it is grouped by.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use alight_filecheck::command::Call;
-use alight_filecheck::explain::Mismatch;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::grouping::{self, Finding, Kind, one_line, without_particulars};
 use crate::explain::{self, ToolFailure};
 use crate::os::Stop;
 use crate::{LineTrace, ResultCode, Test, TestResult, Trace};
-
-const LONGEST_MESSAGE: usize = 300;
-
-/// The parts of a message that differ between tests with one fault: paths, and numbers on their own.
-static PARTICULARS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[^\s'`]*/[^\s'`]+|\b[0-9]+\b").expect("a valid regex"));
 
 /// Stored reports hold these: fields may be added, never changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,9 +16,12 @@ pub(super) struct Cause {
     pub file: String,
     pub line: Option<usize>,
     pub message: String,
-    /// The same for tests that failed in the same way.
+    /// That of the first finding.
     #[serde(default)]
     pub symptom: String,
+    /// Each thing that went wrong, once. Reports of earlier releases have only the symptom.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
 }
 
 impl Cause {
@@ -52,12 +47,23 @@ impl Cause {
     }
 
     fn new(file: &Path, line: Option<usize>, message: &str) -> Self {
-        let message = one_line(message);
-        Self {
-            file: file.display().to_string(),
-            line: line.filter(|line| *line > 0),
-            symptom: PARTICULARS.replace_all(&message, "…").into_owned(),
-            message,
+        let (message, line) = (one_line(message), line.filter(|line| *line > 0));
+        let symptom = without_particulars(&message);
+        let findings = vec![Finding::new(Kind::Other, &symptom, line)];
+        Self { file: file.display().to_string(), line, message, symptom, findings }
+    }
+
+    fn with(self, mut findings: Vec<Finding>) -> Self {
+        grouping::once_each(&mut findings);
+        let Some(first) = findings.first() else { return self };
+        Self { symptom: first.symptom.clone(), findings, ..self }
+    }
+
+    /// What the test is grouped by.
+    pub fn into_findings(self) -> Vec<Finding> {
+        match self.findings.is_empty() {
+            true => vec![Finding::new(Kind::Other, &self.symptom, self.line)],
+            false => self.findings,
         }
     }
 
@@ -78,9 +84,11 @@ impl Cause {
             _ => None,
         };
         let line = failed.map(|failed| failed.run_line.line);
-        found.unwrap_or_else(|| {
+        let mut cause = found.unwrap_or_else(|| {
             Self::new(&source, line, trace.stop_cause().unwrap_or("the test failed"))
-        })
+        });
+        cause.findings.extend(grouping::in_warnings(test, &trace.lines));
+        cause
     }
 
     fn in_line(test: &Test, line: &LineTrace) -> Option<Self> {
@@ -91,11 +99,11 @@ impl Cause {
     }
 
     fn in_tool(test: &Test, line: &LineTrace, tool: &ToolFailure) -> Self {
-        let number = tool.errors.first().map_or(line.run_line.line, |(number, _)| *number);
+        let finding = grouping::in_tool(test, line, tool);
         let (summary, headline) = (tool.summary(), tool.headline().map(|text| format!(": {text}")));
         let headline = headline.unwrap_or_default();
-        let cause = Self::new(&test.source_path(), Some(number), &format!("{summary}{headline}"));
-        Self { symptom: one_line(&(summary + &PARTICULARS.replace_all(&headline, "…"))), ..cause }
+        Self::new(&test.source_path(), finding.line, &format!("{summary}{headline}"))
+            .with(vec![finding])
     }
 
     fn in_check(test: &Test, line: &LineTrace, call: &Call) -> Option<Self> {
@@ -124,28 +132,11 @@ impl Cause {
             true => at_run_line(&message),
             false => Self::new(&file, Some(mismatch.line), &message),
         };
-        let symptom = changed_words(mismatch).unwrap_or_else(|| {
-            format!(
-                "CHECK{}: {}",
-                directive.kind().suffix(),
-                PARTICULARS.replace_all(&mismatch.description, "…")
-            )
-        });
-        Some(Self { symptom: one_line(&symptom), ..cause })
+        let mut findings =
+            grouping::in_call(call.check_file()?, call.input()?, explanation.mismatches());
+        for finding in &mut findings {
+            finding.line = finding.line.filter(|line| *line > 0);
+        }
+        Some(cause.with(findings))
     }
-}
-
-fn changed_words(mismatch: &Mismatch) -> Option<String> {
-    let edit = mismatch.edits.first()?;
-    let old = String::from_utf8_lossy(mismatch.expected.get(edit.expected.clone())?);
-    let new = String::from_utf8_lossy(mismatch.actual.get(edit.actual.clone())?);
-    Some(match (old.trim(), new.trim()) {
-        ("", new) => format!("`{new}` was added"),
-        (old, "") => format!("`{old}` is gone"),
-        (old, new) => format!("`{old}` became `{new}`"),
-    })
-}
-
-fn one_line(text: &str) -> String {
-    text.trim_start().lines().next().unwrap_or_default().chars().take(LONGEST_MESSAGE).collect()
 }

@@ -3,6 +3,8 @@
 mod cause;
 mod files;
 mod github;
+#[doc(hidden)]
+pub mod grouping;
 mod histogram;
 mod history;
 mod listing;
@@ -16,7 +18,7 @@ pub use files::{Format, ReportFile};
 pub use history::History;
 pub use listing::{list_suites, list_tests, list_used_features};
 pub use results::Results;
-pub use terminal::{Level, Terminal, TerminalOptions};
+pub use terminal::{Causes, Level, Terminal, TerminalOptions};
 
 use termcolor::{Color, ColorSpec, WriteColor};
 

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use termcolor::WriteColor;
 
-use super::{RULE, TerminalOptions, histogram, write_in_colour_of};
+use super::cause::Cause;
+use super::grouping::{Finding, Grouping, Kind, Subject};
+use super::terminal::guarded;
+use super::{Causes, RULE, TerminalOptions, histogram, write_in_colour_of};
+use crate::style::short_path;
 use crate::text::counted;
 use crate::{ResultCode, Test, TestResult};
 
@@ -25,6 +30,10 @@ pub(super) struct Summary {
     /// Filled only if the slowest tests are asked for.
     times: Vec<(String, f64)>,
     notes: Vec<String>,
+    /// Filled only if the causes are asked for.
+    causes: Grouping,
+    /// Some formats, and lit's reports, give a log and no cause.
+    knows_a_cause: bool,
     warm_commands: usize,
     /// The suites' own programs that built-ins stood in for.
     replaced_programs: BTreeSet<&'static str>,
@@ -33,7 +42,17 @@ pub(super) struct Summary {
 impl Summary {
     pub fn new(options: &TerminalOptions) -> Self {
         let (groups, times, notes, warm_commands, replaced_programs) = Default::default();
-        Self { options: options.clone(), groups, times, notes, warm_commands, replaced_programs }
+        let (options, causes, knows_a_cause) = (options.clone(), Grouping::default(), false);
+        Self {
+            options,
+            groups,
+            times,
+            notes,
+            causes,
+            knows_a_cause,
+            warm_commands,
+            replaced_programs,
+        }
     }
 
     pub fn count(&mut self, code: ResultCode, seconds: f64, name: impl Fn() -> String) {
@@ -60,9 +79,12 @@ impl Summary {
     }
 
     pub fn add(&mut self, test: &Test, result: &TestResult) {
-        result
-            .reported(test)
-            .for_each(|(test, result)| self.count_test(test, result.code, result.elapsed));
+        for (test, result) in result.reported(test) {
+            self.count_test(test, result.code, result.elapsed);
+            if result.code.is_failure() {
+                self.add_failure(&test.full_name(), result.code, || Cause::of(test, result));
+            }
+        }
         let Some(trace) = &result.trace else { return };
         self.notes.extend(trace.notes.iter().map(|note| format!("{}: {note}", test.full_name())));
         self.warm_commands += trace.warm_commands;
@@ -70,6 +92,25 @@ impl Summary {
             self.replaced_programs
                 .extend(trace.commands().flat_map(|command| &command.stood_in_for));
         }
+    }
+
+    pub fn add_failure(
+        &mut self,
+        name: &str,
+        code: ResultCode,
+        cause: impl FnOnce() -> Option<Cause>,
+    ) {
+        if self.options.causes == Causes::Off {
+            return;
+        }
+        let cause = cause();
+        self.knows_a_cause |= cause.is_some();
+        match cause {
+            Some(cause) => {
+                self.causes.add(&short_path(Path::new(&cause.file)), cause.into_findings())
+            }
+            None => self.causes.add(name, [Finding::new(Kind::Other, code.label(), None)]),
+        };
     }
 
     pub fn add_strays(&mut self, commands: &[String]) {
@@ -96,11 +137,30 @@ impl Summary {
             write_in_colour_of(out, group.code, &title)?;
             writeln!(out, "\n  {}\n", group.names.join("\n  "))?;
         }
+        self.write_causes(out)?;
         if !self.options.terse_summary {
             writeln!(out, "\nTesting Time: {:.2}s", elapsed.as_secs_f64())?;
         }
         self.write_totals(out)?;
         self.write_remarks(out)
+    }
+
+    /// These come after the names, which would push them off the screen, and before the totals,
+    /// which programs look for at the end.
+    fn write_causes(&mut self, out: &mut dyn WriteColor) -> io::Result<()> {
+        let groups = std::mem::take(&mut self.causes).finish(Subject::Failures);
+        let is_brief = self.options.causes == Causes::Brief;
+        if !self.knows_a_cause || is_brief && self.failures() < 2 {
+            return Ok(());
+        }
+        guarded(out, &self.options, |out| {
+            if !is_brief {
+                groups.write_all(out)?;
+            } else if groups.write_brief(out)? {
+                writeln!(out, "--causes=all lists every group and all its members.")?;
+            }
+            Ok(())
+        })
     }
 
     fn write_totals(&self, out: &mut dyn WriteColor) -> io::Result<()> {

@@ -8,6 +8,7 @@ use termcolor::{BufferedStandardStream, ColorChoice, WriteColor};
 
 use super::cause::Cause;
 use super::progress::Progress;
+use super::results::Record;
 use super::summary::Summary;
 use super::{RULE, Results, github, write_in_colour_of};
 use crate::{EarlyStop, Event, ResultCode, Test, TestResult};
@@ -38,6 +39,18 @@ impl Level {
     }
 }
 
+/// How much a summary says about the causes of failures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Causes {
+    /// Nothing.
+    Off,
+    /// If several tests fail, the chief groups with an example of each, in under 100 lines.
+    Brief,
+    /// Every group, with all its members.
+    All,
+}
+
 /// What a [`Terminal`] prints. Start from `TerminalOptions::default()` and set fields.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -48,6 +61,8 @@ pub struct TerminalOptions {
     pub logs: Level,
     /// Whether each failure is followed by [`TestResult::explain`].
     pub explains: bool,
+    /// Whether the summary groups the failures by cause.
+    pub causes: Causes,
     /// Whether to draw a progress bar, if standard output is a terminal.
     pub progress_bar: bool,
     /// Whether a row of percentages takes the bar's place when it is not.
@@ -74,6 +89,7 @@ impl Default for TerminalOptions {
             results: Level::All,
             logs: Level::Off,
             explains: false,
+            causes: Causes::Off,
             progress_bar: false,
             progress_row: false,
             redraw_interval: Duration::ZERO,
@@ -132,11 +148,14 @@ impl Terminal {
             self.summary.count(entry.code, entry.seconds, || entry.name.clone());
         }
         let shows_logs = self.options.logs >= Level::Failed;
-        for entry in results.tests().filter(|entry| shows_logs && entry.code.is_failure()) {
-            let log = results.record(entry)?.output;
-            guarded(&mut self.out, &self.options, |out| {
-                writeln!(out, "{RULE} TEST '{}' FAILED {RULE}\n{log}\n{RULE}", entry.name)
-            })?;
+        for entry in results.tests().filter(|entry| entry.code.is_failure()) {
+            let Record { alight, output: log, .. } = results.record(entry)?;
+            self.summary.add_failure(&entry.name, entry.code, || alight.cause);
+            if shows_logs {
+                guarded(&mut self.out, &self.options, |out| {
+                    writeln!(out, "{RULE} TEST '{}' FAILED {RULE}\n{log}\n{RULE}", entry.name)
+                })?;
+            }
         }
         self.finish(results.elapsed, None)
     }
@@ -281,7 +300,7 @@ fn metrics(result: &TestResult, indent: &str, gap: &str) -> String {
 }
 
 /// Lets `write` print a test's own text.
-fn guarded(
+pub(super) fn guarded(
     out: &mut dyn WriteColor,
     options: &TerminalOptions,
     write: impl FnOnce(&mut dyn WriteColor) -> io::Result<()>,

@@ -11,7 +11,7 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ColorChoice};
 
 use super::command_line::positive;
-use crate::shared::uses_colour;
+use crate::shared::{CausesArgument, uses_colour};
 
 const LEVELS: [&str; 4] = ["off", "failed", "failed-or-flaky", "all"];
 
@@ -81,6 +81,8 @@ pub struct OutputArguments {
     /// Name the tests that failed as expected
     #[arg(long)]
     show_xfail: bool,
+    #[command(flatten)]
+    causes: CausesArgument,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
@@ -104,6 +106,7 @@ impl OutputArguments {
         (options.results, options.logs, options.terse_summary) = (results, logs, terse_summary);
         options.progress_bar = progress.unwrap_or(!is_lit && !self.quiet);
         options.explains = !is_lit && !self.quiet;
+        options.causes = self.causes.or_brief_if(options.explains && !terse_summary);
         options.progress_row = progress == Some(true);
         options.redraw_interval = self.min_output_interval;
         options.listed = self.listed();

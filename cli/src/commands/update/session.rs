@@ -1,23 +1,26 @@
 //! What `alight update` does with each proposal, what it prints, and how it exits.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use alight_lit_runner::report::Causes;
+use alight_lit_runner::report::grouping::{Grouping, Subject};
 use alight_lit_runner::{Runner, counted};
 use alight_update_checks::{Outcome, Problem, Proposal};
 use termcolor::{
     BufferedStandardStream, Color, ColorChoice, ColorSpec, StandardStream, WriteColor,
 };
 
-use super::review::{self, Answer};
-use crate::shared::uses_colour;
+use super::review::{Pending, Reviewer, Unit};
+use super::summary;
+use crate::shared::{say, uses_colour};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
     Write,
     Preview,
-    Review,
+    Review(Unit),
     Check { exact: bool },
 }
 
@@ -31,13 +34,25 @@ struct Totals {
     failed: usize,
 }
 
+impl Totals {
+    fn count_change(&mut self, proposal: &Proposal) {
+        self.changed += 1;
+        self.functions += proposal.changed_functions().count();
+    }
+}
+
 pub struct Session<'a> {
     runner: &'a Runner,
     action: Action,
     pub shows_diffs: bool,
     pub is_verbose: bool,
-    /// An answer that holds for all the remaining files.
-    standing_answer: Option<Answer>,
+    causes: Causes,
+    grouping: Grouping,
+    reviewer: Reviewer<'a>,
+    /// The changes that a review of groups will decide on.
+    pending: Vec<Pending>,
+    /// Whether standard output has failed.
+    is_mute: bool,
     totals: Totals,
     folder: PathBuf,
     stdout: BufferedStandardStream,
@@ -45,7 +60,12 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(runner: &'a Runner, action: Action, color: clap::ColorChoice) -> Self {
+    pub fn new(
+        runner: &'a Runner,
+        action: Action,
+        causes: Causes,
+        color: clap::ColorChoice,
+    ) -> Self {
         let choice = |is_wanted| if is_wanted { ColorChoice::Always } else { ColorChoice::Never };
         let is_coloured = uses_colour(color);
         let errors_suit_colour = color == clap::ColorChoice::Always || io::stderr().is_terminal();
@@ -54,7 +74,11 @@ impl<'a> Session<'a> {
             action,
             shows_diffs: false,
             is_verbose: false,
-            standing_answer: None,
+            causes,
+            grouping: Grouping::default(),
+            reviewer: Reviewer::new(runner),
+            pending: Vec::new(),
+            is_mute: false,
             totals: Totals::default(),
             folder: std::env::current_dir().unwrap_or_default(),
             stdout: BufferedStandardStream::stdout(choice(is_coloured)),
@@ -63,15 +87,22 @@ impl<'a> Session<'a> {
     }
 
     pub fn take(&mut self, proposal: Proposal) {
-        // With no one left to read, there is no one to review the changes either.
-        if self.handle(&proposal).and_then(|()| self.stdout.flush()).is_err() {
-            self.runner.interrupt();
-        }
+        self.print(|session| session.handle(proposal));
     }
 
-    fn handle(&mut self, proposal: &Proposal) -> io::Result<()> {
+    /// Takes a `step` that prints. With no one left to read, there is no one to review the changes either.
+    fn print(&mut self, step: impl FnOnce(&mut Self) -> io::Result<()>) {
+        let Err(error) = step(self).and_then(|()| self.stdout.flush()) else { return };
+        if !std::mem::replace(&mut self.is_mute, true) && error.kind() != ErrorKind::BrokenPipe {
+            say(format_args!("error: standard output: {error}"));
+        }
+        self.runner.interrupt();
+    }
+
+    fn handle(&mut self, proposal: Proposal) -> io::Result<()> {
         let path = proposal.path();
-        let name = path.strip_prefix(&self.folder).unwrap_or(path);
+        let name = &path.strip_prefix(&self.folder).unwrap_or(path).to_owned();
+        let test = self.grouping.add(&name.to_string_lossy(), proposal.causes().iter().cloned());
         let is_check = matches!(self.action, Action::Check { .. });
         let defects = proposal.defects().iter().filter(|_| is_check);
         let mut errors: Vec<&Problem> = defects.collect();
@@ -85,15 +116,16 @@ impl<'a> Session<'a> {
         for warning in proposal.warnings().iter().filter(|_| !is_check) {
             self.complain(name, "warning", Color::Yellow, warning.line, &warning.message)?;
         }
-        for error in &errors {
-            self.complain(name, "error", Color::Red, error.line, &error.message)?;
+        let has_failed = !errors.is_empty();
+        if has_failed {
+            self.fail(name, errors.iter().map(|error| (error.line, &*error.message)))?;
         }
         if self.shows_diffs {
             proposal.write_diff(name, &mut self.stdout)?;
         }
         match proposal.outcome() {
-            _ if !errors.is_empty() => self.totals.failed += 1,
-            Outcome::Changed => return self.change(name, proposal),
+            _ if has_failed => {}
+            Outcome::Changed => return self.change(test, name, proposal),
             Outcome::Skipped(reason) => {
                 self.totals.skipped += 1;
                 writeln!(self.stdout, "skipped {}: {reason}", name.display())?;
@@ -108,57 +140,51 @@ impl<'a> Session<'a> {
         if self.is_verbose { writeln!(self.stdout, "unchanged {}", name.display()) } else { Ok(()) }
     }
 
-    fn change(&mut self, name: &Path, proposal: &Proposal) -> io::Result<()> {
-        let functions = proposal.changed_functions().count();
-        let action = self.action;
-        match action {
-            Action::Check { exact: false } => return self.unchanged(name),
+    fn change(&mut self, test: usize, name: &Path, proposal: Proposal) -> io::Result<()> {
+        match self.action {
+            Action::Check { exact: false } => self.unchanged(name)?,
             Action::Check { exact: true } => {
-                self.totals.failed += 1;
-                return self.complain(
-                    name,
-                    "error",
-                    Color::Red,
-                    None,
-                    "an update would change this file",
-                );
+                self.fail(name, [(None, "an update would change this file")])?
             }
-            Action::Preview => {}
-            Action::Review if !self.is_accepted(name, proposal)? => {
-                self.totals.declined += 1;
-                return Ok(());
+            Action::Preview => self.totals.count_change(&proposal),
+            Action::Write => self.write(name, &proposal)?,
+            Action::Review(Unit::Groups) => {
+                self.pending.push(Pending {
+                    test,
+                    name: name.to_owned(),
+                    proposal,
+                    is_declined: false,
+                });
             }
-            Action::Write | Action::Review => {
-                if let Err(error) = proposal.apply() {
-                    self.totals.failed += 1;
-                    return self.complain(
-                        name,
-                        "error",
-                        Color::Red,
-                        None,
-                        &format!("cannot write it: {error}"),
-                    );
+            Action::Review(Unit::Files) => {
+                match self.reviewer.accepts_file(name, &proposal, &mut self.stdout)? {
+                    true => self.write(name, &proposal)?,
+                    false => self.totals.declined += 1,
                 }
-                writeln!(self.stdout, "updated {}{}", name.display(), in_brackets(functions))?;
             }
         }
-        self.totals.changed += 1;
-        self.totals.functions += functions;
         Ok(())
     }
 
-    fn is_accepted(&mut self, name: &Path, proposal: &Proposal) -> io::Result<bool> {
-        let answer = match self.standing_answer {
-            Some(answer) => answer,
-            None => {
-                proposal.write_diff(name, &mut self.stdout)?;
-                self.stdout.flush()?;
-                review::ask(&format!("Update {}?", name.display()), self.runner)
-            }
-        };
-        self.standing_answer =
-            Some(answer).filter(|answer| matches!(answer, Answer::All | Answer::Quit));
-        Ok(matches!(answer, Answer::Yes | Answer::All))
+    fn write(&mut self, name: &Path, proposal: &Proposal) -> io::Result<()> {
+        if let Err(error) = proposal.apply() {
+            return self.fail(name, [(None, &*format!("cannot write it: {error}"))]);
+        }
+        self.totals.count_change(proposal);
+        let functions = in_brackets(proposal.changed_functions().count());
+        writeln!(self.stdout, "updated {}{functions}", name.display())
+    }
+
+    /// Counts the file as failed, and prints each error, after its line if it has one.
+    fn fail<'e>(
+        &mut self,
+        name: &Path,
+        errors: impl IntoIterator<Item = (Option<usize>, &'e str)>,
+    ) -> io::Result<()> {
+        self.totals.failed += 1;
+        errors
+            .into_iter()
+            .try_for_each(|(line, message)| self.complain(name, "error", Color::Red, line, message))
     }
 
     fn complain(
@@ -177,8 +203,33 @@ impl<'a> Session<'a> {
         writeln!(self.stderr, " {}", message.trim_end().replace('\n', "\n  "))
     }
 
-    /// Prints the summary.
+    /// Holds any review of groups, and prints the summary.
     pub fn finish(mut self) -> ExitCode {
+        self.print(Self::settle_groups);
+        self.print(Self::write_totals);
+        let is_well = self.totals.failed == 0 && !self.runner.is_interrupted();
+        if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    }
+
+    fn settle_groups(&mut self) -> io::Result<()> {
+        let groups = std::mem::take(&mut self.grouping).finish(Subject::Changes);
+        let are_written = self.totals.changed > 0 && self.action != Action::Preview;
+        summary::write(&groups, self.causes, are_written, &mut self.stdout)?;
+        let mut pending = std::mem::take(&mut self.pending);
+        if self.runner.is_interrupted() {
+            return Ok(());
+        }
+        self.reviewer.judge_groups(&groups, &mut pending, &mut self.stdout)?;
+        for Pending { name, proposal, is_declined, .. } in pending {
+            match is_declined {
+                true => self.totals.declined += 1,
+                false => self.write(&name, &proposal)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn write_totals(&mut self) -> io::Result<()> {
         let Totals { changed, functions, unchanged, declined, skipped, failed } = self.totals;
         let changes = format!("{}{}", counted(changed, "file"), in_brackets(functions));
         let (first, others) = match self.action {
@@ -200,13 +251,11 @@ impl<'a> Session<'a> {
         let others =
             others.into_iter().chain([(skipped, "skipped")]).filter(|(count, _)| *count > 0);
         let others: String = others.map(|(count, state)| format!(", {count} {state}")).collect();
-        let is_interrupted = self.runner.is_interrupted();
-        let ending = if is_interrupted { "; interrupted" } else { "" };
+        let ending = if self.runner.is_interrupted() { "; interrupted" } else { "" };
         if let warm @ 1.. = self.runner.warm_commands() {
-            writeln!(self.stdout, "{} started warm", counted(warm, "command")).ok();
+            writeln!(self.stdout, "{} started warm", counted(warm, "command"))?;
         }
-        writeln!(self.stdout, "{first}{others}{ending}").and_then(|()| self.stdout.flush()).ok();
-        if failed > 0 || is_interrupted { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+        writeln!(self.stdout, "{first}{others}{ending}")
     }
 }
 

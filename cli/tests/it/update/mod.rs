@@ -1,6 +1,7 @@
 //! `alight update`. Here `opt` and `llc` are `cat`, so each test states the tool's output itself.
 
 mod assembly;
+mod causes;
 mod conflicts;
 mod ir;
 mod mir_and_analysis;

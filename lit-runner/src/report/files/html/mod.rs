@@ -3,12 +3,13 @@
 use std::cell::Cell;
 use std::io::{self, Write};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Report;
 use crate::ResultCode;
+use crate::report::grouping::Kind;
 use crate::report::results::{Details, Entry, Record};
 
 /// A page with much more text than these allow is slow to open. Logs are the longer and say less,
@@ -21,6 +22,8 @@ struct Data<T> {
     elapsed: f64,
     unfinished: usize,
     codes: Vec<serde_json::Value>,
+    /// The title of each kind of cause, in the order in which they are shown.
+    kinds: IndexMap<Kind, &'static str>,
     tests: T,
 }
 
@@ -47,6 +50,7 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         elapsed: report.results.elapsed.as_secs_f64(),
         unfinished: report.results.unfinished,
         codes: codes.iter().map(describe).collect(),
+        kinds: Kind::TITLES.into(),
         tests: report.array(entries.into_iter(), row),
     };
     write!(out, "{}<style>\n{}</style>\n", include_str!("page.html"), include_str!("page.css"))?;

@@ -12,10 +12,16 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const tests = data.tests.map(([name, codeIndex, seconds, evidence]) => {
   const code = data.codes[codeIndex];
-  const cause = code.fails ? evidence.cause?.symptom || code.label : "";
-  return { name, code, seconds, evidence, cause, searched: `${name}\n${cause}`.toLowerCase() };
+  const causes = code.fails ? causesOf(evidence.cause) ?? [code.label] : [];
+  return { name, code, seconds, evidence, causes, searched: [name, ...causes].join("\n").toLowerCase() };
 });
 let chosenCode = null;
+
+// The groups that the terminal's summary has the test in.
+function causesOf(cause) {
+  if (!cause?.findings.length) return cause?.symptom ? [cause.symptom] : null;
+  return [...new Set(cause.findings.map(({ kind, symptom }) => `${data.kinds[kind]}: ${symptom}`))];
+}
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -109,11 +115,13 @@ function causeRow([cause, members], isOpen) {
   return disclosure(summary, buildBody, isOpen);
 }
 
-function groupBy(items, keyOf) {
+function groupBy(items, keysOf) {
   const groups = new Map();
   for (const item of items) {
-    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
-    groups.get(keyOf(item)).push(item);
+    for (const key of keysOf(item)) {
+      if (!groups.has(key)) groups.set(key, []);
+      groups.get(key).push(item);
+    }
   }
   return [...groups].sort((a, b) => b[1].length - a[1].length);
 }
@@ -122,7 +130,10 @@ function showTests() {
   const words = byId("filter").value.toLowerCase().split(/\s+/);
   const isChosen = (test) => chosenCode === null || test.code === chosenCode;
   const shown = tests.filter((test) => isChosen(test) && words.every((word) => test.searched.includes(word)));
-  const causes = groupBy(shown.filter((test) => test.code.fails), (test) => test.cause);
+  const causes = groupBy(shown.filter((test) => test.code.fails), (test) => test.causes);
+  const titles = Object.values(data.kinds);
+  const rank = ([cause]) => titles.findIndex((title) => cause.startsWith(`${title}: `));
+  causes.sort((a, b) => rank(a) - rank(b));
   const slowest = shown.filter((test) => test.seconds > 0).sort((a, b) => b.seconds - a.seconds);
   byId("failures").hidden = causes.length === 0;
   byId("cause-count").textContent = `${counted(causes.length, "cause")} of failure`;
@@ -134,7 +145,7 @@ function showTests() {
 }
 
 function showTotals() {
-  const buttons = groupBy(tests, (test) => test.code).map(([code, members]) => {
+  const buttons = groupBy(tests, (test) => [test.code]).map(([code, members]) => {
     const button = element("button", toneOf(code), `${code.label}: ${members.length.toLocaleString("en")}`);
     button.addEventListener("click", () => {
       chosenCode = chosenCode === code ? null : code;

@@ -1,0 +1,223 @@
+//! Prints groups, in full or within a number of lines that the kinds share fairly.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use termcolor::{Buffer, WriteColor};
+
+use super::{Finding, Group, Groups, Kind, Member, Subject};
+use crate::style::{Paint, paint, printable};
+use crate::text::counted;
+
+/// With a title, a hint and the closing totals, a summary is then within 100 lines.
+const BRIEF_LINES: usize = 86;
+/// Lists of functions are wrapped at this column.
+const WIDTH: usize = 120;
+const LONGEST_BRIEF_TEXT: usize = 150;
+
+/// A line to print, and its colour if it has one.
+type Row = (Option<Paint>, String);
+
+impl Kind {
+    /// Each kind's title, in the order in which they are shown.
+    pub(in crate::report) const TITLES: [(Self, &str); 11] = [
+        (Self::NowTransformed, "Began to be transformed"),
+        (Self::NoLongerTransformed, "No longer transformed"),
+        (Self::Grew, "More instructions"),
+        (Self::Shrank, "Fewer instructions"),
+        (Self::Vanished, "Operations that vanished from a test"),
+        (Self::Warning, "Warnings"),
+        (Self::Crash, "Crashes"),
+        (Self::RejectedInput, "Rejected input"),
+        (Self::UnknownOption, "Unknown options"),
+        (Self::Other, "Other failures"),
+        (Self::Edit, "Edits"),
+    ];
+
+    pub(super) fn rank(self) -> Option<usize> {
+        Self::TITLES.iter().position(|(kind, _)| *kind == self)
+    }
+
+    fn title(self) -> &'static str {
+        self.rank().map_or("", |rank| Self::TITLES[rank].1)
+    }
+}
+
+impl Groups {
+    /// Writes a summary of bounded length, and says whether it leaves anything out.
+    pub fn write_brief(&self, out: &mut dyn WriteColor) -> io::Result<bool> {
+        let sections = Vec::from_iter(self.sections());
+        let needs = Vec::from_iter(sections.iter().map(|groups| self.brief(groups, BRIEF_LINES)));
+        let rooms = shares(&Vec::from_iter(needs.iter().map(|(rows, _)| rows.len())), BRIEF_LINES);
+        let (mut rows, mut is_cut) = (vec![self.title()], false);
+        for (groups, room) in sections.iter().zip(rooms) {
+            let (section, is_section_cut) = self.brief(groups, room);
+            rows.extend(section);
+            is_cut |= is_section_cut;
+        }
+        write_rows(&rows, out).map(|()| is_cut)
+    }
+
+    /// Writes every group, with every member.
+    pub fn write_all(&self, out: &mut dyn WriteColor) -> io::Result<()> {
+        let mut rows = vec![self.title()];
+        for groups in self.sections() {
+            rows.push(self.heading(groups));
+            for group in groups {
+                rows.push((None, format!("  {}: {}", self.size([group]), group.symptom())));
+                rows.extend(edit_rows(&group.example().finding, usize::MAX));
+                rows.extend(group.members.iter().map(|one| (None, format!("    {}", place(one)))));
+            }
+        }
+        write_rows(&rows, out)
+    }
+
+    /// Writes every group to a new file in the temporary folder.
+    pub fn save(&self) -> io::Result<PathBuf> {
+        let mut text = Buffer::no_color();
+        self.write_all(&mut text)?;
+        let mut file =
+            tempfile::Builder::new().prefix("alight-causes-").suffix(".txt").tempfile()?;
+        file.write_all(text.as_slice())?;
+        Ok(file.keep()?.1)
+    }
+
+    /// One line with the kind, symptom and size of `group`.
+    pub fn describe(&self, group: &Group) -> String {
+        let line =
+            format!("{}: {} ({})", group.kind().title(), group.symptom(), self.size([group]));
+        printable(&line).into_owned()
+    }
+
+    fn title(&self) -> Row {
+        let subject = if self.subject == Subject::Changes { "Changes" } else { "Failures" };
+        (Some(Paint::Bold), format!("{subject} by cause"))
+    }
+
+    fn sections(&self) -> impl Iterator<Item = &[Group]> {
+        self.groups.chunk_by(|one, other| one.kind() == other.kind())
+    }
+
+    fn heading(&self, groups: &[Group]) -> Row {
+        let title = groups[0].kind().title();
+        (Some(Paint::Yellow), format!("{title} ({}):", self.size(groups)))
+    }
+
+    /// The groups of one kind in at most `room` rows, and whether that leaves any out.
+    fn brief(&self, groups: &[Group], room: usize) -> (Vec<Row>, bool) {
+        let (mut rows, mut is_cut) = (vec![self.heading(groups)], false);
+        for (index, group) in groups.iter().enumerate() {
+            let later = groups.len() - index - 1;
+            let start = format!(
+                "  {}: {}",
+                self.size([group]),
+                shortened(group.symptom(), LONGEST_BRIEF_TEXT)
+            );
+            if group.kind().is_listed() {
+                // There are few such groups, and each keeps two rows.
+                let (names, has_more) =
+                    names(group, room.saturating_sub(rows.len() + 1 + 2 * later));
+                rows.push((None, start));
+                rows.extend(names);
+                is_cut |= has_more;
+                continue;
+            }
+            let example = group.example();
+            let lead = if group.members.len() > 1 { "e.g. " } else { "" };
+            let mut own = vec![(None, format!("{start}  ({lead}{})", place(example)))];
+            own.extend(edit_rows(&example.finding, WIDTH));
+            if rows.len() + own.len() + usize::from(later > 0) > room {
+                let rest = &groups[index..];
+                let more = counted(rest.len(), "more group");
+                rows.push((Some(Paint::Faint), format!("  and {more}, of {}", self.size(rest))));
+                return (rows, true);
+            }
+            rows.extend(own);
+        }
+        (rows, is_cut)
+    }
+
+    /// `3 tests`, or where a test may be in a group more than once, `7 functions in 3 files`.
+    fn size<'a>(&self, groups: impl IntoIterator<Item = &'a Group>) -> String {
+        let members = Vec::from_iter(groups.into_iter().flat_map(|group| &group.members));
+        let noun = if self.subject == Subject::Changes { "file" } else { "test" };
+        let tests = HashSet::<_>::from_iter(members.iter().map(|member| member.test));
+        let tests = counted(tests.len(), noun);
+        let function = |member: &&'a Member| Some((member.test, member.finding.function.as_ref()?));
+        let functions = HashSet::<_>::from_iter(members.iter().filter_map(function));
+        let counts_functions = self.subject == Subject::Changes
+            || members.iter().all(|one| one.finding.kind.is_listed());
+        match functions.len() {
+            count @ 1.. if counts_functions => format!("{} in {tests}", counted(count, "function")),
+            _ => tests,
+        }
+    }
+}
+
+/// Divides `total` equally, and then what some do not need among the others.
+fn shares(needs: &[usize], mut total: usize) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..needs.len());
+    order.sort_by_key(|&index| needs[index]);
+    let mut shares = vec![0; needs.len()];
+    for (served, index) in order.into_iter().enumerate() {
+        shares[index] = needs[index].min(total / (needs.len() - served));
+        total -= shares[index];
+    }
+    shares
+}
+
+/// The functions of `group` after their files' names, wrapped into `room` rows or one, and whether
+/// some did not fit.
+fn names(group: &Group, room: usize) -> (Vec<Row>, bool) {
+    const MARGIN: &str = "   ";
+    let (mut rows, mut row, mut last_test) = (Vec::new(), MARGIN.to_owned(), None);
+    for (index, Member { test, file, finding }) in group.members.iter().enumerate() {
+        let file = Path::new(file).file_name().unwrap_or_default().display();
+        let name = finding.function.as_deref().unwrap_or_default();
+        let word = match last_test.replace(test) == Some(test) {
+            true => format!(" @{name}"),
+            false => format!(" {file}: @{name}"),
+        };
+        if row.len() + word.len() > WIDTH && row != MARGIN {
+            if rows.len() + 1 >= room {
+                rows.push((None, format!("{row} and {} more", group.members.len() - index)));
+                return (rows, true);
+            }
+            rows.push((None, std::mem::replace(&mut row, MARGIN.to_owned())));
+        }
+        row += &word;
+    }
+    rows.push((None, row));
+    (rows, false)
+}
+
+fn place(Member { file, finding, .. }: &Member) -> String {
+    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let function = finding.function.as_ref().map(|name| format!(" @{name}")).unwrap_or_default();
+    format!("{file}{line}{function}")
+}
+
+fn edit_rows(finding: &Finding, longest: usize) -> impl Iterator<Item = Row> {
+    let sides = [(Paint::Red, '-', &finding.old), (Paint::Green, '+', &finding.new)];
+    let sides = sides.into_iter().filter(|(.., text)| !text.is_empty());
+    sides.map(move |(paint, sign, text)| {
+        (Some(paint), format!("      {sign} {}", shortened(text, longest)))
+    })
+}
+
+fn shortened(text: &str, longest: usize) -> String {
+    let shown = &text[..text.floor_char_boundary(longest)];
+    format!("{shown}{}", if shown.len() < text.len() { "…" } else { "" })
+}
+
+fn write_rows(rows: &[Row], out: &mut dyn WriteColor) -> io::Result<()> {
+    for (colour, text) in rows {
+        match colour {
+            Some(colour) => paint(out, *colour, printable(text))?,
+            None => out.write_all(printable(text).as_bytes())?,
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,225 @@
+//! Describes an update as the findings that a summary or a review groups it by.
+//!
+//! Only the old text and the new are compared, so it serves every generator and repair alike.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+
+use alight_lit_runner::report::grouping::{
+    Check, Finding, Function, Kind, in_lines, vanished_operations, without_particulars,
+};
+use similar::DiffTag;
+
+use crate::comment::{BANNER, comment_text};
+use crate::conflicts::Conflicted;
+use crate::generate::{GENERATORS, Generator};
+use crate::index::{self, Index, Placed};
+use crate::problem::Problem;
+use crate::source::Source;
+use crate::{diff, verify};
+
+const ADDED: &str = "checks were added where there were none";
+
+/// What was seen while a test's RUN lines ran.
+#[derive(Default)]
+pub(crate) struct Observations {
+    /// The tools' failures and warnings.
+    said: Vec<Finding>,
+    generator: Option<&'static dyn Generator>,
+    /// The prefixes of each FileCheck call.
+    calls: BTreeSet<Vec<String>>,
+}
+
+impl Observations {
+    pub fn new(
+        said: Vec<Finding>,
+        generator: Option<&'static dyn Generator>,
+        checks: &[verify::Check],
+    ) -> Self {
+        Self { said, generator, calls: checks.iter().map(verify::Check::prefixes).collect() }
+    }
+
+    pub fn tool_warnings(&self) -> Vec<Finding> {
+        self.said.iter().filter(|found| found.kind == Kind::Warning).cloned().collect()
+    }
+
+    pub fn of_refusal(&self, refusal: &Problem) -> Finding {
+        let failure = self.said.iter().find(|found| found.kind != Kind::Warning);
+        failure.cloned().unwrap_or_else(|| general(Kind::Other, refusal))
+    }
+
+    /// At least one finding, so that no change goes unreviewed.
+    pub fn of_change(&self, old: &[u8], new: &[u8], warnings: &[Problem]) -> Vec<Finding> {
+        let mut findings = match Conflicted::parse(old) {
+            Ok(None) => self.compare(&Source::new(old), &Source::new(new)),
+            _ => vec![edit("a merge conflict in generated checks is resolved", None)],
+        };
+        if findings.is_empty() {
+            findings.push(edit("only the layout of checks changed", None));
+        }
+        findings.extend(once_each(warnings.iter().map(|warning| general(Kind::Warning, warning))));
+        findings
+    }
+
+    fn prefixes(&self) -> BTreeSet<&str> {
+        self.calls.iter().flatten().map(String::as_str).collect()
+    }
+
+    fn compare(&self, old: &Source, new: &Source) -> Vec<Finding> {
+        // Hand-written checks are most often of IR.
+        let generator = self.generator.unwrap_or(GENERATORS[0]);
+        let [before, after] =
+            [old, new].map(|source| Index::with_prefixes(source, generator, &self.prefixes()));
+        let lines = Vec::from_iter(old.texts());
+        let ends = |line: &str| {
+            generator.ends_function(line) || generator.defined_function(line).is_some()
+        };
+        let (mut findings, mut lost) = (Vec::new(), Vec::new());
+        let (changed, absent) = (index::changes(&before, &after), index::Function::default());
+        for name in &changed {
+            let [was, is] =
+                [&before, &after].map(|index| index.functions.get(&**name).unwrap_or(&absent));
+            let function = match was.line {
+                Some(line) => Function::at(name, line, &lines, ends),
+                None => Function::undefined(name, was.first_line()),
+            };
+            let found = self.in_function(&function, &was.checks, &is.checks);
+            findings.extend(found.map(|found| Finding { extent: extent(was), ..found }));
+            lost.extend(was.checks.iter().map(check));
+        }
+        let remaining = after.checks().map(|(_, check)| check.pattern);
+        findings.extend(vanished_operations(lost.into_iter(), remaining));
+        if findings.is_empty() || before.checks().next().is_some() {
+            findings.extend(self.outside_functions(&outside(old, &before), &outside(new, &after)));
+        }
+        findings
+    }
+
+    fn in_function(
+        &self,
+        function: &Function,
+        old: &[Placed],
+        new: &[Placed],
+    ) -> impl Iterator<Item = Finding> {
+        let whole = |symptom| function.own(edit(symptom, None));
+        let mut findings = Vec::new();
+        for prefixes in &self.calls {
+            let is_seen = |placed: &&Placed| prefixes.iter().any(|own| own == placed.1.prefix);
+            let [old, new] =
+                [old, new].map(|all| Vec::from_iter(all.iter().filter(is_seen).map(check)));
+            match (&old[..], &new[..]) {
+                _ if patterns(&old).eq(patterns(&new)) => {}
+                ([], _) => findings.push(whole(ADDED)),
+                (_, []) => findings.push(whole("a function's checks were removed")),
+                _ => findings.extend(function.compare(&old, &new)),
+            }
+        }
+        if findings.is_empty() {
+            findings.push(whole("checks changed in their prefixes, kinds or regexes"));
+        }
+        once_each(findings)
+    }
+
+    /// Globals, checks of text that has no functions, the banner and RUN lines.
+    fn outside_functions(&self, old: &[(usize, &str)], new: &[(usize, &str)]) -> Vec<Finding> {
+        let [before, after] =
+            [old, new].map(|lines| Vec::from_iter(lines.iter().map(|line| line.1)));
+        let (prefixes, mut findings) = (self.prefixes(), Vec::<Finding>::new());
+        let steps = diff::steps(&before, &after).into_iter();
+        for step in steps.filter(|step| step.tag() != DiffTag::Equal) {
+            let sides = [&old[step.old_range()], &new[step.new_range()]];
+            let near = old.get(step.old_range().start).or(old.last()).map_or(1, |line| line.0);
+            let end = sides[0].last().map_or(near, |line| line.0) + 1;
+            for found in in_hunk(sides, &prefixes, near) {
+                match findings.iter_mut().find(|known| known.symptom == found.symptom) {
+                    Some(known) => known.extent.iter_mut().for_each(|extent| extent.end = end),
+                    None => findings.push(Finding { extent: Some(near..end), ..found }),
+                }
+            }
+        }
+        findings
+    }
+}
+
+fn in_hunk(sides: [&[(usize, &str)]; 2], prefixes: &BTreeSet<&str>, near: usize) -> Vec<Finding> {
+    let [old, new] = sides.map(|lines| {
+        Vec::from_iter(lines.iter().filter_map(|&(line, text)| {
+            Some(Check { line, pattern: pattern(text, prefixes)?, is_heading: false })
+        }))
+    });
+    let mut findings = match (&old[..], &new[..]) {
+        ([], [_, _, ..]) => vec![edit("a run of checks was added", Some(near))],
+        _ => in_lines(&old, &new, near),
+    };
+    for (_, text) in sides.into_iter().flatten().filter(|line| pattern(line.1, prefixes).is_none())
+    {
+        let symptom = match text.contains(BANNER) {
+            true => "the banner changed",
+            false => "a RUN line or a comment changed",
+        };
+        findings.push(edit(symptom, Some(near)));
+    }
+    findings
+}
+
+/// The pattern of a directive in any comment syntax, or none.
+fn pattern<'a>(line: &'a str, prefixes: &BTreeSet<&str>) -> Option<&'a str> {
+    let after = |prefix: &&str| {
+        let (suffix, pattern) = line.split_once(prefix)?.1.split_once(':')?;
+        let is_suffix =
+            suffix.is_empty() || suffix.starts_with(['-', '{']) && !suffix.contains(' ');
+        is_suffix.then_some(pattern)
+    };
+    prefixes.iter().find_map(after)
+}
+
+/// The lines that are neither a function's checks nor the blanks and empty comments around them.
+fn outside<'a>(source: &'a Source, index: &Index) -> Vec<(usize, &'a str)> {
+    let mut is_inside = vec![false; source.lines.len() + 1];
+    let checks = index.functions.values().flat_map(|function| &function.checks);
+    checks.for_each(|(line, _)| is_inside[*line] = true);
+    let is_filler = |text| matches!(comment_text(text).unwrap_or(text), "" | ".");
+    (1..).zip(source.texts()).filter(|(line, text)| !is_inside[*line] && !is_filler(text)).collect()
+}
+
+fn check<'a>((line, directive): &Placed<'a>) -> Check<'a> {
+    let is_heading = matches!(directive.kind, "LABEL" | "SAME" | "NOT")
+        || directive.pattern.starts_with("Function Attrs:");
+    Check { line: *line, pattern: directive.pattern, is_heading }
+}
+
+fn patterns<'a>(checks: &[Check<'a>]) -> impl Iterator<Item = &'a str> {
+    checks.iter().map(|check| check.pattern)
+}
+
+fn extent(function: &index::Function) -> Option<Range<usize>> {
+    let lines = || function.checks.iter().map(|check| check.0).chain(function.line);
+    Some(lines().min()?..lines().max()? + 1)
+}
+
+fn edit(symptom: &str, line: Option<usize>) -> Finding {
+    Finding::new(Kind::Edit, symptom, line)
+}
+
+/// The start of one of the updater's own messages, which go on to name lines and patterns.
+fn general(kind: Kind, problem: &Problem) -> Finding {
+    let first = problem.message.lines().next().unwrap_or_default();
+    let first = first
+        .strip_prefix("under ")
+        .and_then(|text| text.split_once(", "))
+        .map_or(first, |(_, rest)| rest);
+    let start = [" under the RUN line", ", like ", ": '"]
+        .iter()
+        .fold(first, |text, detail| text.split(detail).next().unwrap_or(text));
+    let is_about_check = start.starts_with('\'');
+    let unquoted = match start.rsplit_once("' ").filter(|_| is_about_check) {
+        Some((_, rest)) => format!("a check {rest}"),
+        None => start.to_owned(),
+    };
+    Finding::new(kind, &without_particulars(&unquoted), problem.line)
+}
+
+fn once_each(findings: impl IntoIterator<Item = Finding>) -> impl Iterator<Item = Finding> {
+    let mut seen = HashSet::new();
+    findings.into_iter().filter(move |found| seen.insert((found.kind, found.symptom.clone())))
+}

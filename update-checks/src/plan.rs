@@ -94,7 +94,7 @@ impl Planner<'_> {
         match (task, conflicted) {
             (_, None) if brief.is_legacy && passes => Ok(text.to_vec().into()),
             (Some(task), None) if task.runs.is_empty() && passes && !task.as_script => {
-                Err(Stop::Skipped(format!("no FileCheck call gets the output of {}", task.tool())))
+                self.only_tidy(&source, &task, &checks)
             }
             (Some(task), _) => {
                 conflicted
@@ -169,6 +169,17 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// LLVM's scripts tidy the input of a test that has their banner but no RUN line for them.
+    fn only_tidy(&mut self, source: &Source, task: &Task, checks: &[Check]) -> Result<Plan, Stop> {
+        let cause = format!("no FileCheck call gets the output of {}", task.tool());
+        let text = task.generate(source, task.options, Fidelity::Script)?.text;
+        if checks.iter().any(|check| check.fault(&text).is_some()) {
+            return Err(Stop::Skipped(cause));
+        }
+        self.findings.warnings.push(Problem::new(format!("{cause}, so no checks are generated")));
+        Ok(text.into())
+    }
+
     fn regenerate(
         &mut self,
         text: &[u8],
@@ -201,6 +212,11 @@ impl Planner<'_> {
                 .iter()
                 .fold(start, |text, &call| repair::without_directives(text, &checks[call]));
             result = task.best_result(&start, None, checks, &mut Vec::new());
+        }
+        // The script would add its own checks to those of a RUN line that is not meant for it.
+        if result.is_err() && brief.has_banner && !task.as_script && task.leave_hand_written(source)
+        {
+            result = task.best_result(&start, passing, checks, &mut self.findings.warnings);
         }
         let result = self.with_split_prefixes(&start, result?, &mut task, checks)?;
         let mut plan = losses::review(&task, text, result, false, self.findings)?;

@@ -1,6 +1,10 @@
 //! One generator at work on one test: which FileCheck calls are its own, and its best result.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 
 use crate::comment::Directive;
 use crate::generate::{Fidelity, Generated, Generator, Job, Run};
@@ -120,29 +124,45 @@ impl<'a> Task<'a> {
     }
 
     /// A result that a second update leaves alone. The way that LLVM 19's script keeps variables'
-    /// names can rename some again on each run.
+    /// names can rename some again on each run, in some tests for ever.
     fn settled(
         &self,
         text: &[u8],
         source: &Source,
+        passes: bool,
         fidelity: Fidelity,
     ) -> Result<Generated, Problem> {
-        let mut result = self.generate(source, self.options, fidelity)?;
-        let mut earlier: Vec<Vec<u8>> = Vec::new();
-        let may_move = self.generator.reads_old_checks(self.options) && !self.as_script;
-        while may_move && result.text != text && !earlier.contains(&result.text) {
-            if earlier.len() == SETTLING_ROUNDS {
-                // The old names keep trading places; the tool's own do not.
-                return self.generate(
-                    source,
-                    &self.options.with(Key::ResetVariableNames),
-                    fidelity,
-                );
-            }
-            let next = self.generate(&Source::new(&result.text), self.options, fidelity)?;
-            earlier.push(std::mem::replace(&mut result, next).text);
+        let first = self.generate(source, self.options, fidelity)?;
+        if first.text == text || self.as_script || !self.generator.reads_old_checks(self.options) {
+            return Ok(first);
         }
-        Ok(result)
+        // The search starts from the text to keep if it fails, so the next update fails it too.
+        let is_current = passes && without_names(text) == without_names(&first.text);
+        let kept = if is_current { text } else { &first.text }.to_vec();
+        let mut last = kept.clone();
+        for _ in 0..SETTLING_ROUNDS {
+            let next = self.generate(&Source::new(&last), self.options, fidelity)?;
+            if next.text == last {
+                return Ok(next);
+            }
+            last = next.text;
+        }
+        Ok(Generated { text: kept, ..first })
+    }
+
+    /// Gives up the calls whose checks were written by hand under prefixes of their own, unless
+    /// that is all of them. Returns whether it gave up any.
+    pub fn leave_hand_written(&mut self, source: &Source) -> bool {
+        let is_generated = |run: &&Run| self.could_have_written(run, source);
+        let prefixes: Vec<String> =
+            self.runs.iter().filter(is_generated).flat_map(|run| run.prefixes.clone()).collect();
+        let stays = |run: &Run| run.prefixes.iter().any(|prefix| prefixes.contains(prefix));
+        if prefixes.is_empty() || self.runs.iter().all(stays) {
+            return false;
+        }
+        let pairs = self.calls.drain(..).zip(self.runs.drain(..));
+        (self.calls, self.runs) = pairs.filter(|(_, run)| stays(run)).unzip();
+        true
     }
 
     /// Why `text` would fail. `passing` is a text that is known to pass, if there is one.
@@ -168,7 +188,8 @@ impl<'a> Task<'a> {
         warnings: &mut Vec<Problem>,
     ) -> Result<Generated, Problem> {
         let source = Source::new(text);
-        let faithful = self.settled(text, &source, Fidelity::Script)?;
+        let passes = passing == Some(text);
+        let faithful = self.settled(text, &source, passes, Fidelity::Script)?;
         let refusal = self.refusal(&faithful.text, passing, checks);
         let defined = source.texts().filter_map(|line| self.generator.defined_function(line));
         let skipped: Vec<&str> =
@@ -176,7 +197,7 @@ impl<'a> Task<'a> {
         if refusal.is_none() && skipped.is_empty() {
             return Ok(faithful);
         }
-        let corrected = self.settled(text, &source, Fidelity::Corrected)?;
+        let corrected = self.settled(text, &source, passes, Fidelity::Corrected)?;
         if refusal.is_none() && !self.improves(&corrected, &faithful, &skipped, text) {
             return Ok(faithful);
         }
@@ -213,6 +234,12 @@ impl<'a> Task<'a> {
             found.peek().is_some() && (corrected.text == text || faithful.considered.is_empty());
         was_corrected_before || found.any(|name| !without.is_checked(name))
     }
+}
+
+fn without_names(text: &[u8]) -> Cow<'_, [u8]> {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)\[\[\w+").expect("a valid regex"));
+    NAME.replace_all(text, &b"[["[..])
 }
 
 /// Whether `command` is `tool`, perhaps by a path, with a version suffix, or as `alight TOOL`.

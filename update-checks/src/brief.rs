@@ -52,8 +52,11 @@ impl Brief {
             None => given.clone(),
         };
         let has_banner = credited.is_some();
-        let is_legacy =
-            has_banner && !first_line.contains("utils/") && !takes_over && !settings.generate;
+        let is_legacy = has_banner
+            && generator.is_none_or(Generator::follows_script)
+            && !first_line.contains("utils/")
+            && !takes_over
+            && !settings.generate;
         Ok(Brief { generator, options, has_banner, is_legacy, forbids_generating })
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
+use crate::comment::credited_generator;
 use crate::generate::{Disagreement, Generated, Run};
 use crate::index::{self, Index};
 use crate::plan::Plan;
@@ -27,10 +28,23 @@ pub(crate) fn review(
     let [old, new] = sources.each_ref().map(|source| task.index(source));
     warn_of_useless_prefixes(&result, &task.runs, findings);
     note_missing_checks(&old, &new, &task.runs, findings);
+    // Hand-written MLIR checks need no label, and then may be any function's.
+    let is_loose = !task.generator.follows_script();
+    let is_anyones = |run: &Run| {
+        is_loose
+            && credited_generator(sources[0].first_line()).is_none()
+            && old
+                .elsewhere
+                .iter()
+                .any(|(_, check)| run.prefixes.iter().any(|own| own == check.prefix))
+    };
     let mut refusals = Vec::new();
     for found in &result.disagreements {
-        let had_checks =
-            found.unchecked.iter().any(|&run| old.is_checked_by(&found.function, &task.runs[run]));
+        let had_checks = found
+            .unchecked
+            .iter()
+            .map(|&run| &task.runs[run])
+            .any(|run| old.is_checked_by(&found.function, run) || is_anyones(run));
         let message = describe(found, had_checks, &task.runs);
         let problem = Problem { line: old.line_of(&found.function), message };
         if !had_checks {
@@ -56,7 +70,7 @@ pub(crate) fn review(
         return Err(refusal);
     }
     warn_of_vanished_functions(&old, &new, &result.disagreements, findings);
-    warn_of_hand_written_checks(&old, &new, findings);
+    warn_of_hand_written_checks(&old, &new, is_loose, findings);
     let changes = index::changes(&old, &new);
     Ok(Plan { text: result.text, changes })
 }
@@ -116,10 +130,11 @@ fn warn_of_vanished_functions(
     }
 }
 
-/// No generator writes `-NOT` or `-DAG`, or checks between functions unless asked to.
-fn warn_of_hand_written_checks(old: &Index, new: &Index, findings: &mut Findings) {
+/// No generator writes `-NOT` or `-DAG`, or checks between functions unless asked to, or unless
+/// that is where a function's checks may be.
+fn warn_of_hand_written_checks(old: &Index, new: &Index, is_loose: bool, findings: &mut Findings) {
     let unordered = old.checks().filter(|(_, check)| matches!(check.kind, "NOT" | "DAG"));
-    let outside = old.elsewhere.iter().filter(|_| new.elsewhere.is_empty());
+    let outside = old.elsewhere.iter().filter(|_| new.elsewhere.is_empty() && !is_loose);
     let mut suspects: Vec<_> = unordered.chain(outside).collect();
     if !suspects.is_empty() {
         let kept: BTreeSet<_> = new.checks().map(|(_, check)| check).collect();

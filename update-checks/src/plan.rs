@@ -145,7 +145,9 @@ impl Planner<'_> {
         checks: &[Check],
     ) -> Task<'t> {
         let mut task = Task::new(generator, &brief.options, source, checks);
-        task.is_yaml = self.test.source_path().extension().is_some_and(|suffix| suffix == "mir");
+        let path = self.test.source_path();
+        task.is_yaml = path.extension().is_some_and(|suffix| suffix == "mir");
+        task.folder = path.parent().unwrap_or(&path).to_owned();
         task.as_script = self.settings.script.is_some();
         task
     }
@@ -173,7 +175,9 @@ impl Planner<'_> {
     fn only_tidy(&mut self, source: &Source, task: &Task, checks: &[Check]) -> Result<Plan, Stop> {
         let cause = format!("no FileCheck call gets the output of {}", task.tool());
         let text = task.generate(source, task.options, Fidelity::Script)?.text;
-        if checks.iter().any(|check| check.fault(&text).is_some()) {
+        if !task.generator.follows_script()
+            || checks.iter().any(|check| check.fault(&text).is_some())
+        {
             return Err(Stop::Skipped(cause));
         }
         self.findings.warnings.push(Problem::new(format!("{cause}, so no checks are generated")));
@@ -240,9 +244,8 @@ impl Planner<'_> {
         }
         let options = brief.options.with(Key::NoUnusedPrefixes);
         let mut renewed: Option<Vec<u8>> = None;
-        for generator in
-            GENERATORS.iter().filter(|generator| generator.tool() != main.generator.tool())
-        {
+        let others = GENERATORS.iter().filter(|generator| generator.follows_script());
+        for generator in others.filter(|generator| generator.tool() != main.generator.tool()) {
             let task = Task { options: &options, ..self.task(*generator, brief, source, checks) };
             if task.calls.iter().any(is_stale) && task.is_separate_from(main, source) {
                 let result = task.best_result(

@@ -1,6 +1,7 @@
 //! One generator at work on one test: which FileCheck calls are its own, and its best result.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
@@ -22,6 +23,7 @@ pub(crate) struct Task<'a> {
     pub generator: &'static dyn Generator,
     pub options: &'a ScriptOptions,
     pub is_yaml: bool,
+    pub folder: PathBuf,
     /// Whether the program was started under a script's name.
     pub as_script: bool,
     /// Indices of the calls, and what the generator sees of each.
@@ -31,20 +33,23 @@ pub(crate) struct Task<'a> {
 
 impl<'a> Task<'a> {
     /// Takes the calls that the tool is piped into. It also takes those that get its output some
-    /// other way, which LLVM's scripts skip, unless their checks were written by hand.
+    /// other way, which LLVM's scripts skip, unless their checks were written by hand. A
+    /// generator with no script to follow takes just those whose output it understands.
     pub fn new(
         generator: &'static dyn Generator,
         options: &'a ScriptOptions,
         source: &Source,
         checks: &[Check],
     ) -> Self {
-        let tools = [Some(generator.tool()), options.value(Key::Tool)];
-        let is_tool =
-            |command: &Vec<String>| tools.iter().flatten().any(|tool| runs_tool(command, tool));
+        let is_tool = |command: &Vec<String>| {
+            generator.reads(command)
+                || options.value(Key::Tool).is_some_and(|tool| runs_tool(command, tool))
+        };
         let mut task = Task {
             generator,
             options,
             is_yaml: false,
+            folder: PathBuf::new(),
             as_script: false,
             calls: Vec::new(),
             runs: Vec::new(),
@@ -59,7 +64,11 @@ impl<'a> Task<'a> {
             };
             let command = check.sources[distance].clone();
             let run = Run { line: check.line, command, prefixes: check.prefixes(), output };
-            if check.is_direct && distance == 0 || task.could_have_written(&run, source) {
+            let is_own = match generator.follows_script() {
+                true => check.is_direct && distance == 0 || task.could_have_written(&run, source),
+                false => generator.understands(&run, source, options),
+            };
+            if is_own {
                 task.calls.push(index);
                 task.runs.push(run);
             }
@@ -113,6 +122,7 @@ impl<'a> Task<'a> {
         self.generator.generate(&Job {
             source,
             is_yaml: self.is_yaml,
+            folder: &self.folder,
             runs: &self.runs,
             options,
             fidelity,

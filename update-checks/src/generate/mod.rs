@@ -10,26 +10,40 @@ mod filters;
 mod ir;
 mod layout;
 mod mir;
+mod mlir;
 mod scopes;
 mod sharing;
+mod stable_names;
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use crate::comment::{BANNER, Directive};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::source::Source;
+use crate::task::runs_tool;
 
 /// In the order in which they are offered a test that has no banner.
 pub(crate) const GENERATORS: &[&dyn Generator] =
-    &[&ir::Ir, &analysis::Analysis, &mir::Mir, &asm::Assembly];
+    &[&ir::Ir, &analysis::Analysis, &mir::Mir, &asm::Assembly, &mlir::Mlir];
 
 pub(crate) trait Generator: Sync {
     /// The name in the banner, after `utils/`.
     fn script(&self) -> &'static str;
 
+    /// Whether it writes the bytes of one of LLVM's scripts.
+    fn follows_script(&self) -> bool {
+        true
+    }
+
     /// The tool whose output it reads, unless `--tool` names another.
     fn tool(&self) -> &'static str;
+
+    /// Whether `command` runs that tool.
+    fn reads(&self, command: &[String]) -> bool {
+        runs_tool(command, self.tool())
+    }
 
     /// The options of its own that the banner records, in the banner's order.
     fn recorded_options(&self) -> &'static [Key];
@@ -95,6 +109,8 @@ pub(crate) struct Job<'a> {
     pub source: &'a Source<'a>,
     /// Whether the test is a `.mir` file, where comments outside a body start with `#`.
     pub is_yaml: bool,
+    /// The test's folder, which checks must not depend on.
+    pub folder: &'a Path,
     pub runs: &'a [Run],
     /// From the command line and the banner.
     pub options: &'a ScriptOptions,

@@ -110,6 +110,11 @@ impl Spelling {
         UNSTABLE.replace_all(&self.words(text, variables), generalize).into_owned()
     }
 
+    /// For text in which only the folders of this checkout may vary.
+    pub fn text(&self, text: &str) -> String {
+        self.words(text, &Variables::default())
+    }
+
     /// For words that replace those of a hand-written check, which must be as strict as it was.
     pub(super) fn words(&self, text: &str, variables: &Variables) -> String {
         let text = variables.put_into(&escape_pattern(text));

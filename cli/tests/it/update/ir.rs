@@ -305,3 +305,39 @@ fn run_lines_that_need_bash_are_captured_too() {
     let test = updated(&project, "t.ll", &[]);
     assert_eq!(checks(&test), "; SUM: total 2\n; CHECK-LABEL: @f(\n; CHECK-NEXT:    ret void\n");
 }
+
+#[test]
+fn names_that_the_script_changes_on_every_run_stay_as_it_first_writes_them() {
+    let module = "define void @f() {\nentry:\n  br label %loop\n\nloop:\n  br label %.x.1\n\n.x.1:\n  br label %.y.1\n\n.y.1:\n  br label %loop\n}\n";
+    let test = format!("{RUN}{module}");
+    let project = suite(&[("t.ll", &test), ("script.ll", &test), ("out", module)]);
+    let as_script = || {
+        project.alight(&["update", "--force", "script.ll"]).exits(0);
+        text(&project, "script.ll")
+    };
+    let (first, second) = (as_script(), as_script());
+    assert_ne!(first, second);
+    assert_eq!(updated(&project, "t.ll", &[]), first);
+    assert_eq!(updated(&project, "script.ll", &[]), second);
+}
+
+#[test]
+fn a_test_with_the_banner_and_no_filecheck_call_is_tidied_with_a_warning() {
+    let test = format!("{BANNER}\n; RUN: opt %s | grep ret\ndefine void @f() {{\n\tret void\n}}\n");
+    let project = suite(&[("t.ll", &test)]);
+    project.alight(&["update", "t.ll"]).exits(0).prints("so no checks are generated");
+    assert_eq!(text(&project, "t.ll"), test.replace('\t', "  "));
+}
+
+#[test]
+fn a_run_line_with_hand_written_checks_does_not_stop_the_others() {
+    let module = "define i8 @f() {\n  ret i8 1\n}\n";
+    let logging = "; RUN: opt %S/log | FileCheck %s --check-prefix=LOG\n";
+    let test = format!("{BANNER}\n{RUN}{logging}{module}; LOG: all is well\n");
+    let log = format!("all is well\n{module}");
+    let project = suite(&[("t.ll", &test), ("out", module), ("log", &log)]);
+    assert_eq!(
+        checks(&updated(&project, "t.ll", &[])),
+        "; CHECK-LABEL: @f(\n; CHECK-NEXT:    ret i8 1\n; LOG: all is well\n"
+    );
+}

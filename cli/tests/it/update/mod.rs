@@ -5,6 +5,7 @@ mod causes;
 mod conflicts;
 mod ir;
 mod mir_and_analysis;
+mod mlir;
 mod repair;
 mod review;
 mod safety;

@@ -2,7 +2,6 @@
 
 mod functions;
 mod globals;
-mod stable_names;
 mod tbaa;
 mod tokens;
 mod variables;

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::stable_names::{self, Pairing, Skeleton};
 use super::tbaa;
 use super::tokens::{Context, Kind, Lexer, Token};
 use crate::generate::Job;
 use crate::generate::scopes::Scopes;
+use crate::generate::stable_names::{self, Pairing, Skeleton};
 use crate::options::Key;
 use crate::scan::{is_number, is_word};
 

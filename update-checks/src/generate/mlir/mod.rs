@@ -1,0 +1,251 @@
+//! Checks for MLIR: a block above each function, with a variable for each value, block and alias.
+//!
+//! There is no script of LLVM's to agree with here, so the format is Alight's own.
+
+mod bindings;
+mod names;
+mod outline;
+mod patterns;
+mod placement;
+mod syntax;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::convert::Infallible;
+
+use self::names::{ANY_NAME, AliasNames, OldChecks, map_variables};
+use self::patterns::{Check, Function};
+use self::placement::Placement;
+use super::sharing::{Block, Listing, Sharing};
+use super::{Fidelity, Generated, Generator, Job, Run};
+use crate::comment::{ANYTHING, BANNER};
+use crate::options::{Key, ScriptOptions};
+use crate::problem::Problem;
+use crate::repair::Spelling;
+use crate::scan::is_number;
+use crate::source::Source;
+
+pub(super) struct Mlir;
+
+impl Generator for Mlir {
+    fn script(&self) -> &'static str {
+        "alight"
+    }
+
+    fn follows_script(&self) -> bool {
+        false
+    }
+
+    fn tool(&self) -> &'static str {
+        "mlir-opt"
+    }
+
+    /// Each project that is built on MLIR has its own `foo-opt` and `foo-translate`.
+    fn reads(&self, command: &[String]) -> bool {
+        let mut words = command.first().map_or("", String::as_str).rsplit('-');
+        let last = words.find(|word| !is_number(word));
+        matches!(last, Some("opt" | "translate")) && words.next().is_some()
+    }
+
+    fn recorded_options(&self) -> &'static [Key] {
+        &[Key::Tool]
+    }
+
+    fn understands(&self, run: &Run, _: &Source, _: &ScriptOptions) -> bool {
+        let chunks = syntax::chunks(&run.output);
+        let mut heads = chunks.iter().flatten().filter(|line| line.indent == 0 && line.opens > 0);
+        heads.any(|line| {
+            line.is_module()
+                || line.operation().contains('.') && outline::function_name(line).is_some()
+        })
+    }
+
+    /// Checks stand above their function, so only their label says whose they are.
+    fn defined_function<'a>(&self, _line: &'a str) -> Option<&'a str> {
+        None
+    }
+
+    fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
+        labelled_function(pattern)
+    }
+
+    fn reads_old_checks(&self, options: &ScriptOptions) -> bool {
+        !options.has(Key::ResetVariableNames)
+    }
+
+    fn generate(&self, job: &Job) -> Result<Generated, Problem> {
+        if job.options.has(Key::Function) || job.options.filters().next().is_some() {
+            return Err(Problem::new("--function and the --filter options do not apply to MLIR"));
+        }
+        let placement = Placement::new(job)?;
+        let outputs = read(job, &placement);
+        let order = merged_order(&outputs);
+        let mut writer = Writer::new(job, &outputs);
+        let mut outputs = outputs.into_iter();
+        let Ok(mut sharing) = Sharing::new(job.runs, Fidelity::Corrected, |_| {
+            Ok::<_, Infallible>(outputs.next().unwrap_or_default())
+        });
+        let mut added: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+        for (slot, key) in order {
+            let blocks =
+                if placement.is_disabled(slot) { Vec::new() } else { sharing.blocks(&key) };
+            added.entry(slot).or_default().extend(writer.comments(&key, &blocks));
+        }
+        let marker = placement.marker;
+        let mut draft = job.source.draft();
+        let tool = job.options.value(Key::Tool).map(|tool| format!(" UTC_ARGS: --tool {tool}"));
+        draft.line(format_args!("{marker} {BANNER}alight update{}", tool.unwrap_or_default()));
+        placement.write(&added, &mut draft);
+        let is_hand_written = |prefix: &&str| placement.keeps_checks_of(prefix);
+        let unused: Vec<_> =
+            sharing.unused().into_iter().filter(|prefix| !is_hand_written(prefix)).collect();
+        if !unused.is_empty() && !job.options.has(Key::NoUnusedPrefixes) {
+            draft.line(format_args!("{marker} {}", placement::UNUSED));
+            unused
+                .iter()
+                .for_each(|prefix| draft.line(format_args!("{marker} {prefix}: {ANYTHING}")));
+        }
+        let mut generated = sharing.finish(draft);
+        for found in &mut generated.disagreements {
+            found.function.truncate(found.function.find('\n').unwrap_or(found.function.len()));
+        }
+        Ok(generated)
+    }
+}
+
+fn labelled_function(pattern: &str) -> Option<&str> {
+    if pattern.starts_with(patterns::START) {
+        return Some(outline::MODULE);
+    }
+    // A label that was written by hand may start at the symbol.
+    let symbol = syntax::defined_symbol(pattern).map(|symbol| symbol.name);
+    symbol.or_else(|| super::ir::Ir.labelled_function(pattern))
+}
+
+/// A function of one RUN line's output, and its place in the test.
+struct Placed {
+    /// Its name, then a line that tells it from others of that name in other chunks or modules.
+    key: String,
+    slot: usize,
+    function: Function,
+}
+
+impl Listing for Placed {
+    fn name(&self) -> &str {
+        &self.key
+    }
+
+    fn is_blank(&self) -> bool {
+        false
+    }
+
+    fn equals(&self, other: &Self) -> bool {
+        self.function == other.function
+    }
+}
+
+/// The functions of each run.
+fn read(job: &Job, placement: &Placement) -> Vec<Vec<Placed>> {
+    let spelling = Spelling::new(&[job.folder], job.prefixes());
+    let mut aliases = AliasNames::new(job);
+    let read_run = |run: &Run| {
+        let chunks = syntax::chunks(&run.output);
+        let chunks: Vec<_> = chunks
+            .iter()
+            .map(|lines| patterns::functions(lines, &spelling, &mut aliases))
+            .collect();
+        let slots = placement.slots(&chunks);
+        let mut seen: HashMap<(String, usize), usize> = HashMap::new();
+        let place = |(function, slot): (Function, usize)| {
+            let count = seen.entry((function.name.clone(), slot)).or_default();
+            *count += 1;
+            Placed { key: format!("{}\n{slot} {count}", function.name), slot, function }
+        };
+        chunks.into_iter().flatten().zip(slots).map(place).collect()
+    };
+    job.runs.iter().map(read_run).collect()
+}
+
+/// The slot and key of every function, in an order that suits each run.
+fn merged_order(outputs: &[Vec<Placed>]) -> Vec<(usize, String)> {
+    let mut by_slot: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
+    for together in
+        outputs.iter().flat_map(|run| run.chunk_by(|left, right| left.slot == right.slot))
+    {
+        let keys = by_slot.entry(together[0].slot).or_default();
+        let mut next = 0;
+        for placed in together {
+            match keys[next..].iter().position(|key| *key == placed.key) {
+                Some(skipped) => next += skipped + 1,
+                None if keys[..next].contains(&placed.key.as_str()) => {}
+                None => {
+                    keys.insert(next, &placed.key);
+                    next += 1;
+                }
+            }
+        }
+    }
+    let owned = |(slot, keys): (usize, Vec<&str>)| -> Vec<_> {
+        keys.into_iter().map(|key| (slot, key.to_owned())).collect()
+    };
+    by_slot.into_iter().flat_map(owned).collect()
+}
+
+struct Writer<'a> {
+    job: &'a Job<'a>,
+    old_checks: OldChecks<'a>,
+    /// For each run, the keys of its functions.
+    keys: Vec<HashSet<String>>,
+    /// For each run, the `$` variables that its checks have captured so far.
+    captured: Vec<HashSet<String>>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(job: &'a Job, outputs: &[Vec<Placed>]) -> Self {
+        let keys = |run: &Vec<Placed>| run.iter().map(|placed| placed.key.clone()).collect();
+        Writer {
+            job,
+            old_checks: OldChecks::new(job),
+            keys: outputs.iter().map(keys).collect(),
+            captured: vec![HashSet::new(); outputs.len()],
+        }
+    }
+
+    fn runs_with(&self, prefix: &str) -> Vec<usize> {
+        let uses_prefix =
+            |run: &usize| self.job.runs[*run].prefixes.iter().any(|own| own == prefix);
+        (0..self.job.runs.len()).filter(uses_prefix).collect()
+    }
+
+    /// The comments for the function `key`.
+    fn comments(&mut self, key: &str, blocks: &[Block<Placed>]) -> Vec<String> {
+        let mut comments = Vec::new();
+        let mut unchecked: HashSet<usize> =
+            (0..self.keys.len()).filter(|&run| self.keys[run].contains(key)).collect();
+        for Block { prefix, listing, .. } in blocks {
+            let runs = self.runs_with(prefix);
+            unchecked.retain(|run| !runs.contains(run));
+            for Check { suffix, indent, pattern } in
+                self.old_checks.renamed(&listing.function, prefix, listing.slot)
+            {
+                let pattern = self.with_captures(&pattern, &runs);
+                let (head, width) =
+                    (format!("{prefix}{suffix}:"), prefix.len() + "-LABEL: ".len() + indent);
+                comments.push(format!("{head:width$}{pattern}"));
+            }
+        }
+        // The aliases of a chunk may have been among the lines that go unchecked.
+        unchecked.into_iter().for_each(|run| self.captured[run].clear());
+        comments
+    }
+
+    /// `pattern`, capturing each `$` variable that one of `runs` would not know.
+    fn with_captures(&mut self, pattern: &str, runs: &[usize]) -> String {
+        map_variables(pattern, |name, regex| {
+            let mut is_new = false;
+            for &run in runs.iter().filter(|_| name.starts_with('$')) {
+                is_new |= self.captured[run].insert(name.to_owned());
+            }
+            name.to_owned() + if is_new { ANY_NAME } else { regex }
+        })
+    }
+}

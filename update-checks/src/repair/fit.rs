@@ -82,6 +82,11 @@ pub(super) fn patterns(
                 .then(|| fit(false)),
         );
     }
+    // The capture of a result would otherwise come to name an argument or an operand.
+    let is_result = |parts: &[Element]| parts[0].defines.is_some() && parts[2].written == b"=";
+    if elements.get(..3).is_some_and(is_result) {
+        patterns.retain(|pattern| pattern.contains(&b'='));
+    }
     if elements.iter().all(|element| matches!(element.test, Test::Atom(_))) {
         patterns.push(literal(line).into_bytes());
     }
@@ -164,11 +169,23 @@ fn separates_words(atom: &str) -> bool {
     class(atom) == Class::Blanks || matches!(atom, "," | "(" | ")")
 }
 
+/// How many more brackets `atoms` open than they close.
+fn depth<'a>(atoms: impl Iterator<Item = &'a str>) -> isize {
+    let mut last = "";
+    let step = |atom| match (std::mem::replace(&mut last, atom), atom) {
+        (_, "(" | "[" | "<") => 1,
+        ("-", ">") => 0,
+        (_, ")" | "]" | ">") => -1,
+        _ => 0,
+    };
+    atoms.map(step).sum()
+}
+
 impl Fit<'_> {
     fn pattern(&self, literal: &dyn Fn(&str) -> String) -> Vec<u8> {
         let mut pattern = Vec::new();
         let mut new_text = String::new();
-        for (step, element, taken) in self.rounded(self.best_path()) {
+        for (step, element, taken) in self.closed(self.rounded(self.best_path())) {
             let text = self.atoms[taken].concat();
             let written = match (step, self.elements.get(element)) {
                 (Move::Keep, Some(element)) => element.written.clone(),
@@ -227,8 +244,26 @@ impl Fit<'_> {
         path
     }
 
+    /// Nor may it stop inside brackets that the old one closed, and so leave their rest unchecked.
+    fn closed(&self, mut path: Vec<Stride>) -> Vec<Stride> {
+        let is_text = |element: usize| matches!(self.elements[element].test, Test::Atom(_));
+        let spelt =
+            path.iter().filter(|(step, element, _)| *step != Move::Keep || is_text(*element));
+        let new = depth(spelt.flat_map(|stride| &self.atoms[stride.2.clone()]).copied());
+        let old = depth(self.elements.iter().filter_map(|element| match &element.test {
+            Test::Atom(atom) => Some(atom.as_str()),
+            _ => None,
+        }));
+        let end = path.last().map_or(0, |stride| stride.2.end);
+        let closes = |&to: &usize| new + depth(self.atoms[end..to].iter().copied()) <= old.max(0);
+        path.extend((end..=self.atoms.len()).find(closes).map(|to| (Move::Insert, 0, end..to)));
+        path
+    }
+
     fn table(&self) -> Vec<Vec<Cell>> {
         const INSERTION: f32 = 0.3;
+        // Most checks are written to the end of their line, so of two fits that one is the likelier.
+        const AT_END: f32 = 1.0;
         let (elements, atoms) = (self.elements.len(), self.atoms.len());
         let mut table = vec![vec![(0.0, Move::Stop, 0); atoms + 1]; elements + 1];
         for atom in (0..atoms).filter(|_| self.options.match_full_lines) {
@@ -241,6 +276,8 @@ impl Fit<'_> {
                     best = (table[element][atom + 1].0 - INSERTION, Move::Insert, 1);
                 }
                 for (reward, step, taken) in self.moves(&self.elements[element], atom) {
+                    let ends = step == Move::Keep && (element + 1, atom + taken) == (elements, atoms);
+                    let reward = if ends { reward + AT_END } else { reward };
                     let score = reward + table[element + 1][atom + taken].0;
                     if score > best.0
                         && self.splits_no_name(element, atom..atom + taken)

@@ -46,12 +46,7 @@ pub(crate) fn repair(
             return Err(Problem::at(check.line, message));
         }
     }
-    let removed = history.removed.iter();
-    findings.warnings.extend(
-        removed.map(|&line| {
-            Problem::at(line, "this check is removed: its line is gone from the output")
-        }),
-    );
+    findings.warnings.append(&mut history.losses);
     Ok(draft)
 }
 
@@ -61,7 +56,7 @@ struct History {
     edits: usize,
     /// Each insertion or deletion: its line in the text of the time, and the lines gained.
     shifts: Vec<(usize, isize)>,
-    removed: Vec<usize>,
+    losses: Vec<Problem>,
 }
 
 impl History {
@@ -113,9 +108,7 @@ fn repair_call(
         };
         let count_lines = |text: &[u8]| text.lines().count().cast_signed();
         history.shifts.push((site.directive.line(), count_lines(&edited) - count_lines(&text)));
-        history
-            .removed
-            .extend((new_file.directives().len() < file.directives().len()).then_some(line));
+        history.losses.extend(site.loss(&new_file).map(|loss| Problem::at(line, loss)));
         history.edits += 1;
         (text, file, report) = (edited, new_file, new_report);
     }
@@ -182,6 +175,18 @@ impl<'a> Site<'a> {
             false => file.directives().len() - failure.directive,
         };
         report.failures().first().map_or(0, written)
+    }
+
+    /// What the directive checked and, once the test is `edited`, no longer does.
+    fn loss(&self, edited: &CheckFile) -> Option<String> {
+        let Some(added) = edited.directives().len().checked_sub(self.file.directives().len())
+        else {
+            return Some("this check is removed: its line is gone from the output".to_owned());
+        };
+        let new = edited.directive(self.directive.index() + added);
+        let is_dropped = |name: &&str| !new.pieces().any(|piece| piece.uses.contains(name));
+        let dropped = self.directive.pieces().flat_map(|piece| piece.uses).find(is_dropped)?;
+        Some(format!("this check no longer uses the variable {dropped}"))
     }
 
     /// New texts to try, the best first.

@@ -15,15 +15,24 @@ use crate::verify::Check;
 /// The variables that a directive can use, and their values, the latest definition last.
 #[derive(Default)]
 pub(super) struct Variables {
-    all: Vec<(String, String)>,
+    all: Vec<Variable>,
     /// Where those of the directive's own `-LABEL` block start.
     nearby: usize,
 }
 
+struct Variable {
+    name: String,
+    value: String,
+    /// What stood before the value, where a capture is written as `%[[X:.*]]`.
+    sigil: Option<char>,
+}
+
 impl Variables {
     pub fn before(file: &CheckFile, directive: Directive, check: &Check) -> Self {
-        let owned = |name: &[u8], value: &[u8]| {
-            (name.to_str_lossy().into_owned(), value.to_str_lossy().into_owned())
+        let owned = |name: &[u8], value: &[u8]| Variable {
+            name: name.to_str_lossy().into_owned(),
+            value: value.to_str_lossy().into_owned(),
+            sigil: None,
         };
         let defines = check.options.defines.iter().filter_map(|define| define.split_once_str("="));
         let mut variables =
@@ -32,8 +41,10 @@ impl Variables {
         for (index, name, range) in
             file.captures(check.input()).into_iter().filter(|found| found.0 < directive.index())
         {
-            let capture = owned(name.as_bytes(), &check.input().text()[range]);
-            variables.all.push(capture);
+            let input = check.input().text();
+            let sigil = input[..range.start].last().filter(|byte| b"%^#!@".contains(byte));
+            let sigil = sigil.filter(|_| !range.is_empty()).map(|&byte| char::from(byte));
+            variables.all.push(Variable { sigil, ..owned(name.as_bytes(), &input[range]) });
             if index < label {
                 variables.nearby = variables.all.len();
             }
@@ -42,11 +53,11 @@ impl Variables {
     }
 
     pub fn value(&self, name: &str) -> Option<&str> {
-        self.all.iter().rfind(|variable| variable.0 == name).map(|variable| variable.1.as_str())
+        self.all.iter().rfind(|variable| variable.name == name).map(|variable| variable.value.as_str())
     }
 
     /// `text` with a use of a variable for each whole name that one holds. A number or a single
-    /// letter is too likely to be a coincidence.
+    /// letter with no sigil is too likely to be a coincidence.
     fn put_into(&self, text: &str) -> String {
         let mut result = String::new();
         let mut rest = text;
@@ -55,18 +66,22 @@ impl Variables {
                 .bytes()
                 .next_back()
                 .is_some_and(|last| is_name(last) || b"%@!".contains(&last));
-            let is_here = |value: &str| {
-                let after = rest
-                    .strip_prefix(value)
-                    .filter(|_| value.len() > 1 && value.parse::<f64>().is_err());
-                after.is_some_and(|after| !after.bytes().next().is_some_and(is_name))
+            let after = |Variable { name, value, sigil }: &Variable| {
+                let after = match sigil {
+                    Some(sigil) => rest.strip_prefix(*sigil)?.strip_prefix(value)?,
+                    None => rest
+                        .strip_prefix(value)
+                        .filter(|_| value.len() > 1 && value.parse::<f64>().is_err())?,
+                };
+                let is_whole = starts_name && !after.bytes().next().is_some_and(is_name);
+                (is_whole && self.value(name) == Some(value)).then_some(after)
             };
-            match self.all[self.nearby..].iter().rfind(|(name, value)| {
-                starts_name && is_here(value) && self.value(name) == Some(value)
-            }) {
-                Some((name, value)) => {
-                    result.extend(["[[", name, "]]"]);
-                    rest = &rest[value.len()..];
+            let mut latest = self.all[self.nearby..].iter().rev();
+            match latest.find_map(|variable| Some((variable, after(variable)?))) {
+                Some((variable, after)) => {
+                    result.extend(variable.sigil);
+                    result.extend(["[[", &variable.name, "]]"]);
+                    rest = after;
                 }
                 None => {
                     result.push(next);

@@ -289,3 +289,41 @@ fn a_conflict_in_generated_checks_is_resolved() {
     assert_ne!(text(&project, "t.mlir"), test);
     assert_eq!(updated(&project, "t.mlir", &[]), test);
 }
+
+#[test]
+fn a_label_passes_over_a_log_that_quotes_its_function() {
+    let output = "running on (func.func @f(%arg0: i32) {...})\ndone\n".to_owned();
+    let output = output + &module(&function("f", "foo.a"));
+    let project = suite(&format!("{RUN}func.func @f() {{\n}}\n"), &output);
+    assert!(updated(&project, "t.mlir", &[]).contains("-LABEL: {{^ *}}func.func @f("));
+}
+
+#[test]
+fn repair_keeps_captures_and_checks_a_changed_type_to_its_end() {
+    let capture = "// CHECK: %[[a:.*]] = foo.a\n// CHECK: %[[b:.*]] = foo.b\n";
+    for (old, line, new) in [
+        (
+            "%[[a]] : memref<8xf32>",
+            "%0 : tensor<8xf32> to memref<8xf32>",
+            "%[[a]] : tensor<8xf32> to memref<8xf32>",
+        ),
+        ("%[[a]] : i32", "%0 : !foo.box<i32> loc(#l)", "%[[a]] : !foo.box<i32>"),
+        ("[%[[a]], %[[b]]]", "[%1, %0]", "[%[[b]], %[[a]]]"),
+    ] {
+        let test = |check| format!("{RUN}{capture}// CHECK: foo.use {check}\n");
+        let project = suite(&test(old), &format!("%0 = foo.a\n%1 = foo.b\nfoo.use {line}\n"));
+        assert_eq!(updated(&project, "t.mlir", &[]), test(new));
+    }
+}
+
+#[test]
+fn repair_does_not_detach_a_capture_in_silence() {
+    let test = format!("{RUN}// CHECK: %[[a:.*]] = foo.a\n// CHECK: foo.use %[[a]]\n");
+    let project = suite(&test, "%0 = foo.a\nfoo.use %1\n");
+    let warning = "t.mlir:3: warning: this check no longer uses the variable a";
+    project.alight(&["update", "t.mlir"]).exits(0).prints(warning);
+
+    let test = format!("{RUN}// CHECK: %[[a:.*]] = ext vector<4xi8> to vector<4xi32>\n");
+    let project = suite(&test, "func @f(%arg0: vector<4xi8>) -> vector<4xi32> {\n");
+    refused(&project, "t.mlir", "does not match");
+}

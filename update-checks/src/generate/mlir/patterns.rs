@@ -15,6 +15,9 @@ use crate::scan::{is_name, is_word, span};
 /// Ties a `-SAME` to the end of the match before it, and a `-LABEL` to the margin.
 pub(super) const START: &str = "{{^}}";
 
+/// Ties a pattern to the start of a line.
+const INDENT: &str = "{{^ *}}";
+
 /// The checks of one function, and of what goes with it.
 #[derive(PartialEq)]
 pub(super) struct Function {
@@ -43,6 +46,7 @@ pub(super) fn functions(
         spelling,
         names: vec![String::new(); count],
         is_captured: vec![false; count],
+        after_label: 0,
         bindings: &bindings,
     };
     writer.name_aliases(aliases);
@@ -57,6 +61,8 @@ struct Writer<'a> {
     /// For each binding. Empty until it has one.
     names: Vec<String>,
     is_captured: Vec<bool>,
+    /// The line after that of the last label.
+    after_label: usize,
 }
 
 impl Writer<'_> {
@@ -128,7 +134,7 @@ impl Writer<'_> {
     fn label(&mut self, at: usize, checks: &mut Vec<Check>) {
         let line = &self.lines[at];
         let (code, symbol) = (line.code, defined_symbol(line.code).filter(|_| !line.is_module()));
-        let anchor = if symbol.is_some() { "" } else { START };
+        let is_function = symbol.is_some();
         let core = symbol
             .map_or(0..span(code, |byte| is_name(byte) || byte == b'"').0.len(), |symbol| {
                 symbol.range
@@ -139,6 +145,13 @@ impl Writer<'_> {
             // What follows the symbol tells `@f` from `@f2`.
             Some(variable) => code.floor_char_boundary(after_token(code, core.end).min(variable)),
             None => code.len(),
+        };
+        // A log or a diagnostic may quote the function before it is printed.
+        let mut earlier = self.lines[std::mem::replace(&mut self.after_label, at + 1)..at].iter();
+        let anchor = match is_function {
+            true if start == 0 && earlier.any(|line| line.code.contains(&code[..end])) => INDENT,
+            true => "",
+            false => START,
         };
         let parts =
             [("", "", 0..start), ("-LABEL", anchor, start..end), ("-SAME", START, end..code.len())];
@@ -199,7 +212,7 @@ fn after_token(code: &str, start: usize) -> usize {
 fn left_anchor(line: &Line) -> &'static str {
     let (word, rest) = span(line.code, is_word);
     let is_bare = !word.is_empty() && (rest.is_empty() || rest.starts_with(' '));
-    if is_bare && !line.is_module() { "{{^ *}}" } else { "" }
+    if is_bare && !line.is_module() { INDENT } else { "" }
 }
 
 /// Whether a longer line that starts with `code` is likely: `%1` and `%12`, `i1` and `i16`, or

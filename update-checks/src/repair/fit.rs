@@ -276,7 +276,8 @@ impl Fit<'_> {
                     best = (table[element][atom + 1].0 - INSERTION, Move::Insert, 1);
                 }
                 for (reward, step, taken) in self.moves(&self.elements[element], atom) {
-                    let ends = step == Move::Keep && (element + 1, atom + taken) == (elements, atoms);
+                    let ends =
+                        step == Move::Keep && (element + 1, atom + taken) == (elements, atoms);
                     let reward = if ends { reward + AT_END } else { reward };
                     let score = reward + table[element + 1][atom + taken].0;
                     if score > best.0

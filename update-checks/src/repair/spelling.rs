@@ -53,7 +53,10 @@ impl Variables {
     }
 
     pub fn value(&self, name: &str) -> Option<&str> {
-        self.all.iter().rfind(|variable| variable.name == name).map(|variable| variable.value.as_str())
+        self.all
+            .iter()
+            .rfind(|variable| variable.name == name)
+            .map(|variable| variable.value.as_str())
     }
 
     /// `text` with a use of a variable for each whole name that one holds. A number or a single
@@ -141,7 +144,7 @@ impl Spelling {
         self.defused(&text.replace(is_unprintable, "{{.+}}")).replace("{{{", "{{[{]}}{{")
     }
 
-    /// Hides the colon of anything that reads as a directive.
+    /// Disguises anything that reads as a directive.
     fn defused(&self, text: &str) -> String {
         let mut result = String::with_capacity(text.len());
         for part in text.split_inclusive(':') {
@@ -159,7 +162,12 @@ impl Spelling {
                 false => result.push_str(part),
             }
         }
-        result.replace("END.", "END{{[.]}}")
+        // The tool reads the test too, and may split it at a marker or look for expected diagnostics.
+        static FOR_TOOL: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(//)( -----)|(expected)(-(?:error|warning|remark|note))")
+                .expect("a valid regex")
+        });
+        FOR_TOOL.replace_all(&result, "{{$1$3}}$2$4").replace("END.", "END{{[.]}}")
     }
 }
 

@@ -327,3 +327,18 @@ fn repair_does_not_detach_a_capture_in_silence() {
     let project = suite(&test, "func @f(%arg0: vector<4xi8>) -> vector<4xi32> {\n");
     refused(&project, "t.mlir", "does not match");
 }
+
+#[test]
+fn no_check_reads_as_a_chunk_marker_or_an_expected_diagnostic() {
+    let project = suite(RUN, "one\n// -----\nexpected-error {two}\n");
+    let test = updated(&project, "t.mlir", &[]);
+    assert!(test.ends_with("{{//}} -----\n// CHECK-NEXT: {{expected}}-error {two}\n"), "{test}");
+}
+
+#[test]
+fn output_with_no_module_around_it_is_understood() {
+    let declaration = "func.func private @f()\n";
+    let project = suite(&format!("{RUN}{declaration}"), declaration);
+    let test = format!("{BANNER}{RUN}// CHECK-LABEL: {declaration}{declaration}");
+    assert_eq!(updated(&project, "t.mlir", &[]), test);
+}

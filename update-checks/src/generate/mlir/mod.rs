@@ -52,7 +52,7 @@ impl Generator for Mlir {
 
     fn understands(&self, run: &Run, _: &Source, _: &ScriptOptions) -> bool {
         let chunks = syntax::chunks(&run.output);
-        let mut heads = chunks.iter().flatten().filter(|line| line.indent == 0 && line.opens > 0);
+        let mut heads = chunks.iter().flatten().filter(|line| line.indent == 0);
         heads.any(|line| {
             line.is_module()
                 || line.operation().contains('.') && outline::function_name(line).is_some()

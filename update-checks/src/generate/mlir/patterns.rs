@@ -186,8 +186,7 @@ impl Writer<'_> {
         pattern
     }
 
-    /// Text that matches itself, in any checkout and after the test's lines have moved, and that
-    /// means nothing to a tool that reads the test.
+    /// Text that matches itself, in any checkout and after the test's lines have moved.
     fn literal(&self, text: &str) -> String {
         static POSITION: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"((?:\{\{\.\*\}\}[^\s":]*|<stdin>)"?):[0-9]+(?:( offset "):[0-9]+)?"#)
@@ -196,9 +195,7 @@ impl Writer<'_> {
         let any_line = |found: &Captures| -> String {
             found.iter().skip(1).flatten().flat_map(|part| [part.as_str(), ":{{[0-9]+}}"]).collect()
         };
-        let pattern = self.spelling.text(text);
-        let pattern = POSITION.replace_all(&pattern, any_line);
-        pattern.replace("expected-", "expected{{-}}").replace("// ---", "{{//}} ---")
+        POSITION.replace_all(&self.spelling.text(text), any_line).into_owned()
     }
 }
 

@@ -174,7 +174,7 @@ impl<'a> Placement<'a> {
         let is_kept = |at: usize| {
             let is_blank = self.text(at).is_empty();
             let is_kept =
-                !self.is_dropped[at] && !(is_blank && after_blank && self.is_dropped[at - 1]);
+                !(self.is_dropped[at] || is_blank && after_blank && self.is_dropped[at - 1]);
             after_blank = if is_kept { is_blank } else { after_blank };
             is_kept
         };

@@ -129,6 +129,5 @@ fn places_of_programs(runner: &Runner, config: &Config) -> Vec<PathBuf> {
         .map(PathBuf::from)
         .chain(values.map(PathBuf::from))
         .filter(|path| path.is_absolute() && path.is_file());
-    let search_path = config.environment.get("PATH").into_iter().flat_map(std::env::split_paths);
-    named.chain(search_path).collect()
+    named.chain(os::search_path(&config.environment)).collect()
 }

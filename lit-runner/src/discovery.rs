@@ -8,8 +8,8 @@ use walkdir::WalkDir;
 
 use crate::config::{Config, Loader};
 use crate::formats::Site;
+use crate::os::without_dots;
 use crate::python::protocol::{Request, Totals};
-use crate::shell::without_dots;
 use crate::test::Suite;
 use crate::{Error, Runner, Test};
 

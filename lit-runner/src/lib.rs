@@ -32,6 +32,7 @@ mod formats;
 mod groups;
 mod limits;
 pub mod lint;
+mod options;
 mod os;
 mod overrides;
 mod python;
@@ -47,18 +48,20 @@ mod style;
 mod test;
 mod text;
 mod times;
+mod updaters;
 mod variant;
 mod warm;
 
 pub use changes::Snapshot;
 pub use discovery::Discovery;
 pub use error::Error;
+pub use options::{DiagnosticLevel, Options};
 #[doc(hidden)]
 pub use os::replace_file;
 pub use overrides::Overrides;
 pub use python::Launcher;
 pub use result::{Metric, ResultCode, TestResult};
-pub use runner::{DiagnosticLevel, Options, Runner};
+pub use runner::Runner;
 pub use schedule::{EarlyStop, Event};
 pub use script::RunLine;
 pub use selection::{Filter, Order, Selected, Selection, Shard};
@@ -68,4 +71,9 @@ pub use warm::Warm;
 #[doc(hidden)]
 pub use {builtins::read_standard_input, builtins::run_utility, shell::journaled_check};
 #[doc(hidden)]
-pub use {script::compile_python_regex, text::counted};
+pub use {
+    script::KEYWORDS,
+    script::compile_python_regex,
+    shell::outline::file_name,
+    text::{BYTE_ORDER_MARK, counted, line_end},
+};

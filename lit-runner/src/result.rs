@@ -127,6 +127,8 @@ pub struct TestResult {
     pub metrics: Vec<Metric>,
     /// Named parts of the test with results of their own, from a Python format.
     pub micro_results: Vec<(String, TestResult)>,
+    /// What an updater says that it changed, under [`Options::update_tests`](crate::Options::update_tests).
+    pub update: Option<String>,
     /// The cases that a GoogleTest shard ran.
     pub(crate) cases: Option<Vec<(Test, TestResult)>>,
     /// For a failure, how to name the test in further commands.
@@ -156,6 +158,7 @@ impl TestResult {
             trace: None,
             metrics: Vec::new(),
             micro_results: Vec::new(),
+            update: None,
             cases: None,
             hints: None,
         }

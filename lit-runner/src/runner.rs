@@ -1,7 +1,7 @@
-//! The [`Runner`]: options, and what all the tests of a run share.
+//! The [`Runner`]: what all the tests of a run share.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -12,116 +12,11 @@ use crate::os::{Environment, Interrupt, Orphans, Watch};
 use crate::python::Host;
 use crate::shell::{Mode, Setting, Trace};
 use crate::shims::{self, Shims};
-use crate::warm::{Warm, WarmState};
-use crate::{Error, Launcher, Order, Overrides, RunLine, Test, limits};
+use crate::warm::WarmState;
+use crate::{Error, Options, RunLine, Test, limits};
 
 pub(crate) const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
-
-/// The least serious kind of message that is printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum DiagnosticLevel {
-    /// Errors only.
-    Error,
-    /// Warnings too.
-    Warning,
-    /// Everything.
-    Note,
-}
-
-/// How to run tests. Start from `Options::default()` and set fields.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    /// How many tests run at once.
-    pub workers: usize,
-    /// The run stops once this many tests have failed.
-    pub max_failures: Option<usize>,
-    /// The run stops after this long.
-    pub max_time: Option<Duration>,
-    /// Retries for a test whose configuration and ALLOW_RETRIES line say nothing of them.
-    pub max_retries: Option<usize>,
-    /// Parse the tests, and take those that would run to have passed.
-    pub no_execute: bool,
-    /// Run only the RUN lines on these lines of each test, and those that prepare for them.
-    pub run_lines: Vec<usize>,
-    /// Gives each RUN line an `LLVM_PROFILE_FILE` of its own.
-    pub per_test_coverage: bool,
-    /// Runs bash scripts and GoogleTest programs under Valgrind, with these extra arguments.
-    pub valgrind: Option<Vec<String>>,
-    /// Whether Valgrind also looks for leaks.
-    pub valgrind_leak_check: bool,
-    /// Tests that are expected to fail, or unsupported, in spite of what they say.
-    pub overrides: Overrides,
-    /// The order that tests are run in. Configurations may read it; [`Runner::run`] does not sort.
-    pub order: Order,
-    /// Which of the configurations' messages are printed.
-    pub diagnostics: DiagnosticLevel,
-    /// The name that those messages start with.
-    pub program_name: String,
-    /// Whether FileCheck, `not`, `count` and `split-file` run inside the runner.
-    pub builtins: bool,
-    /// Makes [`Runner::run`] also end the daemons that tests start. It takes over the process's orphans,
-    /// so it suits only a program that does nothing else meanwhile.
-    pub ends_daemons: bool,
-    /// Whether tools are loaded once and forked for each command.
-    pub warm: Warm,
-    /// Names of programs to start warm, besides LLVM's own.
-    pub warm_tools: Vec<String>,
-    /// The `alight` binary, which `lit.toml` tools and bash scripts may call. By default, whichever is on PATH.
-    pub alight: Option<PathBuf>,
-    /// Folders to search for programs first.
-    pub path: Vec<PathBuf>,
-    /// Each test's time limit, overriding the configuration's. Zero is no limit.
-    pub timeout: Option<Duration>,
-    /// `-D` parameters, as names and values.
-    pub parameters: Vec<(String, String)>,
-    /// What the names of Python configuration files start with.
-    pub config_prefix: String,
-    /// Whether to say which Python configurations are loaded.
-    pub debug: bool,
-    /// Whether a GoogleTest program's cases are split among several processes.
-    pub gtest_sharding: bool,
-    /// The script in whose process to evaluate Python configurations.
-    pub launcher: Option<Launcher>,
-    /// What suggested commands start with in place of `alight`. It supplies the suite's options itself.
-    #[doc(hidden)]
-    pub hint_command: Option<String>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            workers: std::thread::available_parallelism().map_or(1, usize::from),
-            max_failures: None,
-            max_time: None,
-            max_retries: None,
-            no_execute: false,
-            run_lines: Vec::new(),
-            per_test_coverage: false,
-            valgrind: None,
-            valgrind_leak_check: false,
-            overrides: Overrides::default(),
-            order: Order::default(),
-            diagnostics: DiagnosticLevel::Note,
-            program_name: "alight".to_owned(),
-            builtins: true,
-            ends_daemons: false,
-            warm: Warm::default(),
-            warm_tools: Vec::new(),
-            alight: None,
-            path: Vec::new(),
-            timeout: None,
-            parameters: Vec::new(),
-            config_prefix: "lit".to_owned(),
-            debug: false,
-            gtest_sharding: true,
-            launcher: None,
-            hint_command: None,
-        }
-    }
-}
 
 /// Finds and runs tests. Its methods may be called from many threads at once.
 pub struct Runner {

@@ -147,17 +147,21 @@ impl Runner {
             return TestResult::new(ResultCode::SKIPPED, "");
         }
         let (start, clock) = (SystemTime::now(), Instant::now());
-        let result = catch_unwind(AssertUnwindSafe(|| test.config.format.execute(test, self)))
-            .unwrap_or_else(|panic| {
-                let message = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                TestResult::new(
-                    ResultCode::UNRESOLVED,
-                    format!("internal error in Alight: {}", message.unwrap_or("a panic")),
-                )
-            });
+        let execute = || {
+            let mut result = test.config.format.execute(test, self);
+            self.apply_updaters(test, &mut result);
+            result
+        };
+        let result = catch_unwind(AssertUnwindSafe(execute)).unwrap_or_else(|panic| {
+            let message = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            TestResult::new(
+                ResultCode::UNRESOLVED,
+                format!("internal error in Alight: {}", message.unwrap_or("a panic")),
+            )
+        });
         let hints = result.code.is_failure().then(|| Hints::new(self, test));
         TestResult { start, elapsed: clock.elapsed(), hints, ..result }
     }

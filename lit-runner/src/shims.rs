@@ -10,7 +10,7 @@ use crate::Runner;
 use crate::builtins::STAND_INS;
 use crate::config::Config;
 use crate::os::{self, Environment};
-use crate::text::shell_quoted;
+use crate::text::{path_quoted, shell_quoted};
 
 /// Where the folders are, in the runner's scratch folder.
 pub(crate) const FOLDER: &str = "alight-tools";
@@ -52,7 +52,7 @@ fn fill(folder: &Path, runner: &Runner, tools: &Tools) -> io::Result<()> {
         let words: Vec<String> =
             runner.tool_words(tool).iter().map(|word| shell_quoted(word).into_owned()).collect();
         // Without this folder on PATH, `cc = ["cc", "-O2"]` does not find itself.
-        let leave_folder = format!("PATH=${{PATH#*{}:}}", shell_quoted(&folder.to_string_lossy()));
+        let leave_folder = format!("PATH=${{PATH#*{}:}}", path_quoted(folder));
         let prologue =
             if tools.contains_key(&words[0]) { format!("{leave_folder}\n") } else { String::new() };
         os::write_script(

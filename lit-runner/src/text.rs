@@ -1,6 +1,18 @@
-//! Quoting and wording shared by messages.
+//! Quoting, wording and the marks of a text file, for all of Alight's crates.
 
 use std::borrow::Cow;
+use std::path::Path;
+
+/// UTF-8's, which some editors start a file with.
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// The line end that `file` uses, going by its first line.
+pub fn line_end(file: &[u8]) -> &'static str {
+    match memchr::memchr(b'\n', file) {
+        Some(end) if file[..end].ends_with(b"\r") => "\r\n",
+        _ => "\n",
+    }
+}
 
 /// `word` as one word of a POSIX shell command.
 pub(crate) fn shell_quoted(word: &str) -> Cow<'_, str> {
@@ -9,6 +21,11 @@ pub(crate) fn shell_quoted(word: &str) -> Cow<'_, str> {
         return word.into();
     }
     format!("'{}'", word.replace('\'', r#"'"'"'"#)).into()
+}
+
+/// `path` as one word of a POSIX shell command.
+pub(crate) fn path_quoted(path: &Path) -> String {
+    shell_quoted(&path.to_string_lossy()).into_owned()
 }
 
 /// `1 test`, `2 tests`.

@@ -8,6 +8,8 @@ import subprocess
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from .suite_runs import llvm_setting
+
 # Saves the arguments, standard input and every file that an argument names, then runs FileCheck.
 RECORDER = """#!/bin/sh
 call=$(mktemp -d {calls}/XXXXXXXX)
@@ -59,7 +61,7 @@ def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def calls_from_arguments(args: argparse.Namespace, scratch: Path) -> list[Call]:
-    llvm_bin = Path(subprocess.check_output([args.llvm_config, "--bindir"], text=True).strip())
+    llvm_bin = Path(llvm_setting(args.llvm_config, "--bindir"))
     store = args.store or scratch / "recording"
     return recorded_calls(args.folders, store, llvm_bin, args.lit, args.every, args.jobs)
 
@@ -92,16 +94,13 @@ def _run_tests(
     recorder.write_text(RECORDER.format(**{k: shlex.quote(str(v)) for k, v in places.items()}))
     recorder.chmod(0o755)
 
-    def ask(flag: str) -> str:
-        return subprocess.check_output([llvm_bin / "llvm-config", flag], text=True).strip()
-
     (suite / "lit.cfg").write_text(
         CONFIGURATION.format(
             tests=str(root),
             output=str(store / "output"),
             path=os.pathsep.join([str(tools), str(llvm_bin), os.environ["PATH"]]),
-            targets=ask("--targets-built").split(),
-            triple=ask("--host-target"),
+            targets=llvm_setting(llvm_bin / "llvm-config", "--targets-built").split(),
+            triple=llvm_setting(llvm_bin / "llvm-config", "--host-target"),
         )
     )
     tests = sorted(t for f in folders for t in f.rglob("*.ll") if "Inputs" not in t.parts)

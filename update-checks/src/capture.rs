@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use alight_lit_runner::report::grouping::{self, Finding};
-use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test};
+use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test, file_name};
 
 use crate::problem::Problem;
 use crate::verify::Check;
@@ -59,12 +59,10 @@ fn failed_command(line: &LineTrace) -> Fault {
     let failed = line.commands.iter().find(|command| command.exit_code != 0);
     let message = match failed {
         Some(command) => {
-            let program = program_words(command)
-                .first()
-                .map_or("", |path| path.rsplit('/').next().unwrap_or(path));
+            let program = command.program_words().first().map_or("", |path| file_name(path));
             let how = match command.signal {
                 Some(signal) => format!("was ended by signal {signal}"),
-                None if is_negated(command) => "succeeded under `not`".to_owned(),
+                None if command.is_negated() => "succeeded under `not`".to_owned(),
                 None => format!("failed with exit status {}", command.exit_code),
             };
             // Under `2>&1` the tool's complaint went to FileCheck.
@@ -87,7 +85,9 @@ fn failed_command(line: &LineTrace) -> Fault {
     let checked = failed.filter(|_| line.run_line.command.contains("FileCheck"));
     Fault {
         problem: Problem::at(line.run_line.line, message),
-        checked_command: checked.map(|command| program_words(command).to_vec()).unwrap_or_default(),
+        checked_command: checked
+            .map(|command| command.program_words().to_vec())
+            .unwrap_or_default(),
     }
 }
 
@@ -102,7 +102,7 @@ fn read_call(
     let command = &line.commands[at];
     let Some(record) = &command.check else { return Ok(None) };
     let call = &record.call;
-    let must_fail = is_negated(command);
+    let must_fail = command.is_negated();
     let holds = (call.exit_code() != 0) == must_fail;
     let may_fail =
         line.run_line.command.split_once("FileCheck").is_some_and(|(_, rest)| rest.contains("||"));
@@ -129,9 +129,9 @@ fn read_call(
                 output: output.clone(),
                 is_direct: piped
                     .first()
-                    .is_some_and(|tool| tool.words.len() == program_words(tool).len())
+                    .is_some_and(|tool| tool.words.len() == tool.program_words().len())
                     && call.arguments().input_path().is_none(),
-                sources: sources.map(|source| program_words(source).to_vec()).collect(),
+                sources: sources.map(|source| source.program_words().to_vec()).collect(),
                 must_fail,
                 holds,
                 input: OnceCell::new(),
@@ -177,19 +177,4 @@ fn file_writers<'a>(
         .iter()
         .rev()
         .chain(writer.into_iter().flat_map(|line| line.commands.iter().rev()))
-}
-
-/// The command as the test names it, less `env` and `not`.
-fn program_words(command: &CommandTrace) -> &[String] {
-    let is_wrapper = |word: &String| {
-        matches!(word.rsplit('/').next(), Some("env" | "not" | "!" | "--crash"))
-            || word.contains('=') && !word.starts_with('-')
-    };
-    &command.words[command.words.iter().take_while(|word| is_wrapper(word)).count()..]
-}
-
-fn is_negated(command: &CommandTrace) -> bool {
-    let wrappers = &command.words[..command.words.len() - program_words(command).len()];
-    wrappers.iter().filter(|word| matches!(word.rsplit('/').next(), Some("not" | "!"))).count() % 2
-        == 1
 }

@@ -331,6 +331,11 @@ impl Planner<'_> {
             &|| self.runner.is_interrupted(),
             self.findings,
         )?;
+        if self.runner.is_unsupported(self.test) {
+            let doubt =
+                "the test is unsupported here, so this may not be the output that it is meant for";
+            self.findings.warnings.push(Problem::new(doubt));
+        }
         checks.iter().find_map(|check| check.refusal(&repaired)).map_or(Ok(repaired), Err)
     }
 }

@@ -5,9 +5,8 @@
 use std::borrow::Cow;
 use std::io::Write as _;
 
+pub(crate) use alight_lit_runner::{BYTE_ORDER_MARK as BOM, line_end};
 use bstr::ByteSlice;
-
-pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// One line, without its end or trailing blanks.
 pub(crate) struct Line<'a> {
@@ -43,14 +42,6 @@ impl<'a> Source<'a> {
     /// An empty text with this file's byte order mark and line ends.
     pub fn draft(&self) -> Draft {
         Draft { bytes: if self.bom { BOM.to_vec() } else { Vec::new() }, line_end: self.line_end }
-    }
-}
-
-/// The line end that `file` uses, going by its first line.
-pub(crate) fn line_end(file: &[u8]) -> &'static str {
-    match file.lines_with_terminator().next() {
-        Some(line) if line.ends_with(b"\r\n") => "\r\n",
-        _ => "\n",
     }
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use alight_lit_runner::file_name;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
@@ -254,9 +255,6 @@ fn without_names(text: &[u8]) -> Cow<'_, [u8]> {
 
 /// Whether `command` is `tool`, perhaps by a path, with a version suffix, or as `alight TOOL`.
 pub(crate) fn runs_tool(command: &[String], tool: &str) -> bool {
-    fn file_name(path: &str) -> &str {
-        path.rsplit('/').next().unwrap_or(path)
-    }
     let program = match command {
         [first, second, ..] if file_name(first) == "alight" => second,
         [first, ..] => file_name(first),

@@ -10,7 +10,7 @@ use clap::ColorChoice;
 use libtest_mimic::{Arguments, ColorSetting, Completion, Failed, Trial};
 use termcolor::Buffer;
 
-use crate::shared::{SIGNALLED, say, uses_colour};
+use crate::shared::{say, signal_status, uses_colour};
 
 pub fn run(runner: Runner, folder: &Path) -> Result<ExitCode, Box<dyn Error>> {
     let arguments = Arguments::from_args();
@@ -35,7 +35,7 @@ pub fn run(runner: Runner, folder: &Path) -> Result<ExitCode, Box<dyn Error>> {
     };
     let conclusion = libtest_mimic::run(&arguments, tests.into_iter().map(trial).collect());
     Ok(match runner.interrupting_signal() {
-        Some(signal) => ExitCode::from(SIGNALLED + signal),
+        Some(signal) => ExitCode::from(signal_status(signal)),
         None => conclusion.exit_code(),
     })
 }

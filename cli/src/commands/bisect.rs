@@ -80,9 +80,7 @@ fn start(arguments: &Arguments) -> io::Result<Runner> {
     let mut options = arguments.suite.options()?;
     options.diagnostics = DiagnosticLevel::Warning;
     options.timeout = arguments.timeout.map(Duration::from_secs);
-    let runner = Runner::new(options)?;
-    runner.interrupt_on_signals()?;
-    Ok(runner)
+    shared::start_runner(options)
 }
 
 fn bisect(runner: &Runner, arguments: &Arguments) -> io::Result<Bisection> {

@@ -9,6 +9,7 @@ use alight_lit_runner::Launcher;
 use clap::{CommandFactory, Parser};
 
 use super::{Command, run};
+use crate::shared::status_of_error;
 
 const ABOUT: &str = "Run a Python script that starts lit, such as a build's llvm-lit";
 
@@ -24,7 +25,8 @@ struct Arguments {
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    launch(&Arguments::parse_from(args).words).unwrap_or_else(|error| run::explain(&*error).into())
+    launch(&Arguments::parse_from(args).words)
+        .unwrap_or_else(|error| status_of_error(&*error).into())
 }
 
 fn launch(words: &[String]) -> Result<ExitCode, Box<dyn Error>> {

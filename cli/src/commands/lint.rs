@@ -15,6 +15,9 @@ use crate::shared::{self, SuiteArguments, say};
 
 const ABOUT: &str = "Find what tests say that nothing will ever check";
 
+/// Ends `--fix` even if one fix were to undo another.
+const MOST_ROUNDS_OF_FIXES: usize = 20;
+
 pub const COMMAND: Command =
     Command { name: "lint", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
 
@@ -60,7 +63,10 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
     };
     let (mut out, mut findings) = (shared::stdout(arguments.color), find());
     // A mended RUN line or directive can show up the next mistake.
-    while arguments.fix && findings.iter().any(Finding::is_fixable) {
+    for _ in 0..MOST_ROUNDS_OF_FIXES {
+        if !arguments.fix || !findings.iter().any(Finding::is_fixable) {
+            break;
+        }
         lint::fix(&findings).map_err(io::Error::other)?;
         for finding in findings.iter().filter(|finding| finding.is_fixable()) {
             write!(out, "fixed ")?;

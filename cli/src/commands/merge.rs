@@ -7,12 +7,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use alight_lit_runner::counted;
-use alight_lit_runner::report::{Format, Level, ReportFile, Results, Terminal, TerminalOptions};
+use alight_lit_runner::report::{Format, Level, Results, Terminal, TerminalOptions};
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
-use super::run::write_reports;
-use crate::shared::{CausesArgument, exit_status, say, uses_colour};
+use crate::shared::{CausesArgument, CommonReports, exit_status, say, uses_colour, write_reports};
 
 const ABOUT: &str = "Join the JSON reports of a run's shards into one verdict";
 
@@ -28,15 +27,8 @@ struct Arguments {
     /// The files that `alight run -o` wrote
     #[arg(required = true, value_name = "REPORT")]
     reports: Vec<PathBuf>,
-    /// Write the joined results as JSON
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Write them as JUnit-style XML
-    #[arg(long, value_name = "FILE")]
-    xunit_xml_output: Option<PathBuf>,
-    /// Write them as one web page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    common: CommonReports,
     /// Write each test's time, for `alight run --shard-times`
     #[arg(long, value_name = "FILE")]
     times_output: Option<PathBuf>,
@@ -56,14 +48,7 @@ fn main(args: Vec<OsString>) -> ExitCode {
 
 fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
     let results = Results::merge(&arguments.reports)?;
-    let asked = [
-        (Format::Json, &arguments.output),
-        (Format::Xunit, &arguments.xunit_xml_output),
-        (Format::Html, &arguments.html),
-        (Format::Times, &arguments.times_output),
-    ];
-    let files = asked.map(|(format, path)| Some(ReportFile::new(format, path.as_ref()?)));
-    write_reports(&Vec::from_iter(files.into_iter().flatten()), &results)?;
+    write_reports(&arguments.common.files(&[(Format::Times, &arguments.times_output)]), &results)?;
 
     let mut options = TerminalOptions::default();
     options.logs = if arguments.verbose { Level::Failed } else { Level::Off };

@@ -12,14 +12,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use alight_lit_runner::report::Causes;
-use alight_lit_runner::{Options, Runner, Test};
+use alight_lit_runner::{Runner, Test};
 use alight_update_checks::{Proposal, ScriptOptions, Settings};
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use self::review::Unit;
 use self::session::{Action, Session};
 use super::Command;
-use crate::shared::{CausesArgument, SuiteArguments, find_tests, say};
+use crate::shared::{CausesArgument, SuiteArguments, find_tests, say, start_runner};
 
 const ABOUT: &str = "Regenerate or repair the CHECK lines of tests";
 
@@ -104,7 +104,7 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     let mut options = arguments.suite.options()?;
     options.workers = arguments.workers.map_or(options.workers, usize::from);
     let workers = options.workers;
-    let runner = start(options)?;
+    let runner = start_runner(options)?;
     let tests = find_tests(&runner, &arguments.paths)?;
 
     let action = match arguments {
@@ -132,10 +132,4 @@ pub fn update_failed(runner: &Runner, mut tests: Vec<Test>, workers: usize) -> i
     Proposal::for_each(runner, &tests, &settings, workers, |proposal| session.take(proposal))?;
     session.finish();
     Ok(())
-}
-
-fn start(options: Options) -> io::Result<Runner> {
-    let runner = Runner::new(options)?;
-    runner.interrupt_on_signals()?;
-    Ok(runner)
 }

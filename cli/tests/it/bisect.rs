@@ -348,3 +348,23 @@ fn works_chunk_by_chunk() {
         format!("{}\n{third}", CHUNKS.lines().next().unwrap())
     );
 }
+
+#[test]
+fn under_bash_a_call_behind_another_program_is_recorded() {
+    let test = "\
+RUN: echo $((1)) | env A=1 FileCheck %s --check-prefix=A
+RUN: echo 1 > %t && echo %t | xargs -I {} FileCheck %s --input-file={} --check-prefix=B
+RUN: echo 1 | not FileCheck %s --check-prefix=A
+RUN: echo 2 | not FileCheck %s --check-prefix=A
+A: 2
+B: 3
+";
+    let project = Project::new(&[("lit.toml", "name = 's'\nshell = 'bash'"), ("a.test", test)]);
+    assert_eq!(
+        failures(&report(&project, &[]), &["run_line", "kind", "check_line"]),
+        json!([[1, "mismatch", 5], [2, "mismatch", 6], [4, "tool-error", null]])
+    );
+    project.alight(&["run", "."]).exits(1).prints("a.test:5: ").prints("alight update a.test");
+    let negated = project.alight(&["run", "--run-line=4", "."]);
+    negated.exits(1).prints("FileCheck succeeded, but `not` expects it to fail");
+}

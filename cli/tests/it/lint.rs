@@ -204,3 +204,8 @@ fn a_run_counts_findings_and_only_strict_fails_on_them() {
     project.write("a.test", RUN);
     assert!(!project.alight(&["run", "--strict", "."]).exits(0).stdout.contains("lint"));
 }
+
+#[test]
+fn a_count_too_large_for_filecheck_is_no_misspelling() {
+    assert_eq!(findings(&format!("{RUN}; CHECK-COUNT-99999999999: x\n")), [""; 0]);
+}

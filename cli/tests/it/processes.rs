@@ -159,6 +159,42 @@ fn a_closed_standard_output_ends_the_run_quietly_with_its_reports() {
 }
 
 #[test]
+fn a_reader_that_has_stalled_does_not_hold_up_the_reports_after_a_signal() {
+    let loud = "RUN: sh -c 'seq 100000; exit 1'";
+    let project = suite("internal", &[("a.test", loud), ("b.test", HANG)]);
+    let mut command = project.command(&["run", "-vj1", "-Doutput_limit=1000000", "-or.json", "."]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    let mut run = command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
+    let mut lines = BufReader::new(reader).lines();
+    assert!(lines.any(|line| line.unwrap().starts_with("FAIL: ")));
+    signal(&run, Signal::TERM);
+    wait_for("the run to end", || run.try_wait().unwrap().is_some());
+    assert_eq!(run.wait().unwrap().code(), Some(143));
+    assert_eq!(verdicts(&project, "r.json"), ["FAIL a.test", "SKIPPED b.test"]);
+}
+
+#[test]
+fn a_builtin_that_writes_to_a_stalled_named_pipe_times_out() {
+    let text =
+        "RUN: mkfifo %t && seq 100000 > %t.in\nRUN: sh -c 'sleep 600 < %t &'\nRUN: cat %t.in > %t";
+    let output = suite("internal", &[("a.test", text)]).alight(&["run", "--timeout=2", "."]);
+    output.exits(1).prints("TIMEOUT: s :: a.test");
+}
+
+#[test]
+fn each_attempt_keeps_its_own_long_output() {
+    let text =
+        "ALLOW_RETRIES: 1\nRUN: sh -c 'echo >> attempts; seq 100000; wc -l < attempts; exit 1'";
+    let project = suite("internal", &[("a.test", text)]);
+    project.alight(&["run", "."]).exits(1);
+    for (file, end) in
+        [("Output/a.test.2.stdout", "\n1\n"), ("Output/a.test.retry1.2.stdout", "\n2\n")]
+    {
+        assert!(fs::read_to_string(project.path(file)).unwrap().ends_with(end), "{file}");
+    }
+}
+
+#[test]
 fn a_full_standard_output_is_an_error() {
     let project = suite("internal", &[("a.test", "")]);
     let full = fs::File::options().write(true).open("/dev/full").unwrap();
@@ -231,10 +267,11 @@ fn a_path_stays_one_word_however_it_is_quoted() {
             "[*]?{a,b}",
             "100%s\\n",
             "#é~!",
+            "wide\u{3000}and\u{a0}fixed",
         ];
         let names = folders.map(|folder| format!("{folder}/a.test"));
         let project = suite(shell, &Vec::from_iter(names.iter().map(|name| (name.as_str(), text))));
-        project.alight(&["run", "-v", "."]).exits(0).prints("Passed: 8");
+        project.alight(&["run", "-v", "."]).exits(0).prints("Passed: 9");
     }
 }
 

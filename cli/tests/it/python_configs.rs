@@ -314,3 +314,22 @@ sys.exit('all done')";
     let output = project.alight(&["launch", "each.py", "bad.test", "b.test"]);
     assert!(!output.exits(1).stdout.contains("b.test") && !output.stderr.contains("all done"));
 }
+
+#[test]
+fn before_lit_20_every_substitution_is_a_regex_template() {
+    let project = suite(
+        r"config.substitutions.append((r'%twice\((\w+)\)', r'\1\1\t\\'))",
+        &[("t.test", "RUN: echo '%twice(ab)' > %S/out")],
+    );
+    for (release, text) in [("19", "abab\t\\\n"), ("20", "\\1\\1\\t\\\\\n")] {
+        Output::of(project.command(&["run", "."]).env("ALIGHT_LIT_VERSION", release)).exits(0);
+        assert_eq!(fs::read_to_string(project.path("out")).unwrap(), text);
+    }
+}
+
+#[test]
+fn the_summary_names_the_stand_in_under_real_bash() {
+    let test = "RUN: echo $((1 + 1)) | FileCheck %s\nCHECK: 2";
+    let project = suite("config.test_format = lit.formats.ShTest(True)", &[("t.test", test)]);
+    project.alight(&["run", "."]).exits(0).prints("Built-ins stood in for FileCheck");
+}

@@ -3,9 +3,9 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
-use crate::project::Project;
+use crate::processes::wait_for;
+use crate::project::{Output, Project};
 use crate::python_configs::suite;
 
 /// A suite whose format derives from `lit.formats.BASE`, and has `body` as its `execute`.
@@ -22,15 +22,6 @@ config.test_format = Format()"
     suite(&class, files)
 }
 
-#[track_caller]
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(60), "never: {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
-
 /// Starts a child that would outlive the test, and writes down its id.
 const START_CHILD: &str = "child = subprocess.Popen(['sleep', '600'], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 with open('pid.new', 'w') as file: file.write(str(child.pid))
@@ -39,7 +30,7 @@ os.rename('pid.new', 'pid')";
 #[track_caller]
 fn assert_child_ends(project: &Project) {
     let stat = format!("/proc/{}/stat", fs::read_to_string(project.path("pid")).unwrap());
-    eventually("the child ends", || {
+    wait_for("the child to end", || {
         !fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z"))
     });
 }
@@ -203,7 +194,7 @@ fn a_signal_ends_python_and_its_children() {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        eventually("the child starts", || project.path("pid").exists());
+        wait_for("the child to start", || project.path("pid").exists());
         Command::new("sh").args(["-c", &format!("kill {signal} {}", run.id())]).status().unwrap();
         assert!(!run.wait().unwrap().success());
         assert_child_ends(&project);
@@ -239,7 +230,7 @@ cases = [{'name': name, 'time': '0.5s', 'result': 'SKIPPED' if name == 'skips' e
 for case in cases:
     if case['name'] == 'fails':
         print('[ RUN      ] Group.fails', 'its own output', '[  FAILED  ] Group.fails', sep='\\n')
-        case['failures'] = [{'failure': 'one is not two'}]
+        case['failures'] = [{'failure': '/src/unit.cc:12\\none is not two'}]
 with open(os.environ['GTEST_OUTPUT'][5:], 'w') as report:
     json.dump({'testsuites': [{'name': 'Group', 'testsuite': cases}]}, report)
 sys.exit('fails' in names or 'leaks' in names)";
@@ -255,10 +246,22 @@ fn google_test(cases: &str) -> Project {
 fn google_test_shards_are_reported_as_their_cases() {
     let project = google_test("one two fails skips three");
     let output = project.alight(&["run", "-v", "."]);
-    output.exits(1).prints("--gtest_filter=Group.fails\n--\nits own output\n\none is not two");
+    output.exits(1).prints(
+        "--gtest_filter=Group.fails\n--\nits own output\n\n/src/unit.cc:12\none is not two",
+    );
     output.prints("Failed Tests (1):\n  suite :: bin/UnitTests.py/Group/fails");
     output.prints("Total Discovered Tests: 5").prints("Passed : 3").prints("Skipped: 1");
     assert_eq!(fs::read_dir(project.path("bin")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_failed_google_test_case_is_annotated_at_its_assertion() {
+    let project = google_test("one fails");
+    let mut command = project.command(&["run", "."]);
+    Output::of(command.env("GITHUB_ACTIONS", "true").env("GITHUB_WORKSPACE", "/src"))
+        .exits(1)
+        .prints("::error file=unit.cc,line=12,")
+        .prints("/Group/fails::one is not two\n");
 }
 
 #[test]
@@ -270,4 +273,13 @@ fn a_google_test_program_that_fails_outside_its_cases_fails_the_run() {
     ] {
         google_test(cases).alight(&["run", "-v", "."]).exits(1).prints(message);
     }
+}
+
+#[test]
+fn bisect_reads_a_subclass_with_its_own_shell_and_substitutions() {
+    let project = suite(
+        "class Format(lit.formats.ShTest): pass\nconfig.test_format = Format(True, [('%say', 'echo')])",
+        &[("t.test", "RUN: %say $((1 + 1)) | FileCheck %s\nCHECK: {{^}}2")],
+    );
+    project.alight(&["bisect", "t.test"]).exits(0).prints("not the suite's own Python format");
 }

@@ -134,3 +134,24 @@ fn bash_is_started_only_when_it_is_needed() {
     run("shell = 'bash'", "RUN: echo 'a b' | grep a > %t").prints("# executed command: grep a");
     run("shell = 'bash'", "RUN: echo $HOME | cat").prints("\n+ cat\n");
 }
+
+#[test]
+fn bash_needs_no_path_for_true_and_false() {
+    let settings = "shell = 'bash'\n[environment]\nPATH = ''";
+    run(settings, "RUN: false || true").exits(0);
+    run(settings, "RUN: true && false").exits(1).prints("exit status: 1\n");
+}
+
+#[test]
+fn bash_changes_only_the_filecheck_that_is_a_command() {
+    let lines = [
+        "echo FileCheck > %t && echo %t | xargs grep FileCheck",
+        "echo b | not grep FileCheck",
+        r"echo \| not FileCheck %s | grep -x '| not FileCheck /.*'",
+        "! env A=1 FileCheck %s < /dev/null",
+        "echo a | not not env -i FileCheck %s",
+    ];
+    for line in lines {
+        run("shell = 'bash'", format!("RUN: x=$HOME\nRUN: {line}\nCHECK: {{{{^}}}}a")).exits(0);
+    }
+}

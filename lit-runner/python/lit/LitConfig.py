@@ -45,6 +45,7 @@ class LitConfig:
         isWindows: bool = False,
         echo_all_commands: bool = False,
         inherited_variables: Iterable[str] = (),
+        valgrind_command: Iterable[str] = (),
     ) -> None:
         self.progname = progname
         self.path = [str(folder) for folder in path]
@@ -62,7 +63,7 @@ class LitConfig:
         self.useValgrind = useValgrind
         self.valgrindLeakCheck = valgrindLeakCheck
         self.valgrindUserArgs = list(valgrindArgs)
-        self.valgrindArgs = self._valgrind_command() if useValgrind else []
+        self.valgrindArgs = list(valgrind_command)
         # Whole seconds stay integers, which is what suites print and compare.
         whole = maxIndividualTestTime is not None and maxIndividualTestTime % 1 == 0
         self.forced_timeout = int(maxIndividualTestTime or 0) if whole else maxIndividualTestTime
@@ -82,11 +83,6 @@ class LitConfig:
 
     def _file_names(self, infix: str) -> list[str]:
         return [f"{self.config_prefix}.{infix}{suffix}" for suffix in self.suffixes]
-
-    def _valgrind_command(self) -> list[str]:
-        fixed = "-q --run-libc-freeres=no --tool=memcheck --trace-children=yes --error-exitcode=123"
-        leaks = "full" if self.valgrindLeakCheck else "no"
-        return ["valgrind", *fixed.split(), f"--leak-check={leaks}", *self.valgrindUserArgs]
 
     @property
     def maxIndividualTestTime(self) -> float:

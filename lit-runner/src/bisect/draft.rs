@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::functions::{self, names};
 use crate::explain::Chunks;
+use crate::text::{BYTE_ORDER_MARK, line_end};
 
 /// Comment lines that mean something to the runner or a tool.
 const MEANINGFUL: [&str; 4] = ["REQUIRES:", "UNSUPPORTED:", "expected-", "--- "];
@@ -36,7 +37,7 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(source: &'a [u8], run_line: usize, chunks: Option<&Chunks>) -> Self {
-        let source = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
+        let source = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
         let bytes: Vec<&[u8]> = source.split_inclusive(|byte| *byte == b'\n').collect();
         let valid = |line: &&'a [u8]| line.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         let lines: Vec<&str> = bytes.iter().map(valid).collect();
@@ -119,11 +120,7 @@ impl<'a> Draft<'a> {
             })
             .collect();
 
-        let line_end = if self.lines.first().is_some_and(|line| line.ends_with("\r\n")) {
-            "\r\n"
-        } else {
-            "\n"
-        };
+        let line_end = line_end(self.bytes.first().copied().unwrap_or_default());
         let mut text = format!("{}RUN: {command}{line_end}", self.lead).into_bytes();
         for (index, (line, bytes)) in self.lines.iter().zip(&self.bytes).enumerate() {
             let is_unused = line.starts_with("declare ")

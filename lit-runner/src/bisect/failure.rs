@@ -9,7 +9,7 @@ use super::functions::{named_by, names};
 use super::meaning::Meaning;
 use super::passes::Divergence;
 use super::prefixes::Subsets;
-use super::reading::{Fault, Reading};
+use super::reading::{Fault, Reading, line_start};
 use crate::explain::{Chunks, Ending, ToolFailure};
 use crate::style::short_path;
 
@@ -135,7 +135,7 @@ fn symptom(mismatch: &Mismatch) -> Option<Vec<Vec<u8>>> {
 fn function_of(reading: &Reading, fault: &Fault, label: Option<&str>) -> Option<String> {
     let input = reading.call.input()?.text();
     let line_at = |at: usize| {
-        let start = memchr::memrchr(b'\n', &input[..at]).map_or(0, |found| found + 1);
+        let start = line_start(input, at);
         lossy(input[start..].split(|byte| *byte == b'\n').next().unwrap_or_default())
     };
     let matched =

@@ -170,6 +170,11 @@ impl Bisector<'_> {
             self.blame_passes(group);
         }
         let mut notes: Vec<String> = trace.stop_cause().map(str::to_owned).into_iter().collect();
+        if !self.test.config.format.is_shell_test() {
+            notes.push(
+                "only the RUN lines were run, and not the suite's own Python format".to_owned(),
+            );
+        }
         if self.test.expects_failure() {
             notes.push("the test has an XFAIL line, so it is expected to fail".to_owned());
         }

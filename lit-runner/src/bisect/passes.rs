@@ -11,9 +11,9 @@ use serde::Serialize;
 use super::functions::comparable;
 use super::minimize::minimize;
 use super::pipeline::Pipeline;
-use crate::explain::{Cause, Ending};
+use crate::explain::{Culprit, Ending};
 use crate::shell::outline::{self, Stage, file_name};
-use crate::text::shell_quoted;
+use crate::text::{path_quoted, shell_quoted};
 use crate::{Mode, RunLine, Runner, Test};
 
 const OPTIONS: [&str; 3] = ["passes", "p", "pass-pipeline"];
@@ -168,17 +168,14 @@ impl<'a> Probe<'a> {
 
     fn run(&self, program: Option<&str>, passes: &str, options: &str) -> Output {
         let file = self.test.output_path(".bisect");
-        let command = self.command(program, passes)
-            + options
-            + " > "
-            + &shell_quoted(&file.to_string_lossy());
+        let command = self.command(program, passes) + options + " > " + &path_quoted(&file);
         let lines = [&self.preparation[..], &[RunLine { command, ..self.line.clone() }]].concat();
         let trace = self.runner.execute(self.test, &lines, Mode::KeepGoing);
         let output = fs::read(&file).and_then(|bytes| fs::remove_file(&file).map(|()| bytes));
         let last = trace.lines.get(lines.len() - 1).ok_or(None)?;
         match (last.exit_code, output) {
             (0, Ok(bytes)) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-            _ => Err(Cause::of(self.test, last).tool.map(|tool| tool.ending)),
+            _ => Err(Culprit::of(self.test, last).tool.map(|tool| tool.ending)),
         }
     }
 

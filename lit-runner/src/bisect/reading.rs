@@ -19,6 +19,11 @@ pub(super) struct Fault {
     pub range: Range<usize>,
 }
 
+/// Where the line that holds the offset `at` starts.
+pub(super) fn line_start(text: &[u8], at: usize) -> usize {
+    memchr::memrchr(b'\n', &text[..at]).map_or(0, |found| found + 1)
+}
+
 pub(super) struct Reading<'a> {
     pub call: &'a Call,
     pub file: &'a CheckFile,

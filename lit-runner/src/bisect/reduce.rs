@@ -12,7 +12,7 @@ use super::draft::{Checks, Draft, Unit};
 use super::failure::{Failure, Sort};
 use super::functions::{names, without_serial_numbers};
 use super::minimize::minimize;
-use super::reading::{Fault, Reading};
+use super::reading::{Fault, Reading, line_start};
 use super::row::Examined;
 use crate::explain::{Ending, ToolFailure};
 use crate::shell::outline::{self, Stage};
@@ -49,8 +49,7 @@ impl Signature {
     fn of_fault(reading: &Reading, fault: &Fault) -> Self {
         let directive = reading.file.directive(fault.directive);
         let input = reading.call.input().map_or(&[][..], |input| input.text());
-        let start =
-            memchr::memrchr(b'\n', &input[..fault.range.start]).map_or(0, |found| found + 1);
+        let start = line_start(input, fault.range.start);
         let is_placed =
             directive.kind() != Kind::Label && reading.previous_end(fault.directive).is_some();
         let lines = input[start..fault.range.end].split_inclusive(|byte| *byte == b'\n');
@@ -186,8 +185,7 @@ fn plans(bisector: &Bisector, failure: &Failure, fault: Option<(&Reading, &Fault
         let mut checks = Checks::new();
         for directive in reading.file.directives().filter(|directive| !directive.is_implicit()) {
             let span = Reading::span(directive);
-            let start =
-                memchr::memrchr(b'\n', &bisector.source[..span.start]).map_or(0, |found| found + 1);
+            let start = line_start(bisector.source, span.start);
             checks.insert(directive.line(), (span.start - start..span.end - start, false));
         }
         kept.iter().for_each(|directive| {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::{self, Failure, Sort};
 use super::reading::Reading;
-use crate::explain::{Cause, Chunks, Ending, ToolFailure};
+use crate::explain::{Chunks, Culprit, Ending, ToolFailure};
 use crate::shell::outline::{self, Stage};
 use crate::{LineTrace, RunLine, Test, Trace};
 
@@ -76,7 +76,7 @@ impl<'a> Examined<'a> {
         let Some(trace) = trace else { return examined };
         examined.chunks = Chunks::of(&trace.commands, source);
         if trace.exit_code != 0 {
-            examined.tool = Cause::of(test, trace).tool;
+            examined.tool = Culprit::of(test, trace).tool;
         }
         // Only a tool that takes chunks apart has output worth checking after an error.
         let is_spoilt = examined.tool.as_ref().is_some_and(|tool| {
@@ -131,7 +131,7 @@ impl<'a> Examined<'a> {
             }
         }
         if failures.is_empty() {
-            failures.push(match Cause::of(test, trace).call {
+            failures.push(match Culprit::of(test, trace).call {
                 Some(call) => failure::of_bad_call(run_line, call),
                 None => Failure {
                     kind: Sort::ToolError,

@@ -14,6 +14,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 pub(crate) use echo::portable_echo;
+pub(crate) use split_file::with_part_replaced;
 pub use standalone::{read_standard_input, run_utility};
 
 use crate::os::{self, Environment, OpenMode, Watch};

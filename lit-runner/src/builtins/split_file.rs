@@ -7,6 +7,8 @@ use std::path::Path;
 
 use super::options::Arguments;
 use super::{Invocation, describe};
+use crate::os;
+use crate::text::line_end;
 
 pub(super) struct Request {
     input: String,
@@ -66,12 +68,7 @@ fn split(call: &mut Invocation, request: &Request) -> Result<i32, String> {
     if !faults.is_empty() {
         return Ok(1);
     }
-    let line_end =
-        if text.split(|byte| *byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r")) {
-            "\r\n"
-        } else {
-            "\n"
-        };
+    let line_end = line_end(&text);
     for part in parts {
         let padding =
             line_end.repeat(if request.keeps_line_numbers { part.separator_line } else { 0 });
@@ -85,6 +82,30 @@ fn split(call: &mut Invocation, request: &Request) -> Result<i32, String> {
 fn write(path: &Path, content: &[u8]) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     fs::write(path, content)
+}
+
+/// If the call `args` in `cwd` cut the file `written` out of `source`, the text that `source` must
+/// have for that file to hold `content`. Both paths are real ones.
+pub(crate) fn with_part_replaced(
+    args: &[String],
+    cwd: &Path,
+    source: &Path,
+    written: &Path,
+    content: &[u8],
+) -> Option<Vec<u8>> {
+    let request = Request::parse(args).ok().filter(|request| !request.keeps_line_numbers)?;
+    let text =
+        (os::real_path(&cwd.join(&request.input)) == source).then(|| fs::read(source).ok())??;
+    let (folder, old) = (cwd.join(&request.folder), parts(&text).0);
+    let index = old.iter().position(|part| os::real_path(&folder.join(part.name)) == written)?;
+    let lines = Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n'));
+    let (before, rest) = lines.split_at(old[index].separator_line);
+    let new = [before, &[content], &rest[old[index].lines.len()..]].concat().concat();
+    // Content with a separator in it, or with no final newline, would change other parts.
+    let (again, faults) = parts(&new);
+    let is_sound =
+        faults.is_empty() && again.len() == old.len() && again[index].lines.concat() == content;
+    is_sound.then_some(new)
 }
 
 /// The parts of `text`, and the line and fault of each bad separator.

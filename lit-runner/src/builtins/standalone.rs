@@ -47,7 +47,7 @@ pub fn read_standard_input() -> io::Result<Vec<u8>> {
     let outcome = os::read_file(&input, &watch);
     if let Err(Stop::Fault(cause)) = watch.check() {
         writeln!(io::stderr(), "error: {cause}")?;
-        signal_hook::low_level::raise(libc::SIGKILL)?;
+        os::kill_self()?;
     }
     outcome
 }

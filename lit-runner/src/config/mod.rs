@@ -15,7 +15,7 @@ pub(crate) use loader::Loader;
 
 use crate::Options;
 use crate::formats::{Format, ShellTest};
-use crate::os::Environment;
+use crate::os::{self, Environment};
 use crate::script::{Features, Substitution};
 use crate::shell::Dialect;
 
@@ -106,10 +106,9 @@ impl Config {
     /// Whether the configuration is where the absolute path `program` came from.
     pub fn names_program(&self, program: &str) -> bool {
         let path = Path::new(program);
-        let mut search_path =
-            self.environment.get("PATH").into_iter().flat_map(std::env::split_paths);
         path.is_absolute()
-            && (search_path.any(|folder| Some(folder.as_path()) == path.parent())
+            && (os::search_path(&self.environment)
+                .any(|folder| Some(folder.as_path()) == path.parent())
                 || self
                     .substitutions
                     .iter()

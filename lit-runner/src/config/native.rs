@@ -12,7 +12,7 @@ use toml::Spanned;
 
 use super::Config;
 use crate::script::{Substitution, hide_special_characters};
-use crate::shell::{Dialect, without_dots};
+use crate::shell::Dialect;
 use crate::test::Suite;
 use crate::{Error, Options, os};
 
@@ -238,7 +238,7 @@ impl NativeFile {
     }
 
     fn path(&self, written: &Path) -> PathBuf {
-        without_dots(&self.folder.join(self.with_here(&written.to_string_lossy())))
+        os::without_dots(&self.folder.join(self.with_here(&written.to_string_lossy())))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Config;
-use crate::formats::{NoFormat, PythonFormat, ShellTest};
+use crate::formats::{Format, NoFormat, PythonFormat, ShellTest};
 use crate::python::protocol::{ConfigData, FormatData, Request, SuiteData};
 use crate::shell::Dialect;
 use crate::test::Suite;
@@ -59,16 +59,16 @@ pub(super) fn load_local(
 }
 
 fn settings(data: ConfigData, suite: usize, parent: &Config) -> Arc<Config> {
-    let (format, external, preamble): (Arc<dyn crate::formats::Format>, _, _) = match data.format {
-        FormatData::ShTest { external, preamble } => (Arc::new(ShellTest), external, preamble),
-        FormatData::Python => (Arc::new(PythonFormat), false, Vec::new()),
-        FormatData::None => (Arc::new(NoFormat), false, Vec::new()),
+    let format: Arc<dyn Format> = match data.format {
+        FormatData::ShTest => Arc::new(ShellTest),
+        FormatData::Python => Arc::new(PythonFormat),
+        FormatData::None => Arc::new(NoFormat),
     };
     Arc::new(Config {
         python: Some(PythonIds { suite, config: data.id }),
         format,
-        preamble,
-        shell: if external { Dialect::Bash } else { Dialect::Lit },
+        preamble: data.preamble,
+        shell: if data.external { Dialect::Bash } else { Dialect::Lit },
         suffixes: data.suffixes,
         excludes: data.excludes,
         standalone_tests: data.standalone_tests,

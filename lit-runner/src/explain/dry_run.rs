@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::text::shell_quoted;
+use crate::text::path_quoted;
 use crate::{Error, RunLine, Runner, Test, formats};
 
 impl Runner {
@@ -17,7 +17,7 @@ impl Runner {
             writeln!(out, "# {}", test.full_name())?;
             let remark = match self.commands(test) {
                 Ok(Ok(lines)) => {
-                    writeln!(out, "# in {}", shell_quoted(&test.exec_folder().to_string_lossy()))?;
+                    writeln!(out, "# in {}", path_quoted(&test.exec_folder()))?;
                     lines.iter().try_for_each(|line| {
                         writeln!(out, "# {}\n{}", line.label(), line.command)
                     })?;

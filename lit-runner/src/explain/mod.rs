@@ -1,7 +1,7 @@
 //! Says why a test failed, in a few lines made from the record of its run.
 
-mod cause;
 mod chunks;
+mod culprit;
 mod dry_run;
 mod hints;
 
@@ -9,8 +9,8 @@ use std::io;
 
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::Mismatch;
-pub(crate) use cause::{Cause, Ending, ToolFailure};
 pub(crate) use chunks::Chunks;
+pub(crate) use culprit::{Culprit, Ending, ToolFailure};
 pub(crate) use hints::Hints;
 use termcolor::WriteColor;
 
@@ -90,15 +90,15 @@ impl Explainer<'_> {
             self.log(cause)?;
         }
         let Some(line) = failed else { return Ok(()) };
-        let cause = Cause::of(self.test, line);
-        match (&cause.tool, cause.call) {
+        let culprit = Culprit::of(self.test, line);
+        match (&culprit.tool, culprit.call) {
             (Some(tool), call) => self.tool_failure(tool, line, call)?,
             (None, Some(call)) => self.mismatches(call, |_| true)?,
             (None, None) => {}
         }
         self.hint("rerun:", "run", &[("run-line", &line.run_line.line.to_string())])?;
         self.hint("bisect:", "bisect", &[])?;
-        if cause.tool.is_none() && cause.call.is_some_and(|call| call.report().is_some()) {
+        if culprit.tool.is_none() && culprit.call.is_some_and(|call| call.report().is_some()) {
             self.hint("update:", "update", &[])?;
         }
         Ok(())

@@ -3,7 +3,7 @@
 use super::Format;
 use crate::os::Stop;
 use crate::script::Directives;
-use crate::shell::{Mode, Trace, transcript};
+use crate::shell::{Mode, Setting, Trace, transcript};
 use crate::text::shell_quoted;
 use crate::{Error, Overrides, ResultCode, RunLine, Runner, Test, TestResult};
 
@@ -106,7 +106,9 @@ pub(crate) fn judge_lines(
     let lines = covered.as_deref().unwrap_or(lines);
     let mut earlier_attempts = Vec::new();
     loop {
-        let trace = runner.execute(test, lines, Mode::Test);
+        let mut setting = Setting::new(runner, test, Mode::Test);
+        setting.retry = earlier_attempts.len();
+        let trace = runner.execute_warm(setting, lines);
         let (code, output) = (verdict(&trace), transcript::render(&trace, runner.timeout(test)));
         if code == ResultCode::FAIL && earlier_attempts.len() < retries {
             earlier_attempts.push(output);

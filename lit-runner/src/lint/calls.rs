@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::heads::is_word_byte;
+use crate::os::without_dots;
 use crate::shell::outline::{self, Stage};
-use crate::shell::without_dots;
 use crate::{RunLine, Test};
 
 const INTERPRETERS: [&str; 4] = ["sh", "bash", "perl", "ruby"];

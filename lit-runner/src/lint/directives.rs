@@ -11,7 +11,11 @@ pub(super) const SUFFIXES: [&str; 6] = ["NEXT", "LABEL", "SAME", "NOT", "DAG", "
 pub(super) fn split(word: &str) -> (&str, &str) {
     let prefix = match word.rsplit_once('-') {
         Some((prefix, last)) if SUFFIXES.contains(&last) => Some(prefix),
-        Some((rest, last)) if last.parse::<u32>().is_ok() => rest.strip_suffix("-COUNT"),
+        Some((rest, last))
+            if !last.is_empty() && last.bytes().all(|byte| byte.is_ascii_digit()) =>
+        {
+            rest.strip_suffix("-COUNT")
+        }
         _ => None,
     };
     word.split_at(prefix.map_or(word.len(), str::len))

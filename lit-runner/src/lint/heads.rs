@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr3_iter};
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+use crate::text::BYTE_ORDER_MARK;
 
 /// The first word of a line or of a comment.
 #[derive(Clone, Copy)]

@@ -4,10 +4,7 @@ use super::directives::{blank_before_colon, missing_colon};
 use super::heads::Head;
 use super::spelling::{Slip, is_prose, nearest};
 use super::{Remark, Rule, features};
-use crate::script::Features;
-
-pub(super) const KEYWORDS: [&str; 7] =
-    ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
+use crate::script::{Features, KEYWORDS};
 
 /// Whether the runner sees a keyword here. It does so even at the end of a longer word.
 pub(super) fn is_keyword(head: &Head) -> bool {

@@ -1,14 +1,13 @@
-//! Finding programs, and opening files that may be pipes or devices without hanging on them.
+//! Opening, reading and writing files that may be pipes or devices, without hanging on them.
 
-use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::path::Path;
 use std::time::Duration;
 
-use super::{Environment, PATH_LIST_SEPARATOR, Readiness, Watch, set_nonblocking};
+use super::{Readiness, Stop, Watch, set_nonblocking};
 use crate::limits;
 
 const FIFO_RETRY: Duration = Duration::from_millis(5);
@@ -74,48 +73,19 @@ pub(crate) fn read_file(mut file: &File, watch: &Watch) -> io::Result<Vec<u8>> {
     }
 }
 
-/// The file that the command word `name` runs.
-pub(crate) fn find_program(
-    name: &str,
-    folders: impl Iterator<Item = PathBuf>,
-    cwd: &Path,
-) -> Option<PathBuf> {
-    if name.contains('/') {
-        return Some(cwd.join(name)).filter(|path| path.is_file());
+/// Writes all of `bytes` to a file that no other process shares, waiting while a pipe has no room.
+pub(crate) fn write_file(mut file: &File, mut bytes: &[u8], watch: &Watch) -> Result<(), Stop> {
+    set_nonblocking(file, true)?;
+    while !bytes.is_empty() {
+        match file.write(bytes) {
+            Ok(count) => bytes = &bytes[count..],
+            Err(error)
+                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+            {
+                watch.wait(&[(file.as_fd(), Readiness::Writable)], None)?;
+            }
+            Err(error) => return Err(error.into()),
+        }
     }
-    folders.map(|folder| cwd.join(folder).join(name)).find(|path| is_program(path))
-}
-
-pub(crate) fn is_program(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
-
-/// Puts folders before and after those in the environment's PATH.
-pub(crate) fn extend_search_path(
-    environment: &mut Environment,
-    before: &[PathBuf],
-    after: &[PathBuf],
-) {
-    let current = environment.remove("PATH").map(PathBuf::from);
-    let folders: Vec<&OsStr> =
-        before.iter().chain(&current).chain(after).map(|folder| folder.as_os_str()).collect();
-    environment.insert("PATH".to_owned(), folders.join(PATH_LIST_SEPARATOR.as_ref()));
-}
-
-/// `path` with the symbolic links resolved in as much of it as exists.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real_path(parent).join(name),
-        _ => path.to_owned(),
-    })
-}
-
-pub(crate) fn link_program(program: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(program, link)
-}
-
-/// Writes an executable `sh` script.
-pub(crate) fn write_script(path: &Path, body: &str) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?;
-    write!(file, "#!/bin/sh\n{body}\n")
+    Ok(())
 }

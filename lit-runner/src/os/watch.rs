@@ -75,6 +75,7 @@ impl Interrupt {
                     signal as usize,
                 )?,
                 signal_hook::flag::register(signal, Arc::clone(&self.raised))?,
+                signal_hook::flag::register(signal, Arc::clone(&super::console::IS_SIGNALLED))?,
                 signal_hook::low_level::pipe::register(signal, self.writer.try_clone()?)?,
             ]);
         }

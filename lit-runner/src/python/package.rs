@@ -1,11 +1,10 @@
 //! The embedded `lit` package, written out where Python can import it and keep its bytecode.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 
 macro_rules! embedded {
     ($($name:literal),* $(,)?) => {
@@ -30,6 +29,7 @@ const FILES: &[(&str, &str)] = embedded![
     "lit/_alight/missing.py",
     "lit/_alight/release.py",
     "lit/_alight/shell.py",
+    "lit/_alight/updaters.py",
     "lit/_alight/worker.py",
     "lit/formats/__init__.py",
     "lit/formats/base.py",
@@ -81,11 +81,7 @@ fn write_files(folder: &Path) -> io::Result<()> {
     for (name, text) in FILES {
         let path = folder.join(name);
         if !fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes()) {
-            let parent = path.parent().unwrap_or(folder);
-            fs::create_dir_all(parent)?;
-            let mut file = NamedTempFile::new_in(parent)?;
-            file.write_all(text.as_bytes())?;
-            file.persist(path)?;
+            crate::os::replace_file(&path, |out| out.write_all(text.as_bytes()))?;
         }
     }
     Ok(())

@@ -46,6 +46,14 @@ pub(crate) enum Request<'a> {
         path: Vec<&'a Path>,
     },
     Totals {},
+    /// Offers each of a test's failed commands to `lit_config.test_updaters`.
+    Update {
+        suite: usize,
+        config: usize,
+        path: Vec<&'a Path>,
+        commands: Vec<(String, &'a str)>,
+        failures: Vec<FailedCommand<'a>>,
+    },
     Fork {
         test: usize,
         overrides: TestOverrides,
@@ -87,6 +95,8 @@ pub(crate) struct Settings<'a> {
     valgrind_leak_check: bool,
     #[serde(rename = "valgrindArgs")]
     valgrind_arguments: &'a [String],
+    valgrind_command: Vec<String>,
+    update_tests: bool,
     per_test_coverage: bool,
     gtest_sharding: bool,
     #[serde(rename = "maxIndividualTestTime")]
@@ -113,6 +123,8 @@ impl<'a> Settings<'a> {
             use_valgrind: options.valgrind.is_some(),
             valgrind_leak_check: options.valgrind_leak_check,
             valgrind_arguments: options.valgrind.as_deref().unwrap_or_default(),
+            valgrind_command: options.valgrind_command(),
+            update_tests: options.update_tests,
             per_test_coverage: options.per_test_coverage,
             gtest_sharding: options.gtest_sharding,
             timeout: options.timeout.map(|timeout| timeout.as_secs_f64()),
@@ -122,6 +134,14 @@ impl<'a> Settings<'a> {
                 .collect(),
         }
     }
+}
+
+#[derive(Serialize)]
+pub(crate) struct FailedCommand<'a> {
+    pub args: &'a [String],
+    pub stdout: &'a str,
+    pub stderr: &'a str,
+    pub status: i32,
 }
 
 /// What the command line says about one test, over what its file says.
@@ -155,6 +175,10 @@ pub(crate) struct SuiteData {
 pub(crate) struct ConfigData {
     pub id: usize,
     pub format: FormatData,
+    /// This and the preamble are those of `ShTest` or its subclass, whose extra substitutions come
+    /// first in the configuration's.
+    pub external: bool,
+    pub preamble: Vec<String>,
     pub suffixes: Vec<String>,
     pub excludes: Vec<String>,
     pub standalone_tests: bool,
@@ -179,11 +203,8 @@ pub(crate) struct ConfigData {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum FormatData {
     None,
-    /// Exactly `lit.formats.ShTest`. Its extra substitutions come first in the configuration's.
-    ShTest {
-        external: bool,
-        preamble: Vec<String>,
-    },
+    /// Exactly `lit.formats.ShTest`.
+    ShTest,
     Python,
 }
 

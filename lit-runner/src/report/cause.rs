@@ -6,7 +6,7 @@ use alight_filecheck::command::Call;
 use serde::{Deserialize, Serialize};
 
 use super::grouping::{self, Finding, Kind, one_line, without_particulars};
-use crate::explain::{self, ToolFailure};
+use crate::explain::{Culprit, ToolFailure};
 use crate::os::Stop;
 use crate::{LineTrace, ResultCode, Test, TestResult, Trace};
 
@@ -36,6 +36,7 @@ impl Cause {
                 Some(Self::new(&source, None, "the test passed, but is expected to fail"))
             }
             Some(trace) => Some(Self::in_trace(test, trace)),
+            None if test.is_shard() => Self::in_google_test(&result.output),
             None => Self::in_error(&source, &result.output),
         }
     }
@@ -75,6 +76,14 @@ impl Cause {
         Some(Self::new(source, line.trim_end_matches(':').parse().ok(), message))
     }
 
+    /// GoogleTest gives a failed assertion's `FILE:LINE` a line of its own, above the message.
+    fn in_google_test(log: &str) -> Option<Self> {
+        log.lines().zip(log.lines().skip(1)).find_map(|(place, message)| {
+            let (file, line) = place.split_once(':').filter(|(file, _)| file.contains('.'))?;
+            Some(Self::new(Path::new(file), Some(line.parse().ok()?), message))
+        })
+    }
+
     fn in_trace(test: &Test, trace: &Trace) -> Self {
         let source = test.source_path();
         let failed = trace.lines.iter().find(|line| line.exit_code != 0);
@@ -92,9 +101,9 @@ impl Cause {
     }
 
     fn in_line(test: &Test, line: &LineTrace) -> Option<Self> {
-        match explain::Cause::of(test, line) {
-            explain::Cause { tool: Some(tool), .. } => Some(Self::in_tool(test, line, &tool)),
-            explain::Cause { call, .. } => Self::in_check(test, line, call?),
+        match Culprit::of(test, line) {
+            Culprit { tool: Some(tool), .. } => Some(Self::in_tool(test, line, &tool)),
+            Culprit { call, .. } => Self::in_check(test, line, call?),
         }
     }
 

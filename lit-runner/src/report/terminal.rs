@@ -1,16 +1,17 @@
 //! lit's console output: a line for each test, logs on request, a progress bar and the summary.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use termcolor::{BufferedStandardStream, ColorChoice, WriteColor};
+use termcolor::{Ansi, NoColor, WriteColor};
 
 use super::cause::Cause;
 use super::progress::Progress;
 use super::results::Record;
 use super::summary::Summary;
 use super::{RULE, Results, github, write_in_colour_of};
+use crate::os::Console;
 use crate::{EarlyStop, Event, ResultCode, Test, TestResult};
 
 const SHORT_RULE: &str = "**********";
@@ -106,7 +107,7 @@ impl Default for TerminalOptions {
 /// Prints a run to standard output.
 pub struct Terminal {
     options: TerminalOptions,
-    out: BufferedStandardStream,
+    out: Box<dyn WriteColor + Send + Sync>,
     progress: Progress,
     summary: Summary,
     ended: usize,
@@ -116,9 +117,13 @@ pub struct Terminal {
 impl Terminal {
     /// Prints nothing until it is given events.
     pub fn new(options: TerminalOptions) -> Self {
-        let colour = if options.colour { ColorChoice::Always } else { ColorChoice::Never };
+        let out = BufWriter::new(Console::stdout());
         Self {
-            out: BufferedStandardStream::stdout(colour),
+            out: if options.colour {
+                Box::new(Ansi::new(out))
+            } else {
+                Box::new(NoColor::new(out))
+            },
             progress: Progress::Hidden,
             summary: Summary::new(&options),
             options,
@@ -206,11 +211,14 @@ impl Terminal {
         if result.code.is_failure() {
             self.progress.show_failures(self.summary.failures());
             if let Some(workspace) = &options.github_workspace {
-                let title = format!("{}: {name}", result.code);
-                let cause = Cause::or_first_line(test, result);
-                self.progress.make_way(&mut self.out, |out| {
-                    github::annotate(out, workspace, &title, &cause)
-                })?;
+                let failures = result.reported(test).filter(|(_, case)| case.code.is_failure());
+                for (test, result) in failures {
+                    let title = format!("{}: {}", result.code, test.full_name());
+                    let cause = Cause::or_first_line(test, result);
+                    self.progress.make_way(&mut self.out, |out| {
+                        github::annotate(out, workspace, &title, &cause)
+                    })?;
+                }
             }
         }
         self.progress.advance(&mut self.out, self.ended, self.selected, &name)
@@ -225,7 +233,7 @@ impl Terminal {
                 EarlyStop::MaxTime => "warning: reached timeout",
             };
             // The summary is still wanted if standard error is closed.
-            let _ = writeln!(io::stderr(), "{why}, skipping remaining tests");
+            let _ = writeln!(Console::stderr(), "{why}, skipping remaining tests");
         }
         self.summary.write(&mut self.out, elapsed)?;
         self.out.flush()

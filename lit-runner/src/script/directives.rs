@@ -7,6 +7,10 @@ use memchr::{memchr, memchr_iter, memmem};
 use super::features::{Condition, Features};
 use crate::Error;
 
+/// The words that the runner acts on when a colon follows.
+pub const KEYWORDS: [&str; 7] =
+    ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Keyword {
     Run,

@@ -12,6 +12,7 @@ mod substitution;
 use std::fs;
 
 pub(crate) use directives::Directives;
+pub use directives::KEYWORDS;
 use directives::Step;
 pub(crate) use features::{Condition, Features};
 pub(crate) use paths::hide_special_characters;

@@ -7,20 +7,24 @@ use std::path::{MAIN_SEPARATOR_STR, Path};
 
 use crate::{Error, Test, os};
 
-const HIDDEN_BASE: u32 = 0x10_FF00;
+const HIDDEN_BASE: u32 = 0x10_C000;
+
+/// lit's shell splits words at any of Unicode's spaces, the last of which is U+3000.
+fn is_special(c: char) -> bool {
+    c.is_whitespace() || "%'\"\\$`&|;<>()*?[]{}#!".contains(c)
+}
 
 fn hidden(c: char) -> char {
     char::from_u32(HIDDEN_BASE + u32::from(c)).unwrap_or(c)
 }
 
 fn unhidden(c: char) -> Option<char> {
-    u8::try_from(u32::from(c).checked_sub(HIDDEN_BASE)?).ok().filter(u8::is_ascii).map(char::from)
+    char::from_u32(u32::from(c).checked_sub(HIDDEN_BASE)?).filter(|c| is_special(*c))
 }
 
 /// `path` in a form that stays one word, and that no substitution changes.
 pub(crate) fn hide_special_characters(path: &str) -> String {
-    let is_special = |c: char| c.is_ascii_whitespace() || "%'\"\\$`&|;<>()*?[]{}#!".contains(c);
-    path.chars().map(move |c| if is_special(c) { hidden(c) } else { c }).collect()
+    path.chars().map(|c| if is_special(c) { hidden(c) } else { c }).collect()
 }
 
 /// Turns `%%` into a percent sign that no later substitution sees.

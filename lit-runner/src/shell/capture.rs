@@ -69,7 +69,7 @@ impl<'a> Capture<'a> {
             bytes if bytes == self.total => "the whole output is in".to_owned(),
             bytes => format!("the first {bytes} bytes are in"),
         };
-        abridged(
+        with_gap(
             &self.head,
             self.tail.make_contiguous(),
             self.total,
@@ -89,7 +89,7 @@ impl Saved {
 }
 
 /// The two ends of a stream of `total` bytes, around a line that says where the rest is.
-pub(super) fn abridged(head: &[u8], tail: &[u8], total: u64, whereabouts: &str) -> String {
+pub(super) fn with_gap(head: &[u8], tail: &[u8], total: u64, whereabouts: &str) -> String {
     let omitted = total.saturating_sub((head.len() + tail.len()) as u64);
     let (head, tail) = (String::from_utf8_lossy(head), String::from_utf8_lossy(tail));
     format!(

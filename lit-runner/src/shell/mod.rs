@@ -1,10 +1,8 @@
 //! The one shell: runs a test's RUN lines and records what they did.
 
 mod bash;
-mod bash_run;
 mod capture;
 mod expand;
-mod journal;
 mod lexer;
 mod negation;
 pub(crate) mod outline;
@@ -23,18 +21,17 @@ use std::io;
 use std::os::fd::AsFd;
 use std::path::Path;
 
+pub use bash::journaled_check;
 use capture::Capture;
-pub use journal::journaled_check;
 pub(crate) use negation::Negation;
 use pipeline::{Abort, Pipeline};
 use pump::Pump;
 pub(crate) use redirect::standard_stream;
 use state::State;
-pub(crate) use state::without_dots;
 use syntax::{CommandLine, Join};
 pub use trace::{CheckRecord, CommandTrace, LineTrace, Trace};
 
-use crate::os::{Environment, Group, Launch, Limits, Stop, Warmth, Watch};
+use crate::os::{self, Environment, Group, Launch, Limits, Stop, Warmth, Watch};
 use crate::{Error, RunLine, Runner, Test};
 
 /// Whose behaviour a suite asks for.
@@ -78,6 +75,8 @@ pub(crate) struct Setting<'a> {
     /// Bytes of each stream to keep in the trace.
     pub shown_output: usize,
     pub warmth: Option<Warmth<'a>>,
+    /// How many attempts at the test came before, whose saved output must stay.
+    pub retry: usize,
     commands_begun: Cell<usize>,
 }
 
@@ -90,6 +89,7 @@ impl<'a> Setting<'a> {
             dialect: test.config.shell,
             shown_output: runner.shown_output(),
             warmth: None,
+            retry: 0,
             commands_begun: Cell::new(0),
         }
     }
@@ -97,8 +97,10 @@ impl<'a> Setting<'a> {
     /// Logs for the next command's standard output and error.
     fn captures(&self) -> [Capture<'a>; 2] {
         let number = self.commands_begun.replace(self.commands_begun.get() + 1) + 1;
-        ["stdout", "stderr"]
-            .map(|stream| Capture::new(self.test, format!(".{number}.{stream}"), self.shown_output))
+        let retry = if self.retry > 0 { format!(".retry{}", self.retry) } else { String::new() };
+        ["stdout", "stderr"].map(|stream| {
+            Capture::new(self.test, format!("{retry}.{number}.{stream}"), self.shown_output)
+        })
     }
 
     pub fn execute(&self, lines: &[RunLine]) -> Trace {
@@ -118,8 +120,8 @@ impl<'a> Setting<'a> {
     pub fn execute_program(&self, args: &[String]) -> Trace {
         self.with_shell(|shell, environment| {
             let name = args.first().map_or("", String::as_str);
-            let folders = environment.get("PATH").into_iter().flat_map(std::env::split_paths);
-            let program = crate::os::find_program(name, folders, &self.test.exec_folder())
+            let folders = os::search_path(&environment);
+            let program = os::find_program(name, folders, &self.test.exec_folder())
                 .ok_or_else(|| Stop::Fault(format!("'{name}': command not found")))?;
             let line =
                 crate::script::piecewise::labelled_line("command line".to_owned(), args.join(" "));

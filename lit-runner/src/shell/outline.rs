@@ -16,6 +16,12 @@ pub(crate) struct Word {
     pub span: Range<usize>,
 }
 
+impl AsRef<str> for Word {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
 /// One command of a line.
 #[derive(Default)]
 pub(crate) struct Stage {
@@ -59,21 +65,14 @@ pub(crate) fn stages(line: &str) -> Vec<Stage> {
 }
 
 /// The last part of a program's path.
-pub(crate) fn file_name(word: &str) -> &str {
+pub fn file_name(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
 }
 
 impl Stage {
     /// The program and its arguments: the words after any `env` and `not`. Never empty.
     pub fn args(&self) -> &[Word] {
-        let mut rest = &self.words[..];
-        loop {
-            rest = match rest {
-                [option, _, rest @ ..] if option.text == "-u" && !rest.is_empty() => rest,
-                [word, rest @ ..] if !rest.is_empty() && precedes_program(&word.text) => rest,
-                _ => return rest,
-            };
-        }
+        &self.words[program_start(&self.words)..]
     }
 
     /// The program's name without its folder.
@@ -124,9 +123,26 @@ impl Stage {
     }
 }
 
-fn precedes_program(word: &str) -> bool {
-    matches!(file_name(word), "env" | "not" | "!" | "--crash" | "-i")
-        || word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']))
+/// How many of a command's `words` come before its program: `env`, `not` and their arguments.
+pub(super) fn program_start(words: &[impl AsRef<str>]) -> usize {
+    let precedes_program = |word: &str| {
+        matches!(file_name(word), "env" | "not" | "!" | "--crash" | "-i")
+            || word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']))
+    };
+    let mut rest = words;
+    loop {
+        rest = match rest {
+            [option, _, rest @ ..] if option.as_ref() == "-u" && !rest.is_empty() => rest,
+            [word, rest @ ..] if !rest.is_empty() && precedes_program(word.as_ref()) => rest,
+            _ => return words.len() - rest.len(),
+        };
+    }
+}
+
+/// Whether a command of these `words` succeeds when its program fails.
+pub(super) fn is_negated(words: &[impl AsRef<str>]) -> bool {
+    let before = words[..program_start(words)].iter().map(|word| file_name(word.as_ref()));
+    before.filter(|name| matches!(*name, "not" | "!")).count() % 2 == 1
 }
 
 /// `line` with each of the spans, which must not overlap, replaced.

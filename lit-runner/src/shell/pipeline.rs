@@ -1,6 +1,6 @@
 //! Runs one pipeline. Programs start first; built-ins then take their turns on this thread.
 
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 
@@ -192,7 +192,7 @@ impl Pipeline<'_, '_> {
             // bash takes an executable that is no program for a script of its own.
             Err(error)
                 if self.state.dialect == Dialect::Bash
-                    && error.raw_os_error() == Some(libc::ENOEXEC)
+                    && os::is_of_unknown_format(&error)
                     && !is_under_not =>
             {
                 let bash = super::bash::program(environment);
@@ -295,7 +295,7 @@ impl Pipeline<'_, '_> {
             .filter(|(bytes, _)| !bytes.is_empty())
         {
             match target {
-                Stream::File(file) => file.as_ref().write_all(&bytes)?,
+                Stream::File(file) => os::write_file(file, &bytes, self.pump.watch)?,
                 Stream::Standard(1) if output.is_empty() => output = bytes,
                 Stream::Standard(1) => output.extend(bytes),
                 Stream::Standard(_) => self.pump.log(stage.stderr, &bytes)?,

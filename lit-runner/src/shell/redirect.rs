@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::capture::abridged;
+use super::capture::with_gap;
 use super::expand::expand_glob;
 use super::syntax::Redirect;
 use super::{Dialect, Refusal};
@@ -153,7 +153,7 @@ impl WrittenFile {
         file.read_exact(&mut head)?;
         file.seek(SeekFrom::Start(metadata.len() - tail.len() as u64))?;
         file.read_exact(&mut tail)?;
-        Ok(abridged(
+        Ok(with_gap(
             &head,
             &tail,
             metadata.len(),

@@ -168,9 +168,12 @@ impl Resolver<'_> {
                 self.negations.pop();
                 Ok(Action::Fail { message, code: 1 })
             }
-            (None, _) if self.state.dialect == Dialect::Bash => {
-                Ok(Action::Fail { message: format!("{name}: command not found"), code: 127 })
-            }
+            (None, _) if self.state.dialect == Dialect::Bash => Ok(match name {
+                // bash has these itself, whatever is on PATH.
+                "true" => Action::Builtin(|_| Ok(0)),
+                "false" => Action::Builtin(|_| Ok(1)),
+                _ => Action::Fail { message: format!("{name}: command not found"), code: 127 },
+            }),
             (None, _) => Err(Refusal::Usage(format!("'{name}': command not found"))),
         }
     }
@@ -208,8 +211,9 @@ impl Resolver<'_> {
     }
 
     fn find_program(&self) -> Option<PathBuf> {
-        let search_path = self.environment.get("PATH").or(self.state.environment.get("PATH"));
-        let folders = search_path.into_iter().flat_map(std::env::split_paths);
+        let has_own_path = self.environment.contains_key("PATH");
+        let folders =
+            os::search_path(if has_own_path { &self.environment } else { &self.state.environment });
         // A launcher would only lead back to the tool or the stand-in that has been passed over.
         let is_wanted = |folder: &PathBuf| {
             self.name() == "alight" || !self.setting.runner.is_shim_folder(folder)

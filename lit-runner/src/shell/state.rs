@@ -1,6 +1,6 @@
 //! What a shell remembers between commands, and the commands that change it.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::Dialect;
 use crate::os::{self, Environment, Limits, Resource};
@@ -53,7 +53,7 @@ impl State {
                 if Path::new(folder).is_absolute() { target } else { os::real_path(&target) };
             return Ok(());
         }
-        let logical = without_dots(&target);
+        let logical = os::without_dots(&target);
         if !logical.is_dir() || !target.is_dir() {
             return Err(format!("cd: {folder}: No such file or directory"));
         }
@@ -116,17 +116,4 @@ impl State {
         self.limits.resources.push((resource, amount.map(|amount| amount.saturating_mul(unit))));
         Ok(())
     }
-}
-
-/// `path` with `..` taken by name, not through symbolic links.
-pub(crate) fn without_dots(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            result.pop();
-        } else {
-            result.push(component);
-        }
-    }
-    result
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use alight_filecheck::command::Call;
 
+use super::outline;
 use crate::RunLine;
 use crate::os::Stop;
 
@@ -86,6 +87,18 @@ pub struct CommandTrace {
     pub(crate) was_stopped: bool,
     /// The programs that built-ins ran in place of.
     pub(crate) stood_in_for: Vec<&'static str>,
+}
+
+impl CommandTrace {
+    /// The command as the test names it: its [`words`](Self::words) after any `env` and `not`.
+    pub fn program_words(&self) -> &[String] {
+        &self.words[outline::program_start(&self.words)..]
+    }
+
+    /// Whether it is under `not` or `!`, so that its program is meant to fail.
+    pub fn is_negated(&self) -> bool {
+        outline::is_negated(&self.words)
+    }
 }
 
 /// A FileCheck call.

@@ -33,7 +33,7 @@ pub struct ExecutionArguments {
     /// Read the tests, and count those that would run as passed
     #[arg(long)]
     pub no_execute: bool,
-    /// Afterwards, update the checks of the tests that failed, as `alight update` does
+    /// Afterwards, update what the tests that failed expect, as `alight update` and lit's updaters do
     #[arg(long)]
     pub update_tests: bool,
     /// Print each test's commands after substitution, and run nothing
@@ -84,6 +84,7 @@ impl ExecutionArguments {
         options.max_time = self.max_time.map(|seconds| Duration::from_secs(seconds as u64));
         options.max_failures = self.max_failures;
         options.max_retries = self.max_retries_per_test;
+        options.update_tests = self.update_tests;
         options.no_execute = self.no_execute;
         options.builtins = !self.no_builtins;
         if self.warm_verify {

@@ -5,17 +5,12 @@ use std::path::PathBuf;
 use alight_lit_runner::report::{Format, ReportFile};
 use clap::Args;
 
+use crate::shared::CommonReports;
+
 #[derive(Args)]
 pub struct ReportArguments {
-    /// Write the results as JSON
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Write the results as JUnit-style XML
-    #[arg(long, value_name = "FILE")]
-    xunit_xml_output: Option<PathBuf>,
-    /// Write the results as one web page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    common: CommonReports,
     /// Write the results as JSON for LUCI's ResultDB
     #[arg(long, value_name = "FILE")]
     resultdb_output: Option<PathBuf>,
@@ -35,19 +30,14 @@ pub struct ReportArguments {
 
 impl ReportArguments {
     pub fn files(&self) -> Vec<ReportFile> {
-        let asked = [
-            (Format::Json, &self.output),
-            (Format::Xunit, &self.xunit_xml_output),
-            (Format::Html, &self.html),
+        let mut files = self.common.files(&[
             (Format::ResultDb, &self.resultdb_output),
             (Format::TimeTrace, &self.time_trace_output),
-        ];
-        let file = |(format, path): (Format, &Option<PathBuf>)| {
-            let mut file = ReportFile::new(format, path.as_ref()?);
+        ]);
+        for file in &mut files {
             file.failures_only = self.report_failures_only;
             file.unique_name = self.use_unique_output_file_name;
-            Some(file)
-        };
-        asked.into_iter().filter_map(file).collect()
+        }
+        files
     }
 }

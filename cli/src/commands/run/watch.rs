@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use alight_lit_runner::{Runner, Snapshot};
 
 use super::arguments::Arguments;
-use super::{Outcome, SIGNALLED, Session, explain, new_runner};
-use crate::shared::say;
+use super::session::Session;
+use super::{Outcome, new_runner};
+use crate::shared::{say, signal_status, status_of_error};
 
 const PAUSE: Duration = Duration::from_millis(100);
 /// In a large suite, looking takes no more than one part in this many of the time.
@@ -18,7 +19,7 @@ pub fn repeat(arguments: &Arguments) -> Outcome<u8> {
     let (mut tested, mut status) = round(arguments, &runner, None)?;
     let mut seen = tested.clone();
     // A closed standard output ends the watch, as its signal would.
-    while status < SIGNALLED && wait_for_change(&mut seen, &runner) {
+    while status < signal_status(0) && wait_for_change(&mut seen, &runner) {
         runner = new_runner(arguments, None)?;
         match round(arguments, &runner, Some(&tested)) {
             Ok(outcome) => {
@@ -26,10 +27,10 @@ pub fn repeat(arguments: &Arguments) -> Outcome<u8> {
                 seen = tested.clone();
             }
             // A configuration is half edited. The changes so far count once it is mended.
-            Err(error) => status = explain(&*error),
+            Err(error) => status = status_of_error(&*error),
         }
     }
-    Ok(runner.interrupting_signal().map_or(status, |signal| SIGNALLED + signal))
+    Ok(runner.interrupting_signal().map_or(status, signal_status))
 }
 
 /// Returns the files as they were before the tests ran, so that an edit during the run is not missed.
@@ -45,7 +46,7 @@ fn round(
         None => session.run(tests)?,
         Some(earlier) => match snapshot.affected(earlier, tests) {
             tests if tests.is_empty() => return Ok((snapshot, 0)),
-            tests => session.run(tests).unwrap_or_else(|error| explain(&*error)),
+            tests => session.run(tests).unwrap_or_else(|error| status_of_error(&*error)),
         },
     };
     if runner.interrupting_signal().is_none() {

@@ -10,7 +10,7 @@ use alight_update_checks::{Outcome, Problem, Proposal};
 use clap::Parser;
 
 use super::Common;
-use crate::shared::say;
+use crate::shared::{say, start_runner};
 
 pub const NAMES: &[&str] = &[
     "update_test_checks.py",
@@ -47,7 +47,7 @@ pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
         path.metadata()
             .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
     }
-    let runner = super::start(options)?;
+    let runner = start_runner(options)?;
     let tests = runner.discover_without_suites(&arguments.tests).map_err(io::Error::other)?.tests;
     let mut all_well = true;
     Proposal::for_each(&runner, &tests, &settings, workers, |proposal| {

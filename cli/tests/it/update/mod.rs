@@ -9,6 +9,7 @@ mod mlir;
 mod repair;
 mod review;
 mod safety;
+mod updaters;
 
 use crate::project::Project;
 

@@ -163,3 +163,11 @@ fn a_test_that_is_expected_to_fail_is_skipped() {
     project.alight(&["update", "t.test"]).exits(0).prints("skipped t.test: it is expected to fail");
     assert_eq!(text(&project, "t.test"), test);
 }
+
+#[test]
+fn repairing_an_unsupported_test_gets_a_warning() {
+    let test = "RUN: echo system linux | FileCheck %s\nCHECK: system darwin\n";
+    let project = suite(&[("a.test", &format!("REQUIRES: mac\n{test}")), ("b.test", test)]);
+    project.alight(&["update", "--diff", "a.test"]).prints("warning: the test is unsupported here");
+    assert_eq!(project.alight(&["update", "--diff", "b.test"]).exits(0).stderr, "");
+}

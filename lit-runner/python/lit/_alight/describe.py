@@ -35,6 +35,8 @@ _METHODS = [
 def config(settings: TestingConfig, lit_config: LitConfig) -> dict[str, object]:
     """Everything that the runner needs to know about a folder."""
     group = settings.parallelism_group
+    # A subclass runs its own code, but `bisect`, `lint` and `update` read its RUN lines too.
+    shell = settings.test_format if isinstance(settings.test_format, ShTest) else None
     described: dict[str, object] = {
         "suffixes": _names(settings.suffixes),
         "excludes": _names(settings.excludes),
@@ -50,15 +52,17 @@ def config(settings: TestingConfig, lit_config: LitConfig) -> dict[str, object]:
         "parallelism_group": None if group is None or callable(group) else str(group),
         "per_test_coverage": bool(lit_config.per_test_coverage),
         "triple": release.matched_triple(settings),
+        "format": _format(settings),
+        "external": bool(getattr(shell, "execute_external", False)),
     }
     try:
         described["environment"] = environment(settings.environment)
-        described["format"] = test_format = _format(settings)
-        extra = settings.test_format.extra_substitutions if isinstance(test_format, dict) else ()
+        described["preamble"] = [str(line) for line in getattr(shell, "preamble_commands", ())]
+        extra = getattr(shell, "extra_substitutions", ())
         described["substitutions"] = substitutions([*extra, *settings.substitutions])
     except (AttributeError, TypeError, ValueError):
         # A value such as None is an error only for the tests that get as far as using it.
-        described.update(environment=[], substitutions=[], format="python")
+        described.update(environment=[], preamble=[], substitutions=[], format="python")
     return described
 
 
@@ -100,6 +104,8 @@ def _pattern(key: str | re.Pattern[str]) -> str:
 
 
 def _value(value: Any) -> tuple[str, str]:
+    if type(value) is str and "\\" in value and release.current() <= 19:
+        return "captures", _template(value)
     if type(value) is str or isinstance(value, os.PathLike):
         return "literal", os.fspath(value)
     if isinstance(value, PathValue):
@@ -108,21 +114,22 @@ def _value(value: Any) -> tuple[str, str]:
         raise TypeError(f"the value of a substitution must be a string, not {value!r}")
     # lit doubles a value's backslashes with `replace`. SubstituteCaptures, and the copies of
     # it that suites carry, work by overriding that.
-    return "captures", str(value.replace("\\", "\\\\"))
+    return "captures", _template(str(value.replace("\\", "\\\\")))
 
 
-def _format(settings: TestingConfig) -> object:
+def _template(value: str) -> str:
+    """A replacement for `re.sub`, with only its groups and doubled backslashes left to expand."""
+    controls = dict(zip("abfnrtv", "\a\b\f\n\r\t\v"))
+    return re.sub(r"\\(.)", lambda escape: controls.get(escape[1], escape[0]), value)
+
+
+def _format(settings: TestingConfig) -> str:
     test_format = settings.test_format
     if test_format is None:
         return "none"
     if callable(settings.parallelism_group) or not _is_plain_sh_test(test_format):
         return "python"
-    return {
-        "sh_test": {
-            "external": bool(test_format.execute_external),
-            "preamble": [str(line) for line in test_format.preamble_commands],
-        }
-    }
+    return "sh_test"
 
 
 def _is_plain_sh_test(test_format: object) -> bool:

@@ -128,6 +128,12 @@ class Host:
             "is_shard": test.gtest_json_file is not None,
         }
 
+    def update(self, suite: int, config: int, path: list[str], **run: Any) -> str | None:
+        from lit._alight import updaters
+
+        test = Test(self._suites[suite], tuple(path), self._configs[config])
+        return updaters.offer(self._lit_config.test_updaters, test, **run)
+
     def fork(self, test: int, overrides: dict[str, Any]) -> int:
         """Start a worker, which talks over the descriptor that came with the request."""
         import contextlib

@@ -30,7 +30,8 @@ class LLVMConfig:
         self.lit_config = lit_config
         self.config = config
         release.notice_llvm(getattr(config, "llvm_tools_dir", None))
-        self.use_lit_shell = lit.util.pythonize_bool(os.environ.get("LIT_USE_INTERNAL_SHELL"))
+        wanted = os.environ.get("LIT_USE_INTERNAL_SHELL") or lit_config.update_tests
+        self.use_lit_shell = lit.util.pythonize_bool(wanted)
 
         target = getattr(config, "target_triple", None)
         features = _features.of_machine() | _features.of_build(config)

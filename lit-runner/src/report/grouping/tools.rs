@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::{Finding, Kind, once_each};
-use crate::explain::{Cause, Ending, ToolFailure};
+use crate::explain::{Culprit, Ending, ToolFailure};
 use crate::{LineTrace, Test};
 
 /// The parts of a message that differ between tests with one fault: paths, the names of values and
@@ -40,7 +40,7 @@ pub fn without_particulars(message: &str) -> String {
 pub fn in_trace(test: &Test, lines: &[LineTrace]) -> Vec<Finding> {
     let failed = lines.iter().filter(|line| line.exit_code != 0);
     let failures =
-        failed.filter_map(|line| Some(in_tool(test, line, &Cause::of(test, line).tool?)));
+        failed.filter_map(|line| Some(in_tool(test, line, &Culprit::of(test, line).tool?)));
     failures.chain(in_warnings(test, lines)).collect()
 }
 

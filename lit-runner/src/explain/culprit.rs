@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use alight_filecheck::command::Call;
 use regex::Regex;
 
-use crate::os::Status;
+use crate::os::{self, Status};
 use crate::shell::outline::file_name;
 use crate::{CommandTrace, LineTrace, Test};
 
@@ -23,7 +23,7 @@ const LAST_WORDS: [&str; 5] =
     ["LLVM ERROR:", "Assertion", "UNREACHABLE executed", "panicked at", "Sanitizer:"];
 
 /// Why a RUN line failed. A tool's failure comes first, since it spoils what FileCheck was given.
-pub(crate) struct Cause<'a> {
+pub(crate) struct Culprit<'a> {
     pub tool: Option<ToolFailure<'a>>,
     /// The FileCheck call that failed, if one did.
     pub call: Option<&'a Call>,
@@ -50,7 +50,7 @@ pub(crate) struct ToolFailure<'a> {
     pub errors: Vec<(usize, String)>,
 }
 
-impl<'a> Cause<'a> {
+impl<'a> Culprit<'a> {
     pub fn of(test: &Test, line: &'a LineTrace) -> Self {
         let last = line.commands.last().map(|command| command.pipeline);
         let failed =
@@ -64,7 +64,7 @@ impl<'a> Cause<'a> {
         // Without pipefail a tool may fail as a matter of course, and one cut off by its reader is a victim.
         tools.retain(|tool| test.config.pipefail || !has_input || tool.signal.is_some());
         if call.is_some() || tools.len() > 1 {
-            tools.retain(|tool| tool.signal != Some(libc::SIGPIPE));
+            tools.retain(|tool| tool.signal != Some(os::BROKEN_PIPE));
         }
         Self {
             tool: tools.first().map(|command| ToolFailure::new(test, line, command, call)),
@@ -98,9 +98,7 @@ impl<'a> ToolFailure<'a> {
     }
 
     pub fn program(&self) -> &str {
-        let negations = ["not", "--crash", "env", "!"];
-        let mut names = self.command.words.iter().map(|word| file_name(word));
-        names.find(|name| !negations.contains(name) && !name.contains('=')).unwrap_or("the command")
+        self.command.program_words().first().map_or("the command", |word| file_name(word))
     }
 
     /// How it ended, as a sentence with no full stop.
@@ -141,8 +139,7 @@ impl<'a> ToolFailure<'a> {
 }
 
 fn ending(command: &CommandTrace, output: &str) -> Ending {
-    let prelude = || command.words.iter().take_while(|word| Some(*word) != command.args.first());
-    let is_negated = prelude().any(|word| matches!(file_name(word), "not" | "!"));
+    let is_negated = command.is_negated();
     let expects_crash = is_negated && command.words.iter().take(4).any(|word| word == "--crash");
     match (command.signal, command.exit_code) {
         _ if command.was_stopped => Ending::Stopped,
@@ -154,7 +151,9 @@ fn ending(command: &CommandTrace, output: &str) -> Ending {
         (Some(signal), _) => Ending::Crashed(Some(signal)),
         (None, 1) if is_negated => Ending::Succeeded,
         // This is how a shell script passes on the death of its child.
-        (None, code @ 129..160) => Ending::Crashed(Some(code - 128)),
+        (None, code) if let Some(signal) = os::signal_in_exit_code(code) => {
+            Ending::Crashed(Some(signal))
+        }
         (None, _) if output.contains("Stack dump:") || output.contains("panicked at") => {
             Ending::Crashed(None)
         }

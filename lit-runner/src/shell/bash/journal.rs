@@ -3,52 +3,55 @@
 //! The script opens a file as a descriptor that its commands inherit. It notes there where each RUN
 //! line begins and ends, and FileCheck appends all that it read, from which the runner repeats the call.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use alight_filecheck::command::{self, Call, Host};
 
-use super::{CheckRecord, Mode};
+use crate::shell::{CheckRecord, Mode};
 
 pub(super) const DESCRIPTOR: u8 = 87;
-/// Set for FileCheck alone, to the name of the [`Mode`].
-pub(super) const VARIABLE: &str = "ALIGHT_JOURNAL";
 pub(super) const BEGIN: &str = "begin";
 /// Followed by the line's exit status and those of its last pipeline.
 pub(super) const END: &str = "end";
 /// Followed by the lengths of the keys and values that come after the line.
 const CHECK: &str = "check";
 
-pub(super) fn mode_name(mode: Mode) -> &'static str {
-    match mode {
-        Mode::Test => "test",
-        Mode::KeepGoing => "keep-going",
-        Mode::Capture => "capture",
-    }
+/// Starts the first argument of a FileCheck that is to journal its call.
+const OPTION: &str = "--alight-journal=";
+
+/// That argument, which also says what the call is for and whether it is under `not`.
+pub(super) fn option(mode: Mode, is_negated: bool) -> String {
+    format!("{OPTION}{mode:?}{}", if is_negated { ",negated" } else { "" })
+}
+
+fn parse_option(word: &OsStr) -> Option<(Mode, bool)> {
+    word.to_str()?.strip_prefix(OPTION)?;
+    let modes = [Mode::Test, Mode::KeepGoing, Mode::Capture].into_iter();
+    let mut requests = modes.flat_map(|mode| [(mode, false), (mode, true)]);
+    requests.find(|(mode, is_negated)| *word == *option(*mode, *is_negated))
 }
 
 /// Runs FileCheck as a program does, and journals the call if a runner's script asked for that.
 /// Returns the call and the status to exit with.
 pub fn journaled_check(args: &[OsString], host: &mut dyn Host) -> (Call, u8) {
-    let Some(mode) = host.env(VARIABLE) else {
+    let Some((mode, is_negated)) = args.get(1).and_then(|word| parse_option(word)) else {
         let call = command::run(args, host);
         let code = call.exit_code();
         return (call, code);
     };
-    let mut recorder = Recorder { host, reads: Reads::default() };
-    recorder
-        .reads
-        .0
-        .extend(args.iter().map(|word| (ARGUMENT.to_vec(), word.as_encoded_bytes().to_vec())));
-    let options = recorder.host.env(OPTIONS_VARIABLE);
-    recorder
-        .reads
-        .0
-        .extend(options.map(|value| (OPTIONS_VARIABLE.into(), value.into_encoded_bytes())));
+    let args = &[&args[..1], &args[2..]].concat();
+    let words = args.iter().map(|word| (ARGUMENT.to_vec(), word.as_encoded_bytes().to_vec()));
+    let options = host
+        .env(OPTIONS_VARIABLE)
+        .map(|value| (OPTIONS_VARIABLE.into(), value.into_encoded_bytes()));
+    let negation = is_negated.then(|| (NEGATED.to_vec(), Vec::new()));
+    let mut recorder =
+        Recorder { host, reads: Reads(words.chain(options).chain(negation).collect()) };
     let call = command::run(args, &mut recorder);
-    let is_capture = mode == mode_name(Mode::Capture);
+    let is_capture = mode == Mode::Capture;
     if is_capture && call.input().is_none() {
         // The input is wanted even if the checks could not be read.
         _ = match call.arguments().input_path() {
@@ -56,13 +59,14 @@ pub fn journaled_check(args: &[OsString], host: &mut dyn Host) -> (Call, u8) {
             None => recorder.read_stdin(),
         };
     }
-    let is_wanted = mode != mode_name(Mode::Test) || call.exit_code() != 0;
+    let is_wanted = mode != Mode::Test || (call.exit_code() != 0) != is_negated;
     let is_kept = is_wanted && recorder.reads.append_to_journal().is_ok();
-    let code = if is_capture && is_kept { 0 } else { call.exit_code() };
+    let code = if is_capture && is_kept { is_negated.into() } else { call.exit_code() };
     (call, code)
 }
 
 const ARGUMENT: &[u8] = b"argument";
+const NEGATED: &[u8] = b"negated";
 const STDIN: &[u8] = b"stdin";
 const OPTIONS_VARIABLE: &str = "FILECHECK_OPTS";
 
@@ -89,14 +93,18 @@ impl Reads {
         found.map(|(_, value)| value.clone()).ok_or_else(|| ErrorKind::NotFound.into())
     }
 
-    fn replay(mut self, mode: Mode) -> (Vec<String>, CheckRecord) {
+    fn replay(mut self, mode: Mode) -> Check {
         let words = self.0.iter().filter(|(key, _)| key == ARGUMENT);
         let words: Vec<String> =
             words.map(|(_, word)| String::from_utf8_lossy(word).into_owned()).collect();
         let call = command::run(&words.iter().map(OsString::from).collect::<Vec<_>>(), &mut self);
         let key = call.arguments().input_path().map_or(STDIN.to_vec(), file_key);
         let input = (mode == Mode::Capture).then(|| self.get(&key).ok()).flatten();
-        (words, CheckRecord { call, input })
+        Check {
+            args: words,
+            is_negated: self.get(NEGATED).is_ok(),
+            record: CheckRecord { call, input },
+        }
     }
 }
 
@@ -135,11 +143,17 @@ impl Host for Recorder<'_> {
     }
 }
 
+/// What the journal says of one FileCheck call.
+pub(super) struct Check {
+    pub args: Vec<String>,
+    pub is_negated: bool,
+    pub record: CheckRecord,
+}
+
 /// What the journal says of one RUN line.
 #[derive(Default)]
 pub(super) struct Entry {
-    /// Each FileCheck call's words and record.
-    pub checks: Vec<(Vec<String>, CheckRecord)>,
+    pub checks: Vec<Check>,
     /// The line's exit status, then those of its last pipeline. Empty if its end was not noted.
     pub statuses: Vec<i32>,
 }

@@ -1,0 +1,160 @@
+//! One pass from discovery to the exit status.
+
+use std::io::{self, Write};
+
+use alight_lit_runner::report::{self, History, ReportFile, Results, Terminal};
+use alight_lit_runner::{DiagnosticLevel, Event, ResultCode, Runner, Selected, Test};
+
+use super::arguments::Arguments;
+use super::{Outcome, linting};
+use crate::commands::update;
+use crate::shared::{say, write_reports};
+
+pub struct Session<'a> {
+    arguments: &'a Arguments,
+    runner: &'a Runner,
+    warnings: usize,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(arguments: &'a Arguments, runner: &'a Runner) -> Self {
+        Self { arguments, runner, warnings: 0 }
+    }
+
+    pub fn run(mut self, tests: Vec<Test>) -> Outcome<u8> {
+        let selection = self.arguments.selection.selection()?;
+        if self.list(&tests)? {
+            return Ok(0);
+        }
+        let reports = self.arguments.reports.files();
+        reports.iter().try_for_each(ReportFile::check)?;
+        let selected = self.runner.select(tests, &selection);
+        selected.warnings.iter().for_each(|warning| self.warn(warning));
+        if let Some(note) = selected.note.as_ref().filter(|_| selected.matched > 0) {
+            self.diagnose(DiagnosticLevel::Note, "note", note);
+        }
+        if selected.tests.is_empty() {
+            self.accept_empty_run(&selected)?;
+            // A merge needs a report from every shard.
+            write_reports(&reports, &Results::new(&selected))?;
+            return Ok(0);
+        }
+        if self.arguments.execution.dry_run {
+            let mut out = io::BufWriter::new(io::stdout());
+            let is_sound = self.runner.write_commands(&selected.tests, &mut out)?;
+            out.flush()?;
+            return Ok(u8::from(!is_sound));
+        }
+        let (has_failure, findings) =
+            linting::alongside(self.arguments, self.runner, &selected.tests, || {
+                self.execute(&selected, &reports)
+            });
+        let has_failure = has_failure?;
+        let fails_lint = linting::report(self.arguments, &findings)?;
+        Ok(self.conclude(has_failure).max(u8::from(fails_lint)))
+    }
+
+    pub fn discover(&mut self) -> Outcome<Vec<Test>> {
+        let discovery = self.runner.discover(&self.arguments.paths)?;
+        self.warnings += discovery.printed_warnings;
+        discovery.warnings.iter().for_each(|warning| self.warn(warning));
+        if discovery.tests.is_empty() {
+            return Err("did not discover any tests for provided path(s)".into());
+        }
+        Ok(discovery.tests)
+    }
+
+    /// Prints the lists that were asked for instead of a run, and says whether there were any.
+    fn list(&self, tests: &[Test]) -> io::Result<bool> {
+        let Arguments { show_suites, show_tests, show_used_features, .. } = *self.arguments;
+        let mut out = io::BufWriter::new(io::stdout());
+        if show_suites {
+            report::list_suites(&mut out, tests)?;
+        }
+        if show_tests {
+            report::list_tests(&mut out, tests)?;
+        }
+        if show_used_features {
+            report::list_used_features(&mut out, tests)?;
+        }
+        out.flush().map(|()| show_suites || show_tests || show_used_features)
+    }
+
+    fn accept_empty_run(&self, selected: &Selected) -> Result<(), String> {
+        let complaint =
+            format!("filter did not match any tests (of {} discovered).", selected.excluded.len());
+        if selected.matched > 0 {
+            say(
+                "warning: shard does not contain any tests.  Consider decreasing the number of shards.",
+            );
+        } else if self.arguments.selection.allow_empty_runs {
+            say(format_args!(
+                "error: {complaint}  Suppressing error because '--allow-empty-runs' was specified."
+            ));
+        } else {
+            return Err(format!("{complaint}  Use '--allow-empty-runs' to suppress this error."));
+        }
+        Ok(())
+    }
+
+    /// Runs the tests and writes the reports, and says whether any test failed.
+    fn execute(&mut self, selected: &Selected, reports: &[ReportFile]) -> Outcome<bool> {
+        let mut terminal = Terminal::new(self.arguments.terminal_options()?);
+        let mut printed = Ok(());
+        let mut results = (!reports.is_empty()).then(|| Results::new(selected));
+        let mut history = self.arguments.records_times().then(History::default);
+        let (mut updates, mut to_update) = (Vec::new(), Vec::new());
+        self.runner.run(&selected.tests, &selected.excluded, |event| {
+            if let Event::TestEnded { test, result, .. } = event
+                && result.code == ResultCode::FAIL
+                && self.arguments.execution.update_tests
+            {
+                match &result.update {
+                    Some(update) => updates.push(format!("{}: {update}", test.full_name())),
+                    None => to_update.push(Test::clone(test)),
+                }
+            }
+            results.iter_mut().for_each(|results| results.report(event));
+            history.iter_mut().for_each(|history| history.report(event));
+            if printed.is_ok() {
+                // With nobody to tell, there is no point in going on.
+                printed = terminal.report(event).inspect_err(|_| self.runner.interrupt());
+            }
+        });
+        for error in history.into_iter().flat_map(History::save) {
+            self.warn(&format!("Could not save test time: {error}"));
+        }
+        results.iter().try_for_each(|results| write_reports(reports, results))?;
+        printed
+            .map_err(|error| io::Error::new(error.kind(), format!("standard output: {error}")))?;
+        updates.sort();
+        updates.iter().try_for_each(|update| writeln!(io::stdout(), "{update}"))?;
+        if !to_update.is_empty() {
+            let workers = self.arguments.runner_options()?.workers;
+            update::update_failed(self.runner, to_update, workers)?;
+        }
+        Ok(terminal.has_failure())
+    }
+
+    fn conclude(&self, has_failure: bool) -> u8 {
+        if self.warnings > 0 {
+            say(format_args!("\n{} warning(s) in tests", self.warnings));
+        }
+        if has_failure && self.arguments.execution.ignore_fail {
+            say("\nExiting with status 0 instead of 1 because '--ignore-fail' was specified.");
+            return 0;
+        }
+        u8::from(has_failure)
+    }
+
+    fn warn(&mut self, message: &str) {
+        self.warnings += 1;
+        self.diagnose(DiagnosticLevel::Warning, "warning", message);
+    }
+
+    fn diagnose(&self, level: DiagnosticLevel, kind: &str, message: &str) {
+        if level <= self.arguments.output.verbosity.diagnostics {
+            say(format_args!("{}: {kind}: {message}", self.arguments.program_name));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Colour, messages and exit statuses.
+
+use std::error::Error;
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use clap::ColorChoice;
+use termcolor::BufferedStandardStream;
+
+const SIGPIPE: u8 = 13;
+
+/// Standard output, which must be flushed.
+pub fn stdout(choice: ColorChoice) -> BufferedStandardStream {
+    BufferedStandardStream::stdout(match uses_colour(choice) {
+        true => termcolor::ColorChoice::Always,
+        false => termcolor::ColorChoice::Never,
+    })
+}
+
+/// Whether to use colour on standard output.
+pub fn uses_colour(choice: ColorChoice) -> bool {
+    match choice {
+        ColorChoice::Auto => {
+            io::stdout().is_terminal()
+                && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+                && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+        }
+        choice => choice == ColorChoice::Always,
+    }
+}
+
+/// Prints a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+pub fn say(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// Prints any error, which makes the status 2.
+pub fn exit_status(outcome: Result<u8, impl Display>) -> std::process::ExitCode {
+    outcome.inspect_err(|error| say(format_args!("error: {error}"))).unwrap_or(2).into()
+}
+
+/// The status that a shell gives a process which `signal` ended.
+pub const fn signal_status(signal: u8) -> u8 {
+    128 + signal
+}
+
+/// Prints an error of a run, unless Python already has or nobody is reading, and returns the exit status.
+pub fn status_of_error(error: &(dyn Error + 'static)) -> u8 {
+    if let Some(status) = error.downcast_ref().and_then(alight_lit_runner::Error::exit_status) {
+        return status;
+    }
+    if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::BrokenPipe) {
+        return signal_status(SIGPIPE);
+    }
+    say(format_args!("error: {error}"));
+    2
+}

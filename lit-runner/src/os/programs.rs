@@ -1,0 +1,57 @@
+//! Finding programs on a search path, and making small ones.
+
+use std::ffi::OsStr;
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use super::{Environment, PATH_LIST_SEPARATOR};
+
+/// The folders in the environment's PATH.
+pub(crate) fn search_path(environment: &Environment) -> impl Iterator<Item = PathBuf> {
+    environment.get("PATH").into_iter().flat_map(std::env::split_paths)
+}
+
+/// Whether a file could not be started because it is neither a binary nor a script with `#!`.
+pub(crate) fn is_of_unknown_format(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(libc::ENOEXEC)
+}
+
+/// The file that the command word `name` runs.
+pub(crate) fn find_program(
+    name: &str,
+    folders: impl Iterator<Item = PathBuf>,
+    cwd: &Path,
+) -> Option<PathBuf> {
+    if name.contains('/') {
+        return Some(cwd.join(name)).filter(|path| path.is_file());
+    }
+    folders.map(|folder| cwd.join(folder).join(name)).find(|path| is_program(path))
+}
+
+pub(crate) fn is_program(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+/// Puts folders before and after those in the environment's PATH.
+pub(crate) fn extend_search_path(
+    environment: &mut Environment,
+    before: &[PathBuf],
+    after: &[PathBuf],
+) {
+    let current = environment.remove("PATH").map(PathBuf::from);
+    let folders: Vec<&OsStr> =
+        before.iter().chain(&current).chain(after).map(|folder| folder.as_os_str()).collect();
+    environment.insert("PATH".to_owned(), folders.join(PATH_LIST_SEPARATOR.as_ref()));
+}
+
+pub(crate) fn link_program(program: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(program, link)
+}
+
+/// Writes an executable `sh` script.
+pub(crate) fn write_script(path: &Path, body: &str) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?;
+    write!(file, "#!/bin/sh\n{body}\n")
+}

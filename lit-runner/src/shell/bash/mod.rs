@@ -1,0 +1,101 @@
+//! Runs RUN lines as one bash script, for a suite that asks for bash and a test that needs it.
+
+mod alike;
+mod journal;
+mod script;
+mod stand_in;
+mod trace;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub(super) use alike::parse_if_alike;
+use journal::Entry;
+pub use journal::journaled_check;
+use stand_in::StandIn;
+
+use super::{LineTrace, Setting, Shell};
+use crate::os::{self, Environment, Stop};
+use crate::{Options, RunLine};
+
+impl Shell<'_> {
+    pub(super) fn run_bash(
+        &mut self,
+        lines: &[RunLine],
+        mut environment: Environment,
+    ) -> Result<(), Stop> {
+        let (Some(first), Some(last)) = (lines.first(), lines.last()) else { return Ok(()) };
+        let Setting { runner, test, .. } = *self.setting;
+        if !test.config.relies_on_stand_ins {
+            runner.add_shims(test, &mut environment)?;
+        }
+        let (script, path) = (test.output_path(".script"), test.output_path(".journal"));
+        // Other shells have neither the descriptors nor the functions for it.
+        let is_journaled =
+            program(&environment).ends_with("bash") && !environment.contains_key("POSIXLY_CORRECT");
+        let stand_in = StandIn::new(self.setting, lines).filter(|_| is_journaled);
+        let mut file =
+            File::options().read(true).write(true).create(true).truncate(true).open(&path)?;
+        let text = match is_journaled {
+            true => script::journaled(self.setting, lines, &path, stand_in.as_ref()),
+            false => script::plain(self.setting, lines),
+        };
+        fs::write(&script, text)?;
+        let args = command(&script, &environment, runner.options());
+        let whole = RunLine { last_line: last.last_line, ..first.clone() };
+        let outcome = self.run_program(whole, Path::new(&args[0]), &args, &environment, false);
+
+        let mut journal = Vec::new();
+        file.read_to_end(&mut journal)?;
+        // The test may have removed it already.
+        _ = fs::remove_file(&path);
+        self.divide_trace(lines, &journal);
+        if let Some(line) = self.trace.lines.last_mut() {
+            for command in &mut line.commands {
+                command.was_stopped = outcome.is_err() && command.check.is_none();
+                command.stood_in_for.extend(stand_in.as_ref().and_then(StandIn::replaced_program));
+            }
+        }
+        outcome
+    }
+
+    /// Replaces the trace of bash as one command with a trace for each of the `lines` that began.
+    fn divide_trace(&mut self, lines: &[RunLine], journal: &[u8]) {
+        let Some(LineTrace { run_line, mut commands, .. }) = self.trace.lines.pop() else { return };
+        let bash = commands.pop().unwrap_or_default();
+        let mut entries = journal::read(journal, self.setting.mode);
+        let begun = if entries.is_empty() { std::slice::from_ref(&run_line) } else { lines };
+        let count = entries.len().clamp(1, lines.len());
+        entries.resize_with(count, Entry::default);
+        for (index, (line, entry)) in begun.iter().zip(entries).enumerate() {
+            let bash = (index + 1 == count).then_some(&bash);
+            self.trace.lines.push(self.setting.line_trace(line, index, entry, bash));
+        }
+        self.trace.bash = Some(bash);
+    }
+}
+
+/// The command that runs `script`: bash, under Valgrind if the options say so.
+fn command(script: &Path, environment: &Environment, options: &Options) -> Vec<String> {
+    let text = |path: &Path| path.to_string_lossy().into_owned();
+    let mut words = options.valgrind_command();
+    if let Some(name) = words.first_mut()
+        && let Some(valgrind) = find(name, environment)
+    {
+        *name = text(&valgrind);
+    }
+    words.extend([text(&program(environment)), text(script)]);
+    words
+}
+
+pub(super) fn program(environment: &Environment) -> PathBuf {
+    find("bash", environment).unwrap_or_else(|| "/bin/sh".into())
+}
+
+/// Looks on the test's PATH, and then on the runner's.
+fn find(name: &str, environment: &Environment) -> Option<PathBuf> {
+    let own = std::env::var_os("PATH");
+    let folders = os::search_path(environment).chain(own.iter().flat_map(std::env::split_paths));
+    os::find_program(name, folders, Path::new("/"))
+}

@@ -1,0 +1,121 @@
+//! lit's updaters, which mend what a failed test expects: the one for `diff`, and a suite's own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::builtins::with_part_replaced;
+use crate::python::protocol::{FailedCommand, Request};
+use crate::shell::outline::file_name;
+use crate::shell::{Mode, Setting};
+use crate::style::short_path;
+use crate::{CommandTrace, Error, ResultCode, Runner, Test, TestResult, Trace, limits, os};
+
+impl Runner {
+    /// Gives the updaters their turn at `test`, if it failed and the options ask for that.
+    pub(crate) fn apply_updaters(&self, test: &Test, result: &mut TestResult) {
+        let is_wanted = self.options().update_tests && result.code == ResultCode::FAIL;
+        let Some(trace) = result.trace.as_ref().filter(|_| is_wanted) else { return };
+        let by_diff = failures(trace).find_map(|command| update_diff(test, trace, command));
+        match by_diff.map_or_else(|| self.ask_updaters(test, trace), |done| done.map(Some)) {
+            Ok(update) => result.update = update,
+            Err(error) => {
+                result.code = ResultCode::UNRESOLVED;
+                result.output += &format!("Exception occurred in test updater:\n{error}\n");
+                result.trace = None;
+            }
+        }
+    }
+
+    fn ask_updaters(&self, test: &Test, trace: &Trace) -> Result<Option<String>, Error> {
+        let Some(ids) = test.config.python else { return Ok(None) };
+        let whole = self.with_whole_output(test, trace);
+        let trace = whole.as_ref().unwrap_or(trace);
+        let lines = trace.lines.iter().map(|line| &line.run_line);
+        let failures = failures(trace).map(|command| FailedCommand {
+            args: &command.words,
+            stdout: &command.stdout,
+            stderr: &command.stderr,
+            status: command.exit_code,
+        });
+        let request = Request::Update {
+            suite: ids.suite,
+            config: ids.config,
+            path: test.path_in_suite.iter().map(Path::new).collect(),
+            commands: lines.map(|line| (line.label(), line.command.as_str())).collect(),
+            failures: failures.collect(),
+        };
+        let source = test.source_path();
+        match self.python(&source)?.ask(self, &request) {
+            Err(_) if self.is_interrupted() => Ok(None),
+            answer => answer.map_err(|failure| failure.in_file(&source)),
+        }
+    }
+
+    /// Runs the lines again if `trace` left out the middle of what a failed command printed.
+    fn with_whole_output(&self, test: &Test, trace: &Trace) -> Option<Trace> {
+        let mut setting = Setting::new(self, test, Mode::Test);
+        let longest = failures(trace).map(|it| it.stdout.len().max(it.stderr.len())).max()?;
+        (longest >= setting.shown_output).then(|| {
+            setting.shown_output = limits::SAVED_OUTPUT as usize;
+            setting.execute(&Vec::from_iter(trace.lines.iter().map(|line| line.run_line.clone())))
+        })
+    }
+}
+
+/// The commands that failed on the line that failed.
+fn failures(trace: &Trace) -> impl Iterator<Item = &CommandTrace> {
+    let lines = trace.lines.iter().filter(|line| line.exit_code != 0);
+    lines.flat_map(|line| &line.commands).filter(|command| command.exit_code != 0)
+}
+
+/// If `command` is a `diff` of a file that the test made and one that it expects, makes those the same.
+fn update_diff(
+    test: &Test,
+    trace: &Trace,
+    command: &CommandTrace,
+) -> Option<Result<String, Error>> {
+    let operands = command.words.iter().filter(|word| !word.starts_with('-'));
+    let [program, left, right] = Vec::from_iter(operands)[..] else { return None };
+    if program != "diff" {
+        return None;
+    }
+    let [left, right] = [left, right].map(|name| os::real_path(&command.cwd.join(name)));
+    let mut updates = [(&left, &right), (&right, &left)]
+        .into_iter()
+        .filter_map(|(actual, expected)| Some((actual, new_text(test, trace, actual, expected)?)));
+    // Two files of the same standing leave no way to tell which is right.
+    let (Some((actual, (path, text))), None) = (updates.next(), updates.next()) else {
+        return None;
+    };
+    Some(match os::replace_file(&path, |out| out.write_all(&text)) {
+        Ok(()) => Ok(format!("copied {} into {}", short_path(actual), short_path(&path))),
+        Err(error) => Err(Error::in_file(&path, error)),
+    })
+}
+
+/// The source file that `expected` is or was cut from, and its text if it were to expect `actual`.
+fn new_text(
+    test: &Test,
+    trace: &Trace,
+    actual: &Path,
+    expected: &Path,
+) -> Option<(PathBuf, Vec<u8>)> {
+    let (source, scratch) =
+        (os::real_path(&test.source_path()), os::real_path(&test.output_folder()));
+    let content = (actual.is_file() && expected.is_file()).then(|| fs::read(actual).ok())??;
+    let mut splits = trace.commands().filter(|command| {
+        command.args.first().is_some_and(|program| file_name(program) == "split-file")
+    });
+    if actual.starts_with(&scratch)
+        && let Some(text) = splits.find_map(|split| {
+            with_part_replaced(&split.args, &split.cwd, &source, expected, &content)
+        })
+    {
+        return Some((source, text));
+    }
+    let is_reference = |path: &Path| path.extension().is_some_and(|suffix| suffix == "expected");
+    let is_made = actual.starts_with(&scratch) || (is_reference(expected) && !is_reference(actual));
+    // A test that is compared with its own round trip would lose its RUN lines.
+    (is_made && !expected.starts_with(&scratch) && expected != source)
+        .then(|| (expected.to_owned(), content))
+}

@@ -24,6 +24,7 @@ mod finding;
 mod heads;
 mod keywords;
 mod patterns;
+mod remark;
 mod rule;
 mod spelling;
 mod strays;
@@ -34,9 +35,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use calls::{Enabled, Loan};
-use finding::Remark;
 pub use finding::{Finding, fix};
 use rayon::prelude::*;
+use remark::Remark;
 pub use rule::Rule;
 
 use crate::script::Directives;

@@ -4,6 +4,7 @@ mod console;
 mod files;
 mod group;
 mod growth;
+mod interrupt;
 mod orphans;
 mod paths;
 mod process;
@@ -19,6 +20,7 @@ pub(crate) use console::Console;
 pub(crate) use files::{OpenMode, open, read_file, write_file};
 pub(crate) use group::{Group, end_adopted_group};
 pub(crate) use growth::Growth;
+pub(crate) use interrupt::Interrupt;
 pub(crate) use orphans::Orphans;
 pub(crate) use paths::{real_path, without_dots};
 pub(crate) use process::{
@@ -33,6 +35,6 @@ pub use replace::replace_file;
 pub(crate) use signals::{BROKEN_PIPE, kill_self, signal_in_exit_code};
 pub(crate) use socket::{Socket, send_with_socket, system_text};
 pub(crate) use warm::{WarmTools, Warmth};
-pub(crate) use watch::{Interrupt, Readiness, Stop, Watch, set_nonblocking};
+pub(crate) use watch::{Readiness, Stop, Watch, set_nonblocking};
 
 pub(crate) const PATH_LIST_SEPARATOR: &str = ":";

@@ -1,15 +1,13 @@
 //! Waiting that ends when a test's time is up or the run is interrupted.
 
 use std::cell::OnceCell;
-use std::io::{self, PipeReader, PipeWriter, Write};
+use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use signal_hook::SigId;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use super::Interrupt;
 
 /// Why a test cannot go on. No `not` or `||` turns one of these into a success.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,71 +21,6 @@ pub(crate) enum Stop {
 impl From<io::Error> for Stop {
     fn from(error: io::Error) -> Self {
         Self::Fault(error.to_string())
-    }
-}
-
-/// A switch that stops every running test. Its pipe is never emptied, so every waiter wakes.
-pub(crate) struct Interrupt {
-    raised: Arc<AtomicBool>,
-    /// The last signal to raise it, or 0.
-    signal: Arc<AtomicUsize>,
-    handlers: Mutex<Vec<SigId>>,
-    reader: PipeReader,
-    writer: PipeWriter,
-}
-
-impl Interrupt {
-    pub fn new() -> io::Result<Self> {
-        let (reader, writer) = io::pipe()?;
-        Ok(Self {
-            raised: Arc::default(),
-            signal: Arc::default(),
-            handlers: Mutex::default(),
-            reader,
-            writer,
-        })
-    }
-
-    pub fn raise(&self) {
-        if !self.raised.swap(true, Ordering::SeqCst) {
-            // An empty pipe has room, and waiters also read the flag.
-            let _ = (&self.writer).write(&[0]);
-        }
-    }
-
-    pub fn is_raised(&self) -> bool {
-        self.raised.load(Ordering::SeqCst)
-    }
-
-    pub fn signal(&self) -> Option<u8> {
-        u8::try_from(self.signal.load(Ordering::SeqCst)).ok().filter(|signal| *signal > 0)
-    }
-
-    /// Makes Ctrl-C, SIGTERM, SIGQUIT and SIGHUP raise this switch instead of ending the process.
-    pub fn raise_on_signals(&self) -> io::Result<()> {
-        // Under `nohup`, losing the terminal is no reason to stop.
-        let hangup = Some(SIGHUP).filter(|signal| !super::process::is_ignored(*signal));
-        for signal in [SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup) {
-            self.handlers.lock().unwrap_or_else(PoisonError::into_inner).extend([
-                signal_hook::flag::register_usize(
-                    signal,
-                    Arc::clone(&self.signal),
-                    signal as usize,
-                )?,
-                signal_hook::flag::register(signal, Arc::clone(&self.raised))?,
-                signal_hook::flag::register(signal, Arc::clone(&super::console::IS_SIGNALLED))?,
-                signal_hook::low_level::pipe::register(signal, self.writer.try_clone()?)?,
-            ]);
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Interrupt {
-    fn drop(&mut self) {
-        for handler in self.handlers.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..) {
-            signal_hook::low_level::unregister(handler);
-        }
     }
 }
 

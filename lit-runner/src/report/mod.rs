@@ -10,6 +10,7 @@ mod history;
 mod listing;
 mod merge;
 mod progress;
+mod record;
 mod results;
 mod summary;
 mod terminal;

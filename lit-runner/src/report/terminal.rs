@@ -8,7 +8,7 @@ use termcolor::{Ansi, NoColor, WriteColor};
 
 use super::cause::Cause;
 use super::progress::Progress;
-use super::results::Record;
+use super::record::Record;
 use super::summary::Summary;
 use super::{RULE, Results, github, write_in_colour_of};
 use crate::os::Console;

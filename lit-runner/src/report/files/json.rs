@@ -10,7 +10,8 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{LIT_VERSION, Report, write_json};
-use crate::report::results::{Entry, Kind, Record, Results};
+use crate::report::record::Record;
+use crate::report::results::{Entry, Kind, Results};
 use crate::selection::ShardRecord;
 use crate::{Error, ResultCode};
 

@@ -13,7 +13,8 @@ use std::path::PathBuf;
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
 
-use super::results::{Entry, Kind, Record, Results};
+use super::record::Record;
+use super::results::{Entry, Kind, Results};
 use crate::times::{self, Times};
 use crate::{Error, os};
 

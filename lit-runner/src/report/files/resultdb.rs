@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::{LIT_VERSION, Report, write_json};
 use crate::ResultCode;
-use crate::report::results::{Entry, Kind, Record};
+use crate::report::record::Record;
+use crate::report::results::{Entry, Kind};
 
 const LOG_ARTIFACT: &str = "artifact-content-in-request";
 

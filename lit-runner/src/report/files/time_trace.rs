@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::{Report, write_json};
 use crate::ResultCode;
-use crate::report::results::{Entry, Record};
+use crate::report::record::Record;
+use crate::report::results::Entry;
 
 #[derive(Serialize)]
 struct Document<T> {

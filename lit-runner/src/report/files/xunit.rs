@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use super::Report;
 use crate::ResultCode;
-use crate::report::results::{Entry, Record};
+use crate::report::record::Record;
+use crate::report::results::Entry;
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut entries = Vec::from_iter(report.tests());

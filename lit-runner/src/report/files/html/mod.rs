@@ -10,7 +10,8 @@ use serde_json::json;
 use super::Report;
 use crate::ResultCode;
 use crate::report::grouping::Kind;
-use crate::report::results::{Details, Entry, Record};
+use crate::report::record::{Details, Record};
+use crate::report::results::Entry;
 
 /// A page with much more text than these allow is slow to open. Logs are the longer and say less,
 /// so they have room of their own and cannot crowd out later failures' explanations.

@@ -23,6 +23,8 @@ pub struct Discovery {
     pub tests: Vec<Test>,
     /// Paths that held no tests, and folders that could not be searched.
     pub warnings: Vec<String>,
+    /// For each path that held no tests, the likely reason.
+    pub notes: Vec<String>,
     /// How many more warnings Python configurations have printed themselves.
     pub printed_warnings: usize,
 }
@@ -79,6 +81,8 @@ impl<'a> Search<'a> {
             self.input(path)?;
             if self.found.tests.len() == before {
                 self.found.warnings.push(format!("input '{}' contained no tests", path.display()));
+                let note = self.why_no_tests(path);
+                self.found.notes.extend(note);
             }
         }
         if paths.len() > 1 {
@@ -95,6 +99,30 @@ impl<'a> Search<'a> {
             self.take_python_totals(path)?;
         }
         Ok(self.found)
+    }
+
+    fn why_no_tests(&mut self, input: &Path) -> Option<String> {
+        let path = without_dots(&std::path::absolute(input).ok().filter(|_| !self.takes_any_file)?);
+        let name = input.display();
+        let missing = || format!("'{name}' does not exist");
+        let Some((suite, within)) = self.loader.enclosing_suite(&path).ok()? else {
+            let unconfigured = format!(
+                "no folder at or above '{name}' has a lit.toml or a lit.cfg.py; \
+                 name a suite's own folder, or start one with `alight init`"
+            );
+            return Some(if path.exists() { unconfigured } else { missing() });
+        };
+        let source = suite.source_root.join(&within);
+        if !source.exists() {
+            return (!path.exists()).then(missing);
+        }
+        let folder = if source.is_dir() { &within } else { within.parent()? };
+        let config = self.loader.folder_config(&suite, folder).ok()?;
+        let file_name = source.file_name()?.to_string_lossy();
+        config.format.is_shell_test().then(|| match config.excludes(&file_name) {
+            true => format!("'{file_name}' is among the configuration's `excludes`"),
+            false => format!("for '{name}', the configuration's `suffixes` are {:?}", config.suffixes),
+        })
     }
 
     /// `lit_config` is shared by all suites, so what it holds is final only now.

@@ -50,6 +50,7 @@ fn the_one_asked_for(runner: &Runner, folder: &Path, arguments: &Arguments) -> O
 fn discover(runner: &Runner, folder: &Path) -> Result<Vec<Test>, Box<dyn Error>> {
     let mut found = runner.discover(&[folder.to_owned()])?;
     found.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+    found.notes.iter().for_each(|note| say(format_args!("note: {note}")));
     if found.tests.is_empty() {
         return Err(format!("found no tests in {}", std::path::absolute(folder)?.display()).into());
     }

@@ -88,3 +88,31 @@ fn each_subcommand_has_a_manual_page() {
         assert!(page("alight".to_owned()).contains(&format!(r"alight\-{name}(1)")), "{name}");
     }
 }
+
+#[test]
+fn a_path_with_no_tests_gets_the_likely_reason() {
+    let project = Project::new(&[
+        ("suite/lit.toml", "suffixes = ['.test']\nexcludes = ['old.test']"),
+        ("suite/new.my", "RUN: true"),
+        ("suite/old.test", "RUN: true"),
+    ]);
+    for (path, reason) in [
+        (".", "start one with `alight init`"),
+        ("siute", "'siute' does not exist"),
+        ("suite/gone.test", "'suite/gone.test' does not exist"),
+        ("suite/new.my", r#"`suffixes` are [".test"]"#),
+        ("suite", r#"`suffixes` are [".test"]"#),
+        ("suite/old.test", "among the configuration's `excludes`"),
+    ] {
+        project.alight(&["run", path]).exits(2).prints(reason);
+    }
+    assert!(!project.alight(&["--as=lit", "."]).exits(2).stderr.contains("note"));
+}
+
+#[test]
+fn a_source_tree_that_needs_its_build_says_so() {
+    let project = Project::new(&[("test/lit.cfg.py", "config.tools_from_cmake")]);
+    assert!(!project.alight(&["run", "test"]).exits(2).stderr.contains("build tree"));
+    project.write("test/lit.site.cfg.py.in", "");
+    project.alight(&["run", "test"]).exits(2).prints("tools_from_cmake").prints("build tree");
+}

@@ -121,7 +121,9 @@ impl<'a> Search<'a> {
         let file_name = source.file_name()?.to_string_lossy();
         config.format.is_shell_test().then(|| match config.excludes(&file_name) {
             true => format!("'{file_name}' is among the configuration's `excludes`"),
-            false => format!("for '{name}', the configuration's `suffixes` are {:?}", config.suffixes),
+            false => {
+                format!("for '{name}', the configuration's `suffixes` are {:?}", config.suffixes)
+            }
         })
     }
 

@@ -1,6 +1,7 @@
 //! One pass from discovery to the exit status.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use alight_lit_runner::report::{self, History, ReportFile, Results, Terminal};
 use alight_lit_runner::{DiagnosticLevel, Event, ResultCode, Runner, Selected, Test};
@@ -55,9 +56,16 @@ impl<'a> Session<'a> {
     }
 
     pub fn discover(&mut self) -> Outcome<Vec<Test>> {
-        let discovery = self.runner.discover(&self.arguments.paths)?;
+        let discovery = self.runner.discover(&self.arguments.paths).inspect_err(|error| {
+            if has_site_template(error.path()) {
+                self.advise(
+                    "this suite is configured by its build; name its folder in the build tree",
+                );
+            }
+        })?;
         self.warnings += discovery.printed_warnings;
         discovery.warnings.iter().for_each(|warning| self.warn(warning));
+        discovery.notes.iter().for_each(|note| self.advise(note));
         if discovery.tests.is_empty() {
             return Err("did not discover any tests for provided path(s)".into());
         }
@@ -152,9 +160,24 @@ impl<'a> Session<'a> {
         self.diagnose(DiagnosticLevel::Warning, "warning", message);
     }
 
+    /// A note that lit would not print.
+    fn advise(&self, note: &str) {
+        if !self.arguments.is_lit() {
+            self.diagnose(DiagnosticLevel::Note, "note", note);
+        }
+    }
+
     fn diagnose(&self, level: DiagnosticLevel, kind: &str, message: &str) {
         if level <= self.arguments.output.verbosity.diagnostics {
             say(format_args!("{}: {kind}: {message}", self.arguments.program_name));
         }
     }
+}
+
+/// Whether `file` is a configuration that a build is meant to load from a site configuration.
+fn has_site_template(file: &Path) -> bool {
+    ["lit.cfg.py", "lit.cfg"].iter().any(|name| file.ends_with(name))
+        && ["lit.site.cfg.py.in", "lit.site.cfg.in"]
+            .iter()
+            .any(|name| file.with_file_name(name).exists())
 }

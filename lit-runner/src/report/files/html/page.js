@@ -3,6 +3,7 @@
 
 const ROWS_AT_A_TIME = 100;
 // Few enough that the sections below the causes stay within reach.
+const CAUSES_AT_FIRST = 40;
 const FAILURES_AT_FIRST = 10;
 const SLOWEST_SHOWN = 10;
 const CAPTION_TONES = { expected: "bad", excluded: "bad", actual: "good", inserted: "good" };
@@ -138,7 +139,7 @@ function showTests() {
   byId("failures").hidden = causes.length === 0;
   byId("cause-count").textContent = `${counted(causes.length, "cause")} of failure`;
   const buildCause = (group) => causeRow(group, group === causes[0]);
-  byId("causes").replaceChildren(pagedList(causes, buildCause, FAILURES_AT_FIRST));
+  byId("causes").replaceChildren(pagedList(causes, buildCause, CAUSES_AT_FIRST));
   byId("slowest").replaceChildren(...slowest.slice(0, SLOWEST_SHOWN).map((test) => testRow(test)));
   byId("count").textContent = counted(shown.length, "test");
   byId("tests").replaceChildren(pagedList(shown, (test) => testRow(test)));

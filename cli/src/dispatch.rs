@@ -10,6 +10,7 @@ use crate::commands::{self, AS_FLAG, COMMANDS, Command};
 
 /// The whole `alight` program.
 pub fn main() -> ExitCode {
+    alight_lit_runner::survive_file_size_limit();
     let mut args: Vec<OsString> = std::env::args_os().collect();
     if let Some(name) = args.get(1).and_then(|word| word.to_str()?.strip_prefix(AS_FLAG)) {
         args.splice(..2, [OsString::from(name)]);

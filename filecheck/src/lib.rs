@@ -37,3 +37,5 @@ pub use directive::{Directive, Kind, Piece, PieceKind};
 pub use input::Input;
 pub use matching::{Failure, FailureKind, Outcome, Report};
 pub use options::Options;
+#[cfg(fuzzing)]
+pub use {matching::properties::check_file_properties, regex::properties::regex_properties};

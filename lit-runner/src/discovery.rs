@@ -191,6 +191,8 @@ impl<'a> Search<'a> {
             self.open_suites.push(Arc::clone(suite));
             self.walk(suite, path)?;
             self.open_suites.pop();
+        } else if source.exists() && !source.is_file() {
+            self.found.warnings.push(format!("{} is not a regular file", source.display()));
         } else if source.exists() {
             let config = self.loader.folder_config(suite, path.parent().unwrap_or(path))?;
             let site = Site { runner: self.runner, suite, path, config: &config };
@@ -200,6 +202,10 @@ impl<'a> Search<'a> {
                 config.format.tests_in_file(&site)?
             };
             self.found.tests.extend(tests);
+        } else if let Err(error) = source.metadata()
+            && source.is_symlink()
+        {
+            self.found.warnings.push(format!("{}: {error}", source.display()));
         }
         Ok(())
     }
@@ -211,6 +217,10 @@ impl<'a> Search<'a> {
             WalkDir::new(suite.source_root.join(start)).follow_links(true).into_iter();
         while let Some(entry) = entries.next() {
             let (source, depth, is_folder) = match entry {
+                // Reading a pipe or a device as a test might never end.
+                Ok(entry) if !entry.file_type().is_dir() && !entry.file_type().is_file() => {
+                    continue;
+                }
                 Ok(entry) => (entry.path().to_owned(), entry.depth(), entry.file_type().is_dir()),
                 Err(error) => match error.path() {
                     // A link to nowhere is still a test if its name says so, and will fail as one.

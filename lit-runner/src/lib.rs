@@ -57,14 +57,18 @@ pub use discovery::Discovery;
 pub use error::Error;
 pub use options::{DiagnosticLevel, Options};
 #[doc(hidden)]
-pub use os::replace_file;
+pub use os::{replace_file, survive_file_size_limit};
 pub use overrides::Overrides;
 pub use python::Launcher;
 pub use result::{Metric, ResultCode, TestResult};
 pub use runner::Runner;
 pub use schedule::{EarlyStop, Event};
 pub use script::RunLine;
+#[cfg(fuzzing)]
+pub use script::properties::{features_properties, run_line_properties};
 pub use selection::{Filter, Order, Selected, Selection, Shard};
+#[cfg(fuzzing)]
+pub use shell::properties::shell_properties;
 pub use shell::{CheckRecord, CommandTrace, LineTrace, Mode, Trace};
 pub use test::Test;
 pub use warm::Warm;
@@ -75,5 +79,5 @@ pub use {
     script::KEYWORDS,
     script::compile_python_regex,
     shell::outline::file_name,
-    text::{BYTE_ORDER_MARK, counted, line_end},
+    text::{BYTE_ORDER_MARK, counted, line_end, without_mark},
 };

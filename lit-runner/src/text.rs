@@ -14,6 +14,14 @@ pub fn line_end(file: &[u8]) -> &'static str {
     }
 }
 
+/// A file's bytes, or the first of them, without a byte order mark. An error if that says UTF-16.
+pub fn without_mark(bytes: &[u8]) -> Result<&[u8], &'static str> {
+    match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err("the file is UTF-16; save it as UTF-8"),
+        _ => Ok(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)),
+    }
+}
+
 /// `word` as one word of a POSIX shell command.
 pub(crate) fn shell_quoted(word: &str) -> Cow<'_, str> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c);

@@ -7,6 +7,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use crate::test::Suite;
+use crate::text::without_mark;
 use crate::{Error, ResultCode};
 
 pub(crate) const FILE_NAME: &str = ".lit_test_times.txt";
@@ -33,9 +34,10 @@ impl Times {
     /// Takes every line that it can, and reports the first that it cannot.
     fn add_file(&mut self, path: &Path) -> Result<(), Error> {
         let bytes = fs::read(path).map_err(|error| Error::in_file(path, error))?;
-        let text = String::from_utf8_lossy(&bytes);
+        let bytes = without_mark(&bytes).map_err(|cause| Error::in_file(path, cause))?;
+        let text = String::from_utf8_lossy(bytes);
         let mut first_bad_line = None;
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        for (number, line) in (1..).zip(text.lines()) {
             match parse_line(line) {
                 Some((seconds, name)) => drop(self.0.insert(name.to_owned(), seconds)),
                 None if line.trim().is_empty() => {}
@@ -78,7 +80,7 @@ pub(crate) fn signed(seconds: f64, code: ResultCode) -> f64 {
 }
 
 fn parse_line(line: &str) -> Option<(f64, &str)> {
-    let (seconds, name) = line.trim_start().split_once([' ', '\t'])?;
+    let (seconds, name) = line.trim().split_once([' ', '\t'])?;
     let seconds = seconds.parse::<f64>().ok().filter(|seconds| seconds.is_finite())?;
-    Some((seconds, name.trim_start())).filter(|(_, name)| !name.is_empty())
+    Some((seconds, name.trim_start())).filter(|(_, name)| !name.contains('\r'))
 }

@@ -29,7 +29,8 @@ impl Test {
     /// Whether one of the test's XFAIL lines applies. A test that cannot be read has none.
     pub fn expects_failure(&self) -> bool {
         self.directives().is_ok_and(|found| {
-            !found.xfail.met(&self.config.features, &self.config.triple).is_empty()
+            let met = found.xfail.met(&self.config.features, &self.config.triple);
+            met.is_ok_and(|met| !met.is_empty())
         })
     }
 }

@@ -12,6 +12,8 @@ mod ir;
 mod passes;
 mod plan;
 mod printer;
+#[cfg(any(test, fuzzing))]
+mod properties;
 mod reader;
 mod rules;
 mod semantics;
@@ -20,3 +22,7 @@ mod target;
 mod verifier;
 
 pub use driver::run;
+#[doc(hidden)]
+pub use driver::run_with;
+#[cfg(fuzzing)]
+pub use properties::{ir_properties, rules_properties};

@@ -3,7 +3,9 @@
 mod bisect;
 mod check;
 mod explain;
+mod faults;
 mod first_steps;
+mod limits;
 mod lint;
 mod manual;
 mod native_config;
@@ -13,6 +15,7 @@ mod python_configs;
 mod python_formats;
 mod reports;
 mod run_flags;
+mod saved_files;
 mod scripts;
 mod shards;
 mod update;

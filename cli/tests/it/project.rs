@@ -29,9 +29,23 @@ impl Project {
         fs::write(path, bytes).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
     /// Alight, to be started in this folder, free of the caller's lit and FileCheck settings.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(ALIGHT);
+        self.program(ALIGHT, args)
+    }
+
+    /// Alight under the limits that the shell commands `ulimit` set.
+    pub fn limited(&self, ulimit: &str, args: &[&str]) -> Output {
+        let script = format!("{ulimit} && exec \"$0\" \"$@\"");
+        Output::of(self.program("sh", &["-c", &script, ALIGHT]).args(args))
+    }
+
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(args).current_dir(self.folder.path()).stdin(Stdio::null());
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command

@@ -6,36 +6,36 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use super::Host;
-use crate::limits;
+use crate::{limits, parse};
 
 pub(super) fn gather(args: &[OsString], host: &mut dyn Host) -> Result<Vec<Vec<u8>>, String> {
     let preset =
         host.env("FILECHECK_OPTS").map(|text| split(text.as_encoded_bytes())).unwrap_or_default();
-    let mut words = Vec::with_capacity(preset.len() + args.len());
     let given = args.iter().map(|word| word.as_encoded_bytes().to_vec());
-    for word in preset.into_iter().chain(given) {
-        expand(word, host, 0, &mut words)?;
+    // The words still to be looked at, last first, each with how many response files it is inside.
+    let mut pending: Vec<_> = preset.into_iter().chain(given).rev().map(|word| (word, 0)).collect();
+    let (mut words, mut seen) = (Vec::with_capacity(pending.len()), 0);
+    while let Some((word, depth)) = pending.pop() {
+        // A word that names no readable file stands for itself.
+        let read = |name| host.read_file(&to_path(name)).ok();
+        let Some(text) = word.strip_prefix(b"@").and_then(read) else {
+            words.push(word);
+            continue;
+        };
+        let name = word[1..].as_bstr();
+        if depth == limits::RESPONSE_FILE_DEPTH {
+            return Err(format!("recursive expansion of: '{name}'"));
+        } else if parse::is_utf16(&text) {
+            return Err(format!("'{name}' is UTF-16; save it as UTF-8"));
+        }
+        let inner = split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
+        seen += inner.len();
+        if seen > limits::WORDS {
+            return Err(format!("response files give more than {} words", limits::WORDS));
+        }
+        pending.extend(inner.into_iter().rev().map(|word| (word, depth + 1)));
     }
     Ok(words)
-}
-
-fn expand(
-    word: Vec<u8>,
-    host: &mut dyn Host,
-    depth: usize,
-    words: &mut Vec<Vec<u8>>,
-) -> Result<(), String> {
-    // A word that names no readable file stands for itself.
-    let Some(text) = word.strip_prefix(b"@").and_then(|name| host.read_file(&to_path(name)).ok())
-    else {
-        words.push(word);
-        return Ok(());
-    };
-    if depth == limits::RESPONSE_FILE_DEPTH {
-        return Err(format!("recursive expansion of: '{}'", word[1..].as_bstr()));
-    }
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-    split(text).into_iter().try_for_each(|word| expand(word, host, depth + 1, words))
 }
 
 pub(super) fn to_path(word: &[u8]) -> PathBuf {

@@ -3,6 +3,8 @@
 mod captures;
 mod dag;
 mod occurrences;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod properties;
 mod report;
 mod searcher;
 #[cfg(test)]

@@ -65,6 +65,6 @@ pub enum FailureKind {
     WrongLine,
     /// It uses an undefined variable, or a number that its format cannot show.
     BadSubstitution,
-    /// Checking was abandoned here, at the host's wish or at the limit on back-references.
+    /// Checking was abandoned here, at the host's wish or at a limit on matching.
     Abandoned,
 }

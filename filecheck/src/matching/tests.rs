@@ -2,16 +2,15 @@
 
 use fastrand::Rng;
 
-use super::{Checker, Report, Trace, Verbosity};
+use super::Report;
+use super::properties::check_plainly;
 use crate::{CheckFile, Input, Options};
 
 fn check_both_ways(checks: &str, input: &str, options: &Options) -> Report {
     let (file, input) = (CheckFile::parse(checks, options).unwrap(), Input::new(input, options));
-    let mut plain = Checker::new(&file, &input, &|| false);
-    plain.trace = Some(Trace { verbosity: Verbosity::Everything, events: Vec::new() });
-    plain.check_all();
-    assert!(file.check(&input) == plain.report, "{checks}");
-    plain.report
+    let plain = check_plainly(&file, &input);
+    assert!(file.check(&input) == plain, "{checks}");
+    plain
 }
 
 #[test]

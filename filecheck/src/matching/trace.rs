@@ -77,7 +77,10 @@ impl Trace {
         }
         if !matches!(
             event.happening,
-            Happening::ReachedEnd | Happening::Discarded | Happening::WrongLine { .. }
+            Happening::ReachedEnd
+                | Happening::Discarded
+                | Happening::WrongLine { .. }
+                | Happening::TooCostly
         ) {
             let substitutions = file.parts(event.directive).iter().filter_map(|part| {
                 let value = searcher.substitution(part)?.ok()?.into_owned().into();

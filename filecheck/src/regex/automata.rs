@@ -1,5 +1,5 @@
 //! The engine of last resort: lazy DFAs, slow to build but linear in the input for any pattern
-//! without back-references.
+//! without back-references. They give up when the cost of each byte is too high.
 
 use std::ops::Range;
 
@@ -11,6 +11,10 @@ use regex_syntax::hir::{Class, ClassBytes, ClassBytesRange, Dot, Hir, Look, Repe
 use super::bracket::ByteSet;
 use super::query::{Item, Plan, TooCostly};
 use super::syntax::{Assertion, Node, UNBOUNDED};
+use crate::limits;
+
+/// Generous for the bytes that one step takes in an automaton.
+const BYTES_PER_STEP: usize = 64;
 
 pub(super) fn find(
     plan: &Plan<'_>,
@@ -18,7 +22,7 @@ pub(super) fn find(
     from: usize,
     slots: &mut Vec<usize>,
 ) -> Result<Option<Range<usize>>, TooCostly> {
-    let steps: Vec<Hir> = plan.items.iter().map(|item| translate_item(plan, item)).collect();
+    let steps = translate_items(plan, plan.items.iter())?;
     let Some(some_end) =
         Automaton::new(&steps, Search::FirstEnd)?.last(haystack, from..haystack.len())?
     else {
@@ -44,7 +48,7 @@ fn locate_captures(
     slots: &mut [usize],
 ) -> Result<(), TooCostly> {
     let Some(last_capture) = plan.captures.last() else { return Ok(()) };
-    let mut at = found.start;
+    let (mut at, mut built) = (found.start, 0);
     for (index, (item, step)) in plan.items.iter().zip(steps).enumerate() {
         if let Item::Save(slot) = *item {
             slots[slot] = at;
@@ -58,6 +62,10 @@ fn locate_captures(
         {
             at += length;
             continue;
+        }
+        built += plan.size + plan.text.len() + steps.len();
+        if built > limits::CAPTURE_STEPS {
+            return Err(TooCostly);
         }
         let span = at..found.end;
         let mut rest_matches = vec![false; span.len() + 1];
@@ -94,8 +102,7 @@ impl SecondTest {
             .items
             .iter()
             .flat_map(|item| plan.repeated_by(item).unwrap_or(std::slice::from_ref(item)));
-        let steps: Vec<Hir> = items.map(|item| translate_item(plan, item)).collect();
-        Ok(Some(Self(Automaton::new(&steps, Search::Ends)?)))
+        Ok(Some(Self(Automaton::new(&translate_items(plan, items)?, Search::Ends)?)))
     }
 
     pub(super) fn passes(
@@ -127,6 +134,7 @@ impl Automaton {
     fn new(steps: &[Hir], search: Search) -> Result<Self, TooCostly> {
         let config = thompson::Config::new()
             .utf8(false)
+            .nfa_size_limit(Some(limits::PATTERN_SIZE * BYTES_PER_STEP))
             .which_captures(WhichCaptures::None)
             .reverse(search == Search::Starts);
         let nfa = thompson::Compiler::new()
@@ -135,10 +143,13 @@ impl Automaton {
             .map_err(|_| TooCostly)?;
         let kind =
             if search == Search::FirstEnd { MatchKind::LeftmostFirst } else { MatchKind::All };
-        let dfa = DFA::builder()
-            .configure(DFA::config().match_kind(kind).skip_cache_capacity_check(true))
-            .build_from_nfa(nfa)
-            .map_err(|_| TooCostly)?;
+        // Making a state of the DFA may take a step for each state of the NFA.
+        let config = DFA::config()
+            .match_kind(kind)
+            .skip_cache_capacity_check(true)
+            .minimum_cache_clear_count(Some(limits::CACHE_OVERFLOWS))
+            .minimum_bytes_per_state(Some(nfa.states().len() / limits::AUTOMATON_STEPS_PER_BYTE));
+        let dfa = DFA::builder().configure(config).build_from_nfa(nfa).map_err(|_| TooCostly)?;
         Ok(Self { cache: dfa.create_cache(), dfa, search })
     }
 
@@ -177,6 +188,16 @@ impl Automaton {
             visit(found.offset());
         }
     }
+}
+
+fn translate_items<'a>(
+    plan: &Plan<'_>,
+    items: impl Iterator<Item = &'a Item<'a>>,
+) -> Result<Vec<Hir>, TooCostly> {
+    if plan.size + plan.text.len() > limits::PATTERN_SIZE {
+        return Err(TooCostly);
+    }
+    Ok(items.map(|item| translate_item(plan, item)).collect())
 }
 
 fn translate_item(plan: &Plan<'_>, item: &Item<'_>) -> Hir {

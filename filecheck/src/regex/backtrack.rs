@@ -18,6 +18,8 @@ const FREE_STEPS: usize = 30_000;
 const STEPS_PER_BYTE: usize = 16;
 /// Scanning this many bytes counts as one step.
 const BYTES_PER_STEP: usize = 8;
+/// Comparing this many with the pattern's text does too. Most comparisons end long before.
+const TEXT_PER_STEP: usize = 256;
 const DEEPEST_STACK: usize = 1 << 20;
 const UNSET: usize = usize::MAX;
 
@@ -211,7 +213,10 @@ impl<'a> Backtracker<'a> {
                 starts_with(rest, text, ignore_case).then_some(text.len())
             };
             match *current {
-                Op::Text(ref range) => at += expect(&plan.text[range.clone()], plan.ignore_case)?,
+                Op::Text(ref range) => {
+                    self.steps += range.len() / TEXT_PER_STEP;
+                    at += expect(&plan.text[range.clone()], plan.ignore_case)?;
+                }
                 Op::Bytes(text) => at += expect(text, plan.ignore_case)?,
                 Op::Run { set, min, max, .. } => {
                     let length = set.run_length(&rest[..rest.len().min(max)]);

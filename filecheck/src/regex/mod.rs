@@ -8,8 +8,10 @@ mod automata;
 mod backtrack;
 mod bracket;
 mod needle;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 mod plain;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod properties;
 mod query;
 mod syntax;
 #[cfg(test)]
@@ -30,6 +32,8 @@ pub(crate) struct Fragment {
     root: Node,
     /// How many parenthesised groups it has.
     pub(crate) groups: usize,
+    /// How many steps it has once its counted repetitions are written out.
+    size: usize,
     has_back_references: bool,
     can_match_newline: bool,
 }

@@ -6,6 +6,7 @@ use super::backtrack::Backtracker;
 use super::needle::Needle;
 use super::syntax::Node;
 use super::{Fragment, automata};
+use crate::limits;
 
 /// A step of a pattern. Groups and sequences at the top level are flattened away.
 #[derive(Clone, Debug)]
@@ -25,6 +26,8 @@ pub(super) struct Plan<'a> {
     pub(super) items: Vec<Item<'a>>,
     pub(super) text: Vec<u8>,
     pub(super) groups: usize,
+    /// The steps of its fragments. Text that is past the limit makes it `usize::MAX`.
+    pub(super) size: usize,
     /// The groups whose positions the caller wants.
     pub(super) captures: Vec<usize>,
     pub(super) ignore_case: bool,
@@ -64,7 +67,7 @@ impl Plan<'_> {
     }
 }
 
-/// A search with back-references went past [`crate::limits::BACK_REFERENCE_STEPS`].
+/// A pattern or a search went past one of the [`limits`].
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct TooCostly;
 
@@ -90,6 +93,7 @@ impl<'a> Query<'a> {
         plan.text.clear();
         plan.captures.clear();
         plan.groups = 0;
+        plan.size = 0;
         plan.ignore_case = ignore_case;
         plan.has_back_references = false;
         plan.can_match_newline = false;
@@ -98,6 +102,10 @@ impl<'a> Query<'a> {
     pub(crate) fn push_text(&mut self, text: &[u8]) {
         let plan = &mut self.plan;
         let start = plan.text.len();
+        if start + text.len() > limits::PATTERN_TEXT {
+            plan.size = usize::MAX;
+            return;
+        }
         plan.text.extend_from_slice(text);
         match plan.items.last_mut() {
             Some(Item::Text(range)) => range.end = plan.text.len(),
@@ -109,6 +117,7 @@ impl<'a> Query<'a> {
     pub(crate) fn push_fragment(&mut self, fragment: &'a Fragment) {
         self.push_node(&fragment.root, self.plan.groups);
         self.plan.groups += fragment.groups;
+        self.plan.size = self.plan.size.saturating_add(fragment.size);
         self.plan.has_back_references |= fragment.has_back_references;
         self.plan.can_match_newline |= fragment.can_match_newline;
     }
@@ -148,9 +157,12 @@ impl<'a> Query<'a> {
         self.plan.has_back_references = true;
     }
 
-    /// The texts that every match contains.
+    /// The texts that every match contains. None are known of a pattern that is too large.
     pub(crate) fn literals(&self) -> impl Iterator<Item = &[u8]> {
-        self.plan.literals().map(|(text, _)| text)
+        self.plan
+            .literals()
+            .filter(|_| self.plan.size <= limits::PATTERN_SIZE)
+            .map(|(text, _)| text)
     }
 
     /// Where to search from, for the same result, if one of the literals first occurs after `before`.
@@ -177,6 +189,7 @@ impl<'a> Query<'a> {
     pub(crate) fn find(&mut self, haystack: &[u8]) -> Result<Option<Range<usize>>, TooCostly> {
         let plan = &mut self.plan;
         match plan.items[..] {
+            _ if plan.size > limits::PATTERN_SIZE => return Err(TooCostly),
             // As in LLVM, where a pattern that expands to nothing is an invalid regex.
             [] => return Ok(None),
             [Item::Text(_)] => {

@@ -125,12 +125,14 @@ impl fmt::Display for SyntaxError {
 pub(super) fn parse(text: &[u8], ignore_case: bool) -> Result<Fragment, SyntaxError> {
     let mut parser = Parser { rest: text, ignore_case, ..Parser::default() };
     let root = parser.choice()?;
-    if root.expanded_size() > limits::REGEX_SIZE {
+    let size = root.expanded_size();
+    if size > limits::REGEX_SIZE {
         return Err(SyntaxError::TooLarge);
     }
     Ok(Fragment {
         root,
         groups: parser.groups,
+        size,
         has_back_references: parser.has_back_references,
         can_match_newline: parser.can_match_newline,
     })

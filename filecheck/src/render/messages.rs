@@ -11,7 +11,7 @@ use super::printer::{Printer, Severity};
 use crate::diagnostic::{Excerpt, Problem, Source, count_newlines, message};
 use crate::input::LineCounter;
 use crate::matching::{Event, Happening, Verbosity, line_starts};
-use crate::{CheckFile, Kind, limits};
+use crate::{CheckFile, Kind};
 
 /// Prints what `events` have to say, and returns their marks. With `has_dump`, what is no error is
 /// left for the dump to show.
@@ -69,8 +69,7 @@ impl Writer<'_, '_> {
             Happening::WrongLine { previous_end } => self.wrong_line(event, *previous_end),
             Happening::BadSubstitution(problems) => self.bad_pattern(event, problems),
             Happening::TooCostly => {
-                let steps = limits::BACK_REFERENCE_STEPS;
-                let text = format!("gave up on a pattern with back-references after {steps} steps");
+                let text = "gave up on a pattern that is too large, or takes too long to match";
                 self.bad_pattern(
                     event,
                     &[Problem::at(self.file.entries[event.directive].pattern.range().start, text)],

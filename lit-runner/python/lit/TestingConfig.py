@@ -119,6 +119,9 @@ class TestingConfig:
                 source = file.read()
         except OSError as error:
             litConfig.fatal(f"unable to load config file: {path!r}: {error.strerror}")
+        if source.startswith((b"\xff\xfe", b"\xfe\xff")):
+            litConfig.report("fatal", "the file is UTF-16; save it as UTF-8", path, 1)
+            sys.exit(2)
         release.notice_config(path)
         try:
             self._run(source, path, litConfig)

@@ -14,6 +14,7 @@ use super::Config;
 use crate::script::{Substitution, hide_special_characters};
 use crate::shell::Dialect;
 use crate::test::Suite;
+use crate::text::without_mark;
 use crate::{Error, Options, os};
 
 pub(super) const FILE_NAME: &str = "lit.toml";
@@ -64,12 +65,17 @@ impl NativeFile {
     /// The `lit.toml` in `folder`, if there is one.
     pub fn read(folder: &Path) -> Result<Option<Self>, Error> {
         let path = folder.join(FILE_NAME);
-        if !path.exists() {
+        // A link that leads nowhere is an error, not the lack of a configuration.
+        if path.symlink_metadata().is_err() {
             return Ok(None);
         }
-        let text = fs::read_to_string(&path)
-            .map_err(|error| Error::in_file(&path, format!("{error}; it must be UTF-8 text")))?;
+        let bytes = fs::read(&path).map_err(|error| Error::in_file(&path, error))?;
+        let bytes = without_mark(&bytes).map_err(|cause| Error::in_file(&path, cause))?;
+        let text = String::from_utf8_lossy(bytes).into_owned();
         let mut file = Self { folder: folder.to_owned(), text, settings: Settings::default() };
+        if str::from_utf8(bytes).is_err() {
+            file.require_damage_in_comments()?;
+        }
         // A later format's keys would be unknown, which is not the thing to report.
         #[derive(Deserialize)]
         struct Versioned {
@@ -87,6 +93,19 @@ impl NativeFile {
         }
         file.settings = file.parse()?;
         Ok(Some(file))
+    }
+
+    /// Bytes that were not UTF-8 do no harm in a comment, but a setting would have lost them.
+    fn require_damage_in_comments(&self) -> Result<(), Error> {
+        let mut tokens = toml_parser::Source::new(&self.text).lex();
+        let damaged = tokens.find(|token| {
+            token.kind() != toml_parser::lexer::TokenKind::Comment
+                && self.text[token.span().start()..token.span().end()].contains('\u{fffd}')
+        });
+        damaged.map_or(Ok(()), |token| {
+            Err(self
+                .fault_at(Some(token.span().start()), "this is not UTF-8; save the file as UTF-8"))
+        })
     }
 
     fn parse<T: for<'de> Deserialize<'de>>(&self) -> Result<T, Error> {

@@ -28,13 +28,16 @@ impl Format for ShellTest {
 fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
     let directives = test.directives()?;
     let options = runner.options();
-    let expects_failure = (options.overrides.expects_failure(test)).unwrap_or_else(|| {
-        !directives.xfail.met(&test.config.features, &test.config.triple).is_empty()
-    });
+    let in_test = |cause| Error::in_file(&test.source_path(), cause);
+    let xfail =
+        directives.xfail.met(&test.config.features, &test.config.triple).map_err(in_test)?;
+    let expects_failure = options.overrides.expects_failure(test).unwrap_or(!xfail.is_empty());
     if expects_failure && options.overrides.exclude_xfail {
         return Ok(TestResult::new(ResultCode::EXCLUDED, "excluding XFAIL tests"));
     }
-    if let Some(reason) = reason_not_to_run(test, &directives, &options.overrides) {
+    if let Some(reason) =
+        reason_not_to_run(test, &directives, &options.overrides).map_err(in_test)?
+    {
         return Ok(TestResult::new(ResultCode::UNSUPPORTED, reason));
     }
     let mut result = if options.no_execute {
@@ -63,36 +66,37 @@ pub(crate) fn unsupported_because(test: &Test, runner: &Runner) -> Result<Option
     if test.config.unsupported {
         return Ok(Some(UNSUPPORTED.to_owned()));
     }
-    Ok(reason_not_to_run(test, &test.directives()?, &runner.options().overrides))
+    reason_not_to_run(test, &test.directives()?, &runner.options().overrides)
+        .map_err(|cause| Error::in_file(&test.source_path(), cause))
 }
 
 fn reason_not_to_run(
     test: &Test,
     directives: &Directives,
     overrides: &Overrides,
-) -> Option<String> {
+) -> Result<Option<String>, String> {
     let (features, limits) = (&test.config.features, &test.config.limit_to_features);
-    let missing = directives.requires.unmet(features);
+    let missing = directives.requires.unmet(features)?;
     let present = match overrides.is_unsupported(test) {
-        None => directives.unsupported.met(features, &test.config.triple),
+        None => directives.unsupported.met(features, &test.config.triple)?,
         Some(true) => vec!["lit-unsupported-marker"],
         Some(false) => Vec::new(),
     };
-    if !missing.is_empty() {
+    Ok(if !missing.is_empty() {
         Some(format!("Test requires the following unavailable features: {}", missing.join(", ")))
     } else if !present.is_empty() {
         Some(format!(
             "Test does not support the following features and/or targets: {}",
             present.join(", ")
         ))
-    } else if !limits.is_empty() && directives.requires.unmet(&(features - limits)).is_empty() {
+    } else if !limits.is_empty() && directives.requires.unmet(&(features - limits))?.is_empty() {
         let limits = Vec::from_iter(limits.iter().map(String::as_str)).join(", ");
         Some(format!(
             "Test does not require any of the features specified in limit_to_features: {limits}"
         ))
     } else {
         None
-    }
+    })
 }
 
 /// Runs expanded lines until they pass or have no retries left. XFAIL is the caller's to apply.
@@ -104,7 +108,7 @@ pub(crate) fn judge_lines(
 ) -> TestResult {
     let covered = test.config.per_test_coverage.then(|| with_profile_files(test, lines));
     let lines = covered.as_deref().unwrap_or(lines);
-    let mut earlier_attempts = Vec::new();
+    let (mut earlier_attempts, retries) = (Vec::new(), retries.min(crate::limits::REPEATS));
     loop {
         let mut setting = Setting::new(runner, test, Mode::Test);
         setting.retry = earlier_attempts.len();
@@ -121,7 +125,7 @@ pub(crate) fn judge_lines(
         };
         return TestResult {
             earlier_attempts,
-            allowed_attempts: retries.saturating_add(1),
+            allowed_attempts: retries + 1,
             trace: Some(trace),
             ..TestResult::new(code, output)
         };

@@ -31,7 +31,7 @@ pub(crate) use programs::{
     write_script,
 };
 pub(crate) use replace::check_replaceable;
-pub use replace::replace_file;
+pub use replace::{replace_file, survive_file_size_limit};
 pub(crate) use signals::{BROKEN_PIPE, kill_self, signal_in_exit_code};
 pub(crate) use socket::{Socket, send_with_socket, system_text};
 pub(crate) use warm::{WarmTools, Warmth};

@@ -74,7 +74,8 @@ impl Host {
         let (stdout, stderr) = (io::stdout(), io::stderr());
         let launch = Launch {
             program: &program,
-            args: &[program.to_string_lossy().into_owned(), script, kind],
+            // Paths cross the channel as UTF-8, whatever the locale.
+            args: &[program.to_string_lossy().into_owned(), "-Xutf8".to_owned(), script, kind],
             cwd: &cwd,
             environment: &std::env::vars_os()
                 .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))

@@ -1,8 +1,7 @@
 //! `%if CONDITION %{ … %} %else %{ … %}` in a RUN line.
 
 use super::features::{Condition, Features};
-
-const MAX_NESTING: usize = 200;
+use crate::limits::NESTING;
 
 /// `text` with each conditional replaced by the branch that `features` choose.
 pub(super) fn resolve(text: &str, features: &Features) -> Result<String, String> {
@@ -34,8 +33,8 @@ impl Resolver<'_> {
     }
 
     fn conditional(&mut self, depth: usize) -> Result<String, String> {
-        if depth > MAX_NESTING {
-            return Err(format!("%if is nested more than {MAX_NESTING} deep"));
+        if depth > NESTING {
+            return Err(format!("%if is nested more than {NESTING} deep"));
         }
         let (condition, rest) =
             self.rest.split_once("%{").ok_or("'%{' is missing for %if substitution")?;
@@ -49,7 +48,7 @@ impl Resolver<'_> {
                 .ok_or("'%{' is missing for %else substitution")?;
             otherwise = self.branch("%else", depth)?;
         }
-        Ok(if Condition::parse(condition)?.holds(self.features) { then } else { otherwise })
+        Ok(if Condition::parse(condition)?.holds(self.features)? { then } else { otherwise })
     }
 
     fn branch(&mut self, keyword: &str, depth: usize) -> Result<String, String> {

@@ -6,6 +6,7 @@ use memchr::{memchr, memchr_iter, memmem};
 
 use super::features::{Condition, Features};
 use crate::Error;
+use crate::text::without_mark;
 
 /// The words that the runner acts on when a colon follows.
 pub const KEYWORDS: [&str; 7] =
@@ -106,7 +107,8 @@ impl Step {
         } else if text.is_empty() {
             return Err("Substitution's continuation is empty".to_owned());
         } else {
-            self.text = format!("{} {}", self.text.trim_end(), text.trim_start());
+            self.text.truncate(self.text.trim_end().len());
+            self.text.extend([" ", text.trim_start()]);
         }
         Ok(())
     }
@@ -122,14 +124,23 @@ pub(crate) struct Conditions {
 
 impl Conditions {
     /// The text of the conditions that hold, where any part of `triple` is a feature too.
-    pub fn met(&self, features: &Features, triple: &str) -> Vec<&str> {
-        let met = self.list.iter().filter(|condition| condition.holds_on(features, triple));
-        met.map(|condition| condition.text.as_str()).collect()
+    pub fn met(&self, features: &Features, triple: &str) -> Result<Vec<&str>, String> {
+        self.texts_of(|condition| condition.holds_on(features, triple))
     }
 
-    pub fn unmet(&self, features: &Features) -> Vec<&str> {
-        let unmet = self.list.iter().filter(|condition| !condition.holds(features));
-        unmet.map(|condition| condition.text.as_str()).collect()
+    pub fn unmet(&self, features: &Features) -> Result<Vec<&str>, String> {
+        self.texts_of(|condition| Ok(!condition.holds(features)?))
+    }
+
+    fn texts_of(
+        &self,
+        is_wanted: impl Fn(&Condition) -> Result<bool, String>,
+    ) -> Result<Vec<&str>, String> {
+        let mut texts = Vec::new();
+        for condition in &self.list {
+            texts.extend(is_wanted(condition)?.then_some(condition.text.as_str()));
+        }
+        Ok(texts)
     }
 
     pub(super) fn into_texts(self) -> Vec<String> {
@@ -142,9 +153,12 @@ impl Conditions {
 
     fn add(&mut self, line: usize, text: &str, allow_wildcard: bool) -> Result<(), String> {
         for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
-            let whole = self.open.take().map(|(_, start)| start).unwrap_or_default() + part;
-            match whole.strip_suffix('\\') {
-                Some(start) => self.open = Some((line, start.to_owned())),
+            let mut whole = self.open.take().map(|(_, start)| start).unwrap_or_default() + part;
+            match whole.strip_suffix('\\').map(str::len) {
+                Some(length) => {
+                    whole.truncate(length);
+                    self.open = Some((line, whole));
+                }
                 None if allow_wildcard && whole == "*" => self.list.push(Condition::always()),
                 None => self.list.push(Condition::parse(&whole)?),
             }
@@ -165,11 +179,11 @@ pub(crate) struct Directives {
 
 impl Directives {
     pub fn parse(text: &[u8], path: &Path) -> Result<Self, Error> {
-        if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
+        if let Err(cause) = without_mark(text) {
             let as_ascii: Vec<u8> = text.iter().copied().filter(|byte| *byte != 0).collect();
             // A test of UTF-16 handling may begin with the mark and still have plain RUN lines.
             if memmem::find(text, b"RUN:").is_none() && memmem::find(&as_ascii, b"RUN:").is_some() {
-                return Err(Error::in_file(path, "the file is UTF-16; save it as UTF-8"));
+                return Err(Error::in_file(path, cause));
             }
         }
         let mut directives = Self::default();

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use fancy_regex::Regex;
 
 use super::python_regex;
+use crate::limits::NESTING;
 
 pub(crate) type Features = BTreeSet<String>;
 
-const MAX_NESTING: usize = 200;
 const OPERATORS: [&str; 5] = ["(", ")", "!", "&&", "||"];
 const END: &str = "<end of expression>";
 
@@ -40,13 +40,14 @@ impl Condition {
         Ok(Self { text: text.to_owned(), expression })
     }
 
-    pub fn holds(&self, features: &Features) -> bool {
+    pub fn holds(&self, features: &Features) -> Result<bool, String> {
         self.holds_on(features, "")
     }
 
     /// As in lit 15, where any part of the target's `triple` is a feature too.
-    pub fn holds_on(&self, features: &Features, triple: &str) -> bool {
-        self.expression.holds(features, triple)
+    pub fn holds_on(&self, features: &Features, triple: &str) -> Result<bool, String> {
+        let holds = self.expression.holds(features, triple);
+        holds.map_err(|error| format!("gave up on '{}': {error}", self.text))
     }
 
     /// The names in the expression, as written.
@@ -58,20 +59,26 @@ impl Condition {
 }
 
 impl Expression {
-    fn holds(&self, features: &Features, triple: &str) -> bool {
+    fn holds(&self, features: &Features, triple: &str) -> fancy_regex::Result<bool> {
+        let holds = |part: &Self| part.holds(features, triple);
         match self {
             Self::Feature(name) => {
-                name == "true" || features.contains(name) || triple.contains(name)
+                Ok(name == "true" || features.contains(name) || triple.contains(name))
             }
             Self::Pattern(regex) => {
-                let mut names = features.iter().map(String::as_str).chain(["true"]);
-                names.any(|name| regex.is_match(name).unwrap_or(false))
+                let names = features.iter().map(String::as_str).chain(["true"]);
+                any(names.map(|name| regex.is_match(name)))
             }
-            Self::Not(inner) => !inner.holds(features, triple),
-            Self::All(parts) => parts.iter().all(|part| part.holds(features, triple)),
-            Self::Any(parts) => parts.iter().any(|part| part.holds(features, triple)),
+            Self::Not(inner) => Ok(!holds(inner)?),
+            Self::All(parts) => Ok(!any(parts.iter().map(|part| Ok(!holds(part)?)))?),
+            Self::Any(parts) => any(parts.iter().map(holds)),
         }
     }
+}
+
+/// A regex that gives up has not said no.
+fn any(mut answers: impl Iterator<Item = fancy_regex::Result<bool>>) -> fancy_regex::Result<bool> {
+    answers.find(|answer| !matches!(answer, Ok(false))).unwrap_or(Ok(false))
 }
 
 struct Parser<'a> {
@@ -112,8 +119,8 @@ impl Parser<'_> {
 
     fn term(&mut self) -> Result<Expression, String> {
         self.depth += 1;
-        if self.depth > MAX_NESTING {
-            return Err(format!("the expression is nested more than {MAX_NESTING} deep"));
+        if self.depth > NESTING {
+            return Err(format!("the expression is nested more than {NESTING} deep"));
         }
         let expression = if self.accept("!")? {
             Expression::Not(Box::new(self.term()?))

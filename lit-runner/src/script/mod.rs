@@ -5,6 +5,8 @@ mod directives;
 mod features;
 mod paths;
 pub(crate) mod piecewise;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod properties;
 mod python_regex;
 mod selection;
 mod substitution;

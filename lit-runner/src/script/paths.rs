@@ -5,7 +5,7 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
-use crate::{Error, Test, os};
+use crate::{Error, Test, limits, os};
 
 const HIDDEN_BASE: u32 = 0x10_C000;
 
@@ -134,7 +134,7 @@ impl TestPaths {
         key.strip_prefix('%').and_then(|name| self.value(name)).is_some()
     }
 
-    pub fn substitute(&self, line: &str) -> String {
+    pub fn substitute(&self, line: &str) -> Result<String, String> {
         let mut parts = line.split('%');
         let mut result = parts.next().unwrap_or_default().to_owned();
         for part in parts {
@@ -142,8 +142,9 @@ impl TestPaths {
                 Some((value, rest)) => result.extend([&hide_special_characters(&value), rest]),
                 None => result.extend(["%", part]),
             }
+            limits::command_fits(result.len())?;
         }
-        result
+        Ok(result)
     }
 
     /// The value of the substitution whose name, less the `%`, starts `text`, and the text after it.

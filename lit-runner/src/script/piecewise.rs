@@ -37,7 +37,7 @@ pub(crate) fn parse(text: &str, path: &Path) -> Result<Parsed, Error> {
 }
 
 pub(crate) fn evaluate(condition: &str, features: &Features, triple: &str) -> Result<bool, String> {
-    Ok(Condition::parse(condition)?.holds_on(features, triple))
+    Condition::parse(condition)?.holds_on(features, triple)
 }
 
 /// `%s` and its kin as a list, for a test whose `%T` is `folder` and whose `%t` starts with `base`.

@@ -9,10 +9,7 @@ use super::directives::{Keyword, Step};
 use super::paths::{self, TestPaths};
 use super::{conditional, python_regex};
 use crate::config::Config;
-use crate::{Error, Test};
-
-/// Stops a substitution that feeds on itself before it fills memory.
-const MAX_COMMAND_BYTES: usize = 16 << 20;
+use crate::{Error, Test, limits};
 
 /// One replacement to make in every RUN line.
 pub(crate) struct Substitution {
@@ -65,13 +62,7 @@ impl Substitution {
             let result = result.get_or_insert_default();
             result.extend([&line[copied..start], value]);
             copied = end;
-            if result.len() > MAX_COMMAND_BYTES {
-                return Err(format!(
-                    "substitution makes the command longer than {} MiB",
-                    MAX_COMMAND_BYTES >> 20
-                ));
-            }
-            Ok(())
+            limits::command_fits(result.len())
         };
         match &self.matcher {
             Matcher::Literal(text) | Matcher::Word(Word { text, .. }) if !line.contains(text) => {}
@@ -172,6 +163,8 @@ pub(super) struct Expander<'a> {
     substitutions: Cow<'a, [Arc<Substitution>]>,
     /// Absent when the caller has put them among the substitutions.
     paths: Option<TestPaths>,
+    /// Bytes in the commands so far.
+    expanded: usize,
 }
 
 impl<'a> Expander<'a> {
@@ -180,16 +173,22 @@ impl<'a> Expander<'a> {
             config: &test.config,
             substitutions: Cow::Borrowed(&test.config.substitutions),
             paths: Some(TestPaths::new(test)?),
+            expanded: 0,
         })
     }
 
     pub fn without_paths(config: &'a Config) -> Self {
-        Self { config, substitutions: Cow::Borrowed(&config.substitutions), paths: None }
+        Self {
+            config,
+            substitutions: Cow::Borrowed(&config.substitutions),
+            paths: None,
+            expanded: 0,
+        }
     }
 
-    pub fn expand(&self, text: &str) -> Result<String, String> {
+    pub fn expand(&mut self, text: &str) -> Result<String, String> {
         let mut line = self.pass(text)?;
-        if let Some(limit) = self.config.recursion_limit {
+        if let Some(limit) = self.config.recursion_limit.map(|limit| limit.min(limits::REPEATS)) {
             let mut settled = line == text.trim();
             for _ in 0..limit {
                 if settled {
@@ -206,6 +205,13 @@ impl<'a> Expander<'a> {
                 ));
             }
         }
+        self.expanded += line.len();
+        if self.expanded > limits::SCRIPT {
+            return Err(format!(
+                "the test's commands are longer than {} MiB",
+                limits::SCRIPT >> 20
+            ));
+        }
         Ok(paths::reveal(&line))
     }
 
@@ -220,7 +226,7 @@ impl<'a> Expander<'a> {
             }
         }
         let line = line.trim();
-        Ok(self.paths.as_ref().map_or_else(|| line.to_owned(), |paths| paths.substitute(line)))
+        self.paths.as_ref().map_or_else(|| Ok(line.to_owned()), |paths| paths.substitute(line))
     }
 
     /// Carries out a DEFINE or REDEFINE.
@@ -239,8 +245,12 @@ impl<'a> Expander<'a> {
         let listed: String =
             existing.iter().map(|key| format!("\nExisting pattern: {key}")).collect();
         let position = self.substitutions.iter().position(|substitution| substitution.key == name);
+        let defined = self.substitutions.len() - self.config.substitutions.len();
         let new = Substitution::literal(name, value);
         match (step.keyword, existing.as_slice()) {
+            (Keyword::Define, _) if defined >= limits::DEFINITIONS => {
+                return Err(format!("there are more than {} DEFINE lines", limits::DEFINITIONS));
+            }
             (Keyword::Define, []) => self.substitutions.to_mut().insert(0, new),
             (Keyword::Define, _) => {
                 return Err(format!(

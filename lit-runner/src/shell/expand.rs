@@ -1,26 +1,53 @@
 //! Expansions made as a command starts: globs and `%{readfile:…}`.
 
-use std::fs;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
+use super::Refusal;
 use super::lexer::Word;
+use crate::limits;
 
 /// The absolute paths that `word` matches, sorted; or the word itself if it is no glob or matches nothing.
-pub(super) fn expand_glob(word: &Word, cwd: &Path) -> Vec<String> {
+pub(super) fn expand_glob(word: &Word, cwd: &Path) -> Result<Vec<String>, Refusal> {
+    let Some(pattern) = &word.glob else { return Ok(vec![word.text.clone()]) };
     let options =
         glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let mut matches: Vec<String> = word
-        .glob
-        .iter()
-        .map(|pattern| Path::new(&glob::Pattern::escape(&cwd.to_string_lossy())).join(pattern))
-        .filter_map(|pattern| glob::glob_with(&pattern.to_string_lossy(), options).ok())
-        .flat_map(|paths| paths.flatten().map(|path| path.to_string_lossy().into_owned()))
-        .collect();
+    let mut matches = vec![cwd.to_string_lossy().into_owned()];
+    let too_many = |limit: usize, what: &str| {
+        Refusal::PastLimit(format!("'{}' leads to more than {limit} {what}", word.text))
+    };
+    // One wildcard at a time, since links that lead back make the paths multiply.
+    for part in steps(pattern) {
+        if matches.len() > limits::GLOB_FOLDERS {
+            return Err(too_many(limits::GLOB_FOLDERS, "folders"));
+        }
+        let within = |folder: &String| Path::new(&glob::Pattern::escape(folder)).join(part);
+        matches = (matches.iter().map(within))
+            .filter_map(|pattern| glob::glob_with(&pattern.to_string_lossy(), options).ok())
+            .flat_map(|paths| paths.flatten().map(|path| path.to_string_lossy().into_owned()))
+            .take(limits::WORDS + 1)
+            .collect();
+    }
+    if matches.len() > limits::WORDS {
+        return Err(too_many(limits::WORDS, "paths"));
+    }
     matches.sort();
     if matches.is_empty() {
         matches.push(word.text.clone());
     }
-    matches
+    Ok(matches)
+}
+
+/// `pattern` cut after each part that has a wildcard.
+fn steps(mut pattern: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let wildcard = pattern.find(['*', '?']).unwrap_or(pattern.len());
+        let end = pattern[wildcard..].find('/').map_or(pattern.len(), |at| wildcard + at + 1);
+        let (step, rest) = pattern.split_at(end);
+        pattern = rest.trim_start_matches('/');
+        (!step.is_empty()).then_some(step)
+    })
 }
 
 /// `text` with each `%{readfile:NAME}` replaced by what `replacement` makes of the name.
@@ -39,16 +66,21 @@ pub(super) fn replace_readfile<E>(
     Ok(result + rest)
 }
 
-pub(super) fn with_files_read(word: &Word, cwd: &Path) -> Result<Word, String> {
+pub(super) fn with_files_read(word: &Word, cwd: &Path) -> Result<Word, Refusal> {
     let text = replace_readfile(&word.text, |name| {
         let path = cwd.join(name);
-        fs::read_to_string(&path).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => format!(
-                "File specified in readfile substitution does not exist: {}",
-                path.display()
-            ),
-            _ => format!("cannot read {}: {error}", path.display()),
-        })
+        let read = |file: File| io::read_to_string(file.take(limits::COMMAND as u64 + 1));
+        let text = File::open(&path)
+            .and_then(read)
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound => format!(
+                    "File specified in readfile substitution does not exist: {}",
+                    path.display()
+                ),
+                _ => format!("cannot read {}: {error}", path.display()),
+            })
+            .map_err(Refusal::Usage)?;
+        limits::command_fits(text.len()).map(|()| text).map_err(Refusal::PastLimit)
     })?;
     Ok(Word { text, glob: word.glob.clone() })
 }

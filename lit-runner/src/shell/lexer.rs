@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::str::Chars;
 
 use super::Dialect;
+use crate::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Word {
@@ -58,6 +59,9 @@ pub(super) fn lex(command: &str, dialect: Dialect) -> Result<Lexed, String> {
             lexed.has_open_quote |= reader.has_open_quote;
             (Token::Word(word), reader.length)
         };
+        if lexed.tokens.len() == limits::WORDS {
+            return Err(format!("the command has more than {} words", limits::WORDS));
+        }
         lexed.tokens.push(token);
         let start = command.len() - rest.len();
         lexed.spans.push(start..start + length);

@@ -7,6 +7,8 @@ mod lexer;
 mod negation;
 pub(crate) mod outline;
 mod pipeline;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod properties;
 mod pump;
 mod redirect;
 mod resolve;
@@ -64,6 +66,8 @@ enum Refusal {
     Usage(String),
     /// A redirection's file cannot be opened.
     Unopenable(String),
+    /// It is past one of the limits, which ends the test.
+    PastLimit(String),
 }
 
 /// What stays the same through one execution of a test.
@@ -185,7 +189,7 @@ impl Shell<'_> {
                 Stop::Fault(format!(
                     "shell parser error on {}: {}\n{}",
                     line.label(),
-                    line.command,
+                    &line.command[..line.command.floor_char_boundary(crate::limits::SHOWN_OUTPUT)],
                     self.fault(line, &cause)
                 ))
             })?;

@@ -83,7 +83,7 @@ impl Pipeline<'_, '_> {
                     traces.push(CommandTrace { stderr, exit_code: 1, ..trace });
                     return Err(Abort::Refused);
                 }
-                Err(Refusal::Unopenable(cause)) => {
+                Err(Refusal::Unopenable(cause) | Refusal::PastLimit(cause)) => {
                     return Err(self.pump.watch.check().err().unwrap_or(Stop::Fault(cause)).into());
                 }
             }
@@ -283,6 +283,9 @@ impl Pipeline<'_, '_> {
         stage.trace.check = invocation.check;
         let printed = [invocation.stdout, invocation.stderr];
         watch.check()?;
+        if let (Some(check), Mode::Test) = (&stage.trace.check, self.setting.mode) {
+            check.require_verdict()?;
+        }
         Ok(code.map(|code| (code, printed)))
     }
 

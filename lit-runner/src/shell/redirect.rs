@@ -80,13 +80,12 @@ impl Streams {
                     streams.targets[stream] = streams.targets[of].clone()
                 }
                 Effect::Open(indices, mode) => {
-                    let [name] = <[String; 1]>::try_from(expand_glob(&redirect.target, cwd))
-                        .map_err(|_| {
-                            Refusal::Usage(
-                                "Unsupported: glob in redirect expanded to multiple files"
-                                    .to_owned(),
-                            )
-                        })?;
+                    let names = expand_glob(&redirect.target, cwd)?;
+                    let [name] = <[String; 1]>::try_from(names).map_err(|_| {
+                        Refusal::Usage(
+                            "Unsupported: glob in redirect expanded to multiple files".to_owned(),
+                        )
+                    })?;
                     let stream = streams.open_file(name, mode, cwd, watch)?;
                     indices.iter().for_each(|index| streams.targets[*index] = stream.clone());
                 }

@@ -9,6 +9,7 @@ use super::negation::{Negation, combine_as_lit};
 use super::state::{self, State, StateCommand};
 use super::{Dialect, Refusal, Setting};
 use crate::builtins::{self, Builtin};
+use crate::limits::PREFIXES;
 use crate::os::{self, Environment, Limits, Resource};
 
 pub(super) enum Action {
@@ -39,20 +40,25 @@ pub(super) fn resolve(
     state: &State,
     setting: &Setting,
 ) -> Result<Resolved, Refusal> {
-    let words: Vec<Word> = words
-        .iter()
-        .map(|word| with_files_read(word, &state.cwd))
-        .collect::<Result<_, _>>()
-        .map_err(Refusal::Usage)?;
+    let expand = |word| expand_glob(&with_files_read(word, &state.cwd)?, &state.cwd);
+    let words: Vec<Vec<String>> = words.iter().map(expand).collect::<Result<_, _>>()?;
     let mut resolver = Resolver {
         state,
         setting,
-        args: words.iter().flat_map(|word| expand_glob(word, &state.cwd)).collect(),
+        args: words.into_iter().flatten().collect(),
         environment: Cow::Borrowed(&state.environment),
         negations: Vec::new(),
         stands_in_for: Vec::new(),
     };
-    while resolver.take_env() || resolver.take_negation()? {}
+    let mut prefixes = 0;
+    while resolver.take_env() || resolver.take_negation()? {
+        prefixes += 1;
+        if prefixes > PREFIXES {
+            return Err(Refusal::PastLimit(format!(
+                "more than {PREFIXES} of 'env' and 'not' in a row"
+            )));
+        }
+    }
     combine_as_lit(&mut resolver.negations);
     let action = resolver.action(is_alone)?;
     let mut limits = state.limits.clone();

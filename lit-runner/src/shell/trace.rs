@@ -1,7 +1,8 @@
 //! The record of what a test's commands did. Logs, explanations and updates are all made from it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use alight_filecheck::FailureKind;
 use alight_filecheck::command::Call;
 
 use super::outline;
@@ -108,4 +109,18 @@ pub struct CheckRecord {
     pub call: Call,
     /// Under [`Mode::Capture`](crate::Mode::Capture), the input as it came, even if the call never read it.
     pub input: Option<Vec<u8>>,
+}
+
+impl CheckRecord {
+    /// A call that gave up has no verdict, which no `not` or XFAIL may turn into a success.
+    pub(crate) fn require_verdict(&self) -> Result<(), Stop> {
+        let last = self.call.report().and_then(|report| report.failures().last());
+        let abandoned = last.filter(|failure| failure.kind == FailureKind::Abandoned);
+        let (Some(failure), Some(file)) = (abandoned, self.call.check_file()) else {
+            return Ok(());
+        };
+        let name = self.call.arguments().check_path().unwrap_or(Path::new("")).display();
+        let line = file.directive(failure.directive).line();
+        Err(Stop::Fault(format!("{name}:{line}: FileCheck gave up on this pattern")))
+    }
 }

@@ -35,9 +35,22 @@ pub fn run(
     stdout: &mut dyn Write,
     stderr: &mut dyn Write,
 ) -> u8 {
+    run_with(args, stdin, stdout, stderr, |path, text| std::fs::write(path, text))
+}
+
+type WriteFile = fn(&Path, &str) -> io::Result<()>;
+
+/// [`run`], with another way to write the file that `-o` names.
+pub fn run_with(
+    args: &[OsString],
+    stdin: &mut dyn Read,
+    stdout: &mut dyn Write,
+    stderr: &mut dyn Write,
+    write_file: WriteFile,
+) -> u8 {
     let outcome = options::parse(args).and_then(|request| match request {
-        Request::Print(text) => write_output(None, &text, stdout),
-        Request::Optimize(options) => optimize(&options, stdin, stdout, stderr),
+        Request::Print(text) => write_output(None, &text, stdout, write_file),
+        Request::Optimize(options) => optimize(&options, stdin, stdout, stderr, write_file),
     });
     let Err(message) = outcome else { return 0 };
     // There is nowhere to report a failure to report.
@@ -50,6 +63,7 @@ fn optimize(
     stdin: &mut dyn Read,
     stdout: &mut dyn Write,
     stderr: &mut dyn Write,
+    write_file: WriteFile,
 ) -> Result<(), String> {
     let pipeline = pipeline::parse(&options.passes)?;
     let (name, text) = read_input(options.input.as_deref(), stdin)?;
@@ -70,7 +84,7 @@ fn optimize(
     }
     let output =
         options.judging.interpret(&module)?.unwrap_or_else(|| printer::print_module(&module));
-    write_output(options.output.as_deref(), &output, stdout)
+    write_output(options.output.as_deref(), &output, stdout, write_file)
 }
 
 fn load(name: &str, text: &[u8], options: &Options) -> Result<Module, String> {
@@ -92,9 +106,14 @@ fn read_input(path: Option<&Path>, stdin: &mut dyn Read) -> Result<(String, Vec<
     }
 }
 
-fn write_output(path: Option<&Path>, text: &str, stdout: &mut dyn Write) -> Result<(), String> {
+fn write_output(
+    path: Option<&Path>,
+    text: &str,
+    stdout: &mut dyn Write,
+    write_file: WriteFile,
+) -> Result<(), String> {
     let written = match path {
-        Some(path) => std::fs::write(path, text),
+        Some(path) => write_file(path, text),
         None => stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()),
     };
     match written {

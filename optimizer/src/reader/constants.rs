@@ -6,6 +6,9 @@ use super::parser::{Parsed, Parser, Symbol, fail_at};
 use crate::int::Int;
 use crate::ir::{Const, ConstData, Global, Opcode, Type, TypeData, unescape};
 
+/// Reading a decimal number takes time quadratic in this.
+const MAX_DIGITS: usize = 100_000;
+
 impl<'a> Parser<'a> {
     pub(super) fn typed_constant(&mut self) -> Parsed<Const> {
         let ty = self.ty()?;
@@ -48,6 +51,9 @@ impl<'a> Parser<'a> {
         else {
             return self.fail("integer constant must have integer type");
         };
+        if text.len() > MAX_DIGITS {
+            return self.fail(format!("an integer has at most {MAX_DIGITS} digits"));
+        }
         let int = if let Ok(small) = text.parse() {
             Some(Int::from_i64(width, small))
         } else if let Some(hex) = text.strip_prefix("s0x") {

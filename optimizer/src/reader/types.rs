@@ -6,6 +6,7 @@ use super::{MAX_NESTING, MAX_VECTOR_LEN, mentions_opaque_pointers};
 use crate::ir::{FloatKind, FunctionType, NamedStruct, Type, TypeData};
 
 const MAX_INT_WIDTH: u32 = 1 << 23;
+const MAX_VECTOR_BITS: u32 = 1 << 26;
 const MAX_ALIAS_LEN: usize = 1000;
 
 impl<'a> Parser<'a> {
@@ -117,6 +118,9 @@ impl<'a> Parser<'a> {
         self.expect_word("x")?;
         let (element_at, element) = (self.at, self.ty()?);
         match self.module.type_data(element) {
+            &TypeData::Int(width) if width.saturating_mul(len) > MAX_VECTOR_BITS => {
+                return fail_at(len_at, format!("a vector has at most {MAX_VECTOR_BITS} bits"));
+            }
             TypeData::Int(_) | TypeData::Float(_) | TypeData::Ptr { .. } => self.expect(b'>')?,
             _ => return fail_at(element_at, "invalid vector element type"),
         }

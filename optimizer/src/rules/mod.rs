@@ -11,8 +11,9 @@ mod form;
 mod matcher;
 mod operations;
 mod rewrite;
-#[cfg(test)]
-mod syntax;
+#[cfg(any(test, fuzzing))]
+#[cfg_attr(fuzzing, allow(dead_code))]
+pub(crate) mod syntax;
 
 pub(crate) use sets::*;
 

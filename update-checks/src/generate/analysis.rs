@@ -1,7 +1,5 @@
 //! Checks for the reports of analysis passes, as `update_analyze_test_checks.py` writes them.
 
-use std::convert::Infallible;
-
 use super::filters::{Filters, stress_test_ending};
 use super::ir::{tidy, without_comments};
 use super::layout::{self, Layout, Piece, Reach};
@@ -39,12 +37,11 @@ impl Generator for Analysis {
     fn generate(&self, job: &Job) -> Result<Generated, Problem> {
         let layout = Layout::new(job, Reach::Functions, false)?;
         let filters = Filters::new(job.options)?;
-        let Ok(mut sharing) = Sharing::new(job.runs, job.fidelity, |run| {
+        let mut sharing = Sharing::new(job.runs, job.fidelity, |run| {
             let reports = reports(&run.output, job.corrects()).into_iter();
-            Ok::<_, Infallible>(
-                reports.map(|(name, text)| Report::new(name, &filters.apply(text))).collect(),
-            )
-        });
+            let report = |(name, text)| Ok(Report::new(name, &filters.apply(text)?));
+            reports.map(report).collect::<Result<_, Problem>>()
+        })?;
         let mut writer = Writer {
             corrects: job.corrects(),
             successor: filters.successor(),

@@ -30,22 +30,22 @@ impl Filters {
         if self.choices.is_empty() { "-NEXT" } else { "" }
     }
 
-    pub fn apply<'a>(&self, body: &'a str) -> Cow<'a, str> {
+    pub fn apply<'a>(&self, body: &'a str) -> Result<Cow<'a, str>, Problem> {
         if self.choices.is_empty() && self.stops.is_empty() {
-            return Cow::Borrowed(body);
+            return Ok(Cow::Borrowed(body));
         }
         let keeps_by_default = self.choices.iter().all(|(_, keeps)| !keeps);
         let mut kept = Vec::new();
         for line in body.lines() {
-            let choice = self.choices.iter().find(|(regex, _)| finds(regex, line));
-            if choice.map_or(keeps_by_default, |(_, keeps)| *keeps) {
+            let choice = first_match(self.choices.iter().map(|(regex, _)| regex), line)?;
+            if choice.map_or(keeps_by_default, |index| self.choices[index].1) {
                 kept.push(line);
             }
-            if self.stops.iter().any(|regex| finds(regex, line)) {
+            if first_match(&self.stops, line)?.is_some() {
                 break;
             }
         }
-        Cow::Owned(kept.join("\n"))
+        Ok(Cow::Owned(kept.join("\n")))
     }
 }
 
@@ -54,8 +54,18 @@ pub(super) fn user_regex(pattern: &str) -> Result<Regex, Problem> {
     alight_lit_runner::compile_python_regex(pattern).map_err(Problem::new)
 }
 
-pub(super) fn finds(regex: &Regex, text: &str) -> bool {
-    regex.is_match(text).unwrap_or(false)
+/// Which of the user's regexes is the first to be found in `text`. It is an error if one gives up.
+pub(super) fn first_match<'a>(
+    regexes: impl IntoIterator<Item = &'a Regex>,
+    text: &str,
+) -> Result<Option<usize>, Problem> {
+    for (index, regex) in regexes.into_iter().enumerate() {
+        let gave_up = |error| Problem::new(format!("gave up on regex '{regex}': {error}"));
+        if regex.is_match(text).map_err(gave_up)? {
+            return Ok(Some(index));
+        }
+    }
+    Ok(None)
 }
 
 /// Of a function named `stress...`, LLVM's tests check only the last line.

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
+use alight_lit_runner::without_mark;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 
@@ -14,6 +15,8 @@ use crate::shared::say;
 
 /// Deep enough for any real use, and stops a file that names itself.
 const MAX_FILE_NESTING: usize = 16;
+/// Stops files that each name the next several times over.
+const MAX_FILES: usize = 10_000;
 
 /// Exits if the arguments are wrong, or ask for the help or the version.
 pub fn parse(words: Vec<OsString>) -> Arguments {
@@ -65,13 +68,19 @@ fn all_words(mut words: Vec<OsString>) -> Result<Vec<OsString>, String> {
     let from_environment = shlex::split(&from_environment.to_string_lossy())
         .ok_or("a quote in LIT_OPTS is never closed")?;
     let arguments = words.split_off(words.len().min(1));
+    let mut files = 0;
     for word in arguments.into_iter().chain(from_environment.into_iter().map(OsString::from)) {
-        expand(word, 0, &mut words)?;
+        expand(word, 0, &mut files, &mut words)?;
     }
     Ok(words)
 }
 
-fn expand(word: OsString, depth: usize, words: &mut Vec<OsString>) -> Result<(), String> {
+fn expand(
+    word: OsString,
+    depth: usize,
+    files: &mut usize,
+    words: &mut Vec<OsString>,
+) -> Result<(), String> {
     let Some(path) = word.to_str().and_then(|word| word.strip_prefix('@')) else {
         words.push(word);
         return Ok(());
@@ -79,9 +88,15 @@ fn expand(word: OsString, depth: usize, words: &mut Vec<OsString>) -> Result<(),
     if depth == MAX_FILE_NESTING {
         return Err(format!("{path}: argument files are nested more than {MAX_FILE_NESTING} deep"));
     }
-    let text = fs::read_to_string(path).map_err(|error| format!("{path}: {error}"))?;
-    let mut lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.is_empty());
-    lines.try_for_each(|line| expand(line.into(), depth + 1, words))
+    *files += 1;
+    if *files > MAX_FILES {
+        return Err(format!("{path}: more than {MAX_FILES} argument files are named"));
+    }
+    let bytes = fs::read(path).map_err(|error| format!("{path}: {error}"))?;
+    let bytes = without_mark(&bytes).map_err(|cause| format!("{path}: {cause}"))?;
+    let text = str::from_utf8(bytes).map_err(|error| format!("{path}: {error}"))?;
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    lines.try_for_each(|line| expand(line.into(), depth + 1, files, words))
 }
 
 pub fn positive(text: &str) -> Result<usize, String> {

@@ -12,6 +12,7 @@ use fancy_regex::Regex;
 
 use super::options::Arguments;
 use super::{Invocation, describe};
+use crate::os::Stop;
 use crate::script::compile_python_regex;
 
 const DEFAULT_CONTEXT: usize = 3;
@@ -128,7 +129,12 @@ impl Comparison {
         // As in lit, the options that ignore differences apply only to text.
         let (lines, unified) = match contents.each_ref().map(|bytes| str::from_utf8(bytes)) {
             [Ok(left), Ok(right)] => {
-                ([self.text_lines(left), self.text_lines(right)], self.unified)
+                let lines = |text| {
+                    self.text_lines(text).map_err(|error| {
+                        call.watch.defer(Stop::Fault(format!("diff gave up on -I: {error}")))
+                    })
+                };
+                ([lines(left)?, lines(right)?], self.unified)
             }
             _ => (
                 contents.each_ref().map(|bytes| {
@@ -144,10 +150,10 @@ impl Comparison {
         Ok(true)
     }
 
-    fn text_lines<'a>(&self, text: &'a str) -> Vec<Cow<'a, [u8]>> {
+    fn text_lines<'a>(&self, text: &'a str) -> fancy_regex::Result<Vec<Cow<'a, [u8]>>> {
         let is_ignored = |line: &str| {
             let line = line.strip_suffix('\n').unwrap_or(line);
-            self.ignored_lines.as_ref().is_some_and(|regex| regex.is_match(line).unwrap_or(false))
+            self.ignored_lines.as_ref().map_or(Ok(false), |regex| regex.is_match(line))
         };
         let normalized = |line: &'a str| match (self.space, line.strip_suffix("\r\n")) {
             (Some(space), _) => {
@@ -158,7 +164,8 @@ impl Comparison {
             }
             _ => line.as_bytes().into(),
         };
-        text.split_inclusive('\n').filter(|line| !is_ignored(line)).map(normalized).collect()
+        let kept = |line| is_ignored(line).map(|ignored| (!ignored).then(|| normalized(line)));
+        text.split_inclusive('\n').filter_map(|line| kept(line).transpose()).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -13,6 +13,7 @@ use super::{LIT_VERSION, Report, write_json};
 use crate::report::record::Record;
 use crate::report::results::{Entry, Kind, Results};
 use crate::selection::ShardRecord;
+use crate::text::without_mark;
 use crate::{Error, ResultCode};
 
 /// Raised only for a change that would make an older release misread a report. New fields need none.
@@ -75,8 +76,13 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 /// Adds the tests of the report at `path` to `results`, and returns its header and its run's seconds.
 pub(crate) fn read(path: &Path, results: &mut Results) -> Result<(Header, f64), Error> {
     let file = File::open(path).map_err(|error| Error::in_file(path, error))?;
+    let mut file = BufReader::new(file);
+    let start = file.fill_buf().map_err(|error| Error::in_file(path, error))?;
+    let mark =
+        start.len() - without_mark(start).map_err(|cause| Error::in_file(path, cause))?.len();
+    file.consume(mark);
     let first = results.entries.len();
-    let mut json = serde_json::Deserializer::from_reader(BufReader::new(file));
+    let mut json = serde_json::Deserializer::from_reader(file);
     let (header, seconds) = (json.deserialize_map(DocumentReader(results)))
         .and_then(|document| json.end().map(|()| document))
         .map_err(|error| {
@@ -148,7 +154,9 @@ impl<'de> Visitor<'de> for TestsReader<'_> {
             // A verdict that the header does not vouch for is a failure.
             let code =
                 standard.unwrap_or_else(|| ResultCode::defined(&record.code, &record.code, true));
-            let entry = self.0.add(record, code).map_err(de::Error::custom)?;
+            let entry = self.0.add(record, code).map_err(|error| {
+                de::Error::custom(format!("the temporary folder cannot hold its logs: {error}"))
+            })?;
             if code == ResultCode::SKIPPED {
                 entry.kind = Kind::Unfinished;
             }

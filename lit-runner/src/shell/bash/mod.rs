@@ -15,7 +15,7 @@ use journal::Entry;
 pub use journal::journaled_check;
 use stand_in::StandIn;
 
-use super::{LineTrace, Setting, Shell};
+use super::{LineTrace, Mode, Setting, Shell};
 use crate::os::{self, Environment, Stop};
 use crate::{Options, RunLine};
 
@@ -50,21 +50,28 @@ impl Shell<'_> {
         file.read_to_end(&mut journal)?;
         // The test may have removed it already.
         _ = fs::remove_file(&path);
-        self.divide_trace(lines, &journal);
+        let judged = self.divide_trace(lines, &journal);
         if let Some(line) = self.trace.lines.last_mut() {
             for command in &mut line.commands {
                 command.was_stopped = outcome.is_err() && command.check.is_none();
                 command.stood_in_for.extend(stand_in.as_ref().and_then(StandIn::replaced_program));
             }
         }
-        outcome
+        outcome.and(judged)
     }
 
     /// Replaces the trace of bash as one command with a trace for each of the `lines` that began.
-    fn divide_trace(&mut self, lines: &[RunLine], journal: &[u8]) {
-        let Some(LineTrace { run_line, mut commands, .. }) = self.trace.lines.pop() else { return };
+    /// An error if a FileCheck among them gave up.
+    fn divide_trace(&mut self, lines: &[RunLine], journal: &[u8]) -> Result<(), Stop> {
+        let Some(LineTrace { run_line, mut commands, .. }) = self.trace.lines.pop() else {
+            return Ok(());
+        };
         let bash = commands.pop().unwrap_or_default();
         let mut entries = journal::read(journal, self.setting.mode);
+        let checks = entries.iter().flat_map(|entry| &entry.checks);
+        let judged = checks
+            .filter(|_| self.setting.mode == Mode::Test)
+            .try_for_each(|check| check.record.require_verdict());
         let begun = if entries.is_empty() { std::slice::from_ref(&run_line) } else { lines };
         let count = entries.len().clamp(1, lines.len());
         entries.resize_with(count, Entry::default);
@@ -73,6 +80,7 @@ impl Shell<'_> {
             self.trace.lines.push(self.setting.line_trace(line, index, entry, bash));
         }
         self.trace.bash = Some(bash);
+        judged
     }
 }
 

@@ -103,18 +103,18 @@ fn read(job: &Job, run: &Run, filters: &Filters) -> Result<Vec<Function>, Proble
     let dialect = Dialect::of(run, job.source, job.options, job.corrects())?;
     let scrubber = Scrubber::new(dialect.noise, job.options);
     let function = |printed: Printed| {
-        let body = filters.apply(printed.body);
+        let body = filters.apply(printed.body)?;
         let body =
             scrubber.scrub(&if job.corrects() { escape_pattern(&body).into() } else { body });
-        Function {
+        Ok(Function {
             name: printed.name.to_owned(),
             label: printed.label,
             ending: stress_test_ending(printed.name, &body),
             body,
             scrubber,
-        }
+        })
     };
-    Ok(dialect.functions(&run.output, job.corrects()).into_iter().map(function).collect())
+    dialect.functions(&run.output, job.corrects()).into_iter().map(function).collect()
 }
 
 struct Function {

@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
             attributes: attributes.unwrap_or("").to_owned(),
             result: result.to_owned(),
             signature,
-            body: pattern(&self.filters.apply(body)),
+            body: pattern(&self.filters.apply(body)?),
             printed: None,
             lexer: Lexer::new(options.version()),
         };

@@ -10,7 +10,7 @@ use super::functions::without_comment;
 use super::tokens::{Context, global_name};
 use super::variables::Captures;
 use crate::generate::Job;
-use crate::generate::filters::{finds, user_regex};
+use crate::generate::filters::{first_match, user_regex};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::{digits, escape_pattern, is_number};
@@ -87,9 +87,10 @@ impl<'a> Globals<'a> {
                     let definitions = self.agreed[&(prefix.as_str(), section)].as_deref()?;
                     let checks =
                         selection.checks(section, definitions, &run.prefixes[..=index], writer);
-                    (!checks.is_empty()).then_some((prefix, checks))
+                    (!checks.as_ref().is_ok_and(Vec::is_empty)).then_some((prefix, checks))
                 });
                 if let Some((prefix, checks)) = first_with_checks {
+                    let checks = checks?;
                     let queue = waiting.entry(prefix).or_default();
                     if section != Section::NamedVariables {
                         flush(prefix, queue, draft);
@@ -183,27 +184,30 @@ impl<'a> Selection<'a> {
         definitions: &[Definition],
         visible: &[String],
         writer: &mut Writer,
-    ) -> Vec<(usize, String)> {
+    ) -> Result<Vec<(usize, String)>, Problem> {
         let reachable = match (self.options.checked_globals(), section) {
             ("all", _) => None,
             (_, Section::Metadata) => {
                 let captured = writer.scopes.all(visible).map(|(text, _)| text.as_str());
                 Some(reachable_nodes(definitions, captured))
             }
-            _ => return Vec::new(),
+            _ => return Ok(Vec::new()),
         };
-        let is_selected = |line: &str| {
+        let is_reachable = |line: &str| {
             reachable.as_ref().is_none_or(|nodes| {
                 node_references(line).next().is_some_and(|node| nodes.contains(node))
-            }) && (self.names.is_empty() || self.names.iter().any(|name| finds(name, line)))
+            })
         };
         let literal = self.options.has(Key::PreserveNames);
         let mut captures = Captures::new(&writer.naming, &writer.scopes, visible, literal);
         let mut checks = Vec::new();
-        for &(offset, line) in definitions.iter().filter(|line| is_selected(line.1)) {
+        for &(offset, line) in definitions.iter().filter(|line| is_reachable(line.1)) {
+            if !self.names.is_empty() && first_match(&self.names, line)?.is_none() {
+                continue;
+            }
             let mut line =
                 if writer.job.corrects() { escape_pattern(line) } else { line.to_owned() };
-            if self.in_hexadecimal.iter().any(|name| finds(name, &line)) {
+            if first_match(&self.in_hexadecimal, &line)?.is_some() {
                 line = with_hexadecimal_integers(&line);
             }
             let pattern = captures.line(without_comment(&line), Context::Module);
@@ -212,7 +216,7 @@ impl<'a> Selection<'a> {
         for (text, variable) in captures.into_new_globals() {
             writer.scopes.define(visible, text, variable);
         }
-        checks
+        Ok(checks)
     }
 }
 

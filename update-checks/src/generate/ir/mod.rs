@@ -122,7 +122,10 @@ fn old_checks<'a>(job: &'a Job) -> OldChecks<'a> {
         let Some(label) = next.filter(|directive| directive.kind == "LABEL") else {
             continue;
         };
-        let Some(function) = layout::defined_function(label.pattern, job.fidelity) else {
+        // Later scripts also keep the names of a test that is moving up from version 1.
+        let reads_bare = job.options.version() >= 6 && label.pattern.starts_with('@');
+        let bare = Ir.labelled_function(label.pattern).filter(|_| reads_bare);
+        let Some(function) = bare.or(layout::defined_function(label.pattern, job.fidelity)) else {
             continue;
         };
         let continues = |next: &Option<Directive>| {

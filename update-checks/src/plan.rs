@@ -175,7 +175,11 @@ impl Planner<'_> {
     fn only_tidy(&mut self, source: &Source, task: &Task, checks: &[Check]) -> Result<Plan, Stop> {
         let cause = format!("no FileCheck call gets the output of {}", task.tool());
         let text = task.generate(source, task.options, Fidelity::Script)?.text;
+        // A call under a false `%if` has checks that cannot be tried here.
+        let calls =
+            source.texts().filter(|line| line.contains("RUN:") && line.contains("FileCheck"));
         if !task.generator.follows_script()
+            || calls.count() > checks.len()
             || checks.iter().any(|check| check.fault(&text).is_some())
         {
             return Err(Stop::Skipped(cause));

@@ -327,6 +327,11 @@ fn a_test_with_the_banner_and_no_filecheck_call_is_tidied_with_a_warning() {
     let project = suite(&[("t.ll", &test)]);
     project.alight(&["update", "t.ll"]).exits(0).prints("so no checks are generated");
     assert_eq!(text(&project, "t.ll"), test.replace('\t', "  "));
+
+    let elsewhere = test.replace("opt %s | grep ret", "%if absent %{ opt %s | FileCheck %s %}");
+    project.write("t.ll", &elsewhere);
+    project.alight(&["update", "t.ll"]).exits(0).prints("skipped t.ll");
+    assert_eq!(text(&project, "t.ll"), elsewhere);
 }
 
 #[test]

@@ -342,3 +342,13 @@ fn output_with_no_module_around_it_is_understood() {
     let test = format!("{BANNER}{RUN}// CHECK-LABEL: {declaration}{declaration}");
     assert_eq!(updated(&project, "t.mlir", &[]), test);
 }
+
+#[test]
+fn a_dialect_of_its_own_may_put_values_and_aliases_beside_the_symbol() {
+    let body = "  foo.kernel @k %arg0 {\n    foo.a\n  }\n  foo.kernel #attr @l {\n  }\n";
+    let output = format!("#attr = #foo.attr<1>\n{}", module(body));
+    let project = suite(&format!("{RUN}foo.kernel @k %x {{\n}}\n"), &output);
+    let test = brief(&updated(&project, "t.mlir", &[]));
+    assert!(test.contains("-LABEL: foo.kernel @k\n// CHECK-SAME: {{^}} %[[ARG0:]] {"), "{test}");
+    assert!(test.contains("foo.kernel #[[$ATTR]] @l {"), "{test}");
+}

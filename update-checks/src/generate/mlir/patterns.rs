@@ -143,7 +143,10 @@ impl Writer<'_> {
         let start = if variables().any(|start| start < core.start) { core.start } else { 0 };
         let end = match variables().find(|&start| start >= core.end) {
             // What follows the symbol tells `@f` from `@f2`.
-            Some(variable) => code.floor_char_boundary(after_token(code, core.end).min(variable)),
+            Some(variable) => {
+                let end = code.floor_char_boundary(after_token(code, core.end).min(variable));
+                code[..end].trim_ascii_end().len()
+            }
             None => code.len(),
         };
         // A log or a diagnostic may quote the function before it is printed.

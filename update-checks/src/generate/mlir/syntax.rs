@@ -110,7 +110,8 @@ pub(super) fn defined_symbol(code: &str) -> Option<Symbol<'_>> {
         return Some(Symbol { name, range: start..start + GENERIC.len() + name.len() + 1 });
     }
     let (head, symbol) = code.split_once('@')?;
-    let is_head = head.starts_with(char::is_alphabetic) && !head.contains(['%', '=', '{', '/']);
+    let is_head = head.starts_with(char::is_alphabetic)
+        && !head.contains(['%', '#', '!', '^', '=', '{', '/']);
     let (name, rest) = match symbol.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"')?,
         None => span1(symbol, is_name)?,

@@ -4,10 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use bstr::BString;
 use num_bigint::BigInt;
 
-use crate::diagnostic::{Diagnostic, Excerpt, Source, line_around, message};
+use crate::diagnostic::{Diagnostic, Excerpt, Source, count_newlines, line_around, message};
 use crate::numeric::{Expression, Format, Term};
 use crate::regex::Fragment;
 use crate::{Directive, Error, Input, Kind, Options, Report, matching, parse, whitespace};
@@ -66,6 +65,13 @@ pub(crate) struct Part {
     pub(crate) role: Role,
 }
 
+impl Part {
+    /// What is between the brackets or braces of any part but text.
+    pub(crate) fn inside(&self) -> Range<usize> {
+        self.span.range().start + 2..self.span.range().end - 2
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Role {
     Text,
@@ -107,7 +113,7 @@ pub(crate) enum NumberValue {
 
 #[derive(Debug, Default)]
 pub(crate) struct Variable {
-    pub(crate) name: BString,
+    pub(crate) name: String,
     /// Set if it is used or defined as a number.
     pub(crate) format: Option<Format>,
     /// What `-D` gave it.
@@ -131,6 +137,8 @@ pub(crate) struct Tables {
     pub(crate) line_variable: VariableId,
     /// What `--match-full-lines` puts before and after a pattern.
     pub(crate) line_anchors: Option<[FragmentId; 2]>,
+    /// Whether that is so of any fragment: see [`Fragment::may_be_disputed`].
+    pub(crate) may_be_disputed: bool,
 }
 
 /// The directives of a check file under one set of [`Options`], ready to check any input.
@@ -182,6 +190,11 @@ impl CheckFile {
         &self.source
     }
 
+    /// The line on which the search for directives ended.
+    pub(crate) fn last_scanned_line(&self) -> usize {
+        1 + count_newlines(&self.source[..self.scanned_to])
+    }
+
     pub(crate) fn implicit_checks(&self) -> Range<usize> {
         0..self.options.implicit_check_not.len()
     }
@@ -222,7 +235,7 @@ impl CheckFile {
         self.parts(index).iter().filter_map(|part| self.defined_by(part))
     }
 
-    pub(crate) fn variable_name(&self, id: VariableId) -> &BString {
+    pub(crate) fn variable_name(&self, id: VariableId) -> &str {
         &self.tables.variables[id as usize].name
     }
 

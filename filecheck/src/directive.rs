@@ -42,6 +42,15 @@ impl Kind {
         }
     }
 
+    /// How many lines after the previous match its own must be. None if it may be anywhere.
+    pub(crate) fn lines_after_previous(self) -> Option<usize> {
+        match self {
+            Self::Same => Some(0),
+            Self::Next | Self::Empty => Some(1),
+            _ => None,
+        }
+    }
+
     /// Whether its match becomes the "previous match" for the next directive.
     pub(crate) fn is_ordered(self) -> bool {
         !matches!(self, Self::Not | Self::Dag)
@@ -156,7 +165,7 @@ impl<'a> Directive<'a> {
     }
 
     fn piece(self, part: &Part, text: &'a [u8], range: Range<usize>) -> Piece<'a> {
-        let name = |id| self.file.variable_name(id).to_str().unwrap_or_default();
+        let name = |id| self.file.variable_name(id);
         let kind = match part.role {
             Role::Text => PieceKind::Text,
             Role::Regex { .. } => PieceKind::Regex,

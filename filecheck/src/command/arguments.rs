@@ -107,9 +107,7 @@ impl Arguments {
     /// An unknown option, a bad value or a second check file.
     pub fn parse(args: &[OsString]) -> Result<Self, Error> {
         let (program, words) = split_program(args);
-        let words: Vec<Vec<u8>> =
-            words.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
-        Parser::new(program, &words).finish()
+        Parser::new(program, &to_bytes(words)).finish()
     }
 
     /// The options that bear on the verdict.
@@ -201,6 +199,10 @@ fn choose<T: Copy>(choices: &[(&str, T)], name: &[u8]) -> Result<T, BString> {
 pub(super) fn split_program(args: &[OsString]) -> (&[u8], &[OsString]) {
     args.split_first()
         .map_or((b"FileCheck", &[]), |(program, rest)| (program.as_encoded_bytes(), rest))
+}
+
+pub(super) fn to_bytes(words: &[OsString]) -> Vec<Vec<u8>> {
+    words.iter().map(|word| word.as_encoded_bytes().to_vec()).collect()
 }
 
 pub(super) struct Parser<'a> {

@@ -30,7 +30,7 @@ use std::io;
 use std::path::Path;
 
 pub use arguments::Arguments;
-use arguments::{Parser, split_program};
+use arguments::{Parser, split_program, to_bytes};
 pub use call::Call;
 
 /// The surroundings of a call: its environment, files and standard input.
@@ -58,6 +58,5 @@ pub fn run(args: &[OsString], host: &mut dyn Host) -> Call {
 /// Whether [`run`] knows every option in `args`.
 pub fn accepts(args: &[OsString]) -> bool {
     let (program, rest) = split_program(args);
-    let words: Vec<Vec<u8>> = rest.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
-    !Parser::new(program, &words).saw_unknown_option
+    !Parser::new(program, &to_bytes(rest)).saw_unknown_option
 }

@@ -279,12 +279,10 @@ impl<'a> Moves<'a, '_> {
 
     /// How many lines after the previous match this one must be. None if it may be anywhere.
     fn lines_wanted(&self) -> Option<usize> {
-        match self.file.entries[self.index].kind {
-            _ if self.footing == Footing::Lost => None,
-            Kind::Same => Some(0),
-            Kind::Next | Kind::Empty => Some(1),
-            _ => None,
-        }
+        self.file.entries[self.index]
+            .kind
+            .lines_after_previous()
+            .filter(|_| self.footing != Footing::Lost)
     }
 
     fn lines_to(&self, at: usize) -> usize {

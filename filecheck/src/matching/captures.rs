@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use super::{Happening, Verbosity, trace};
 use crate::{CheckFile, Input};
 
@@ -21,12 +19,11 @@ impl CheckFile {
     pub fn captures(&self, input: &Input) -> Vec<(usize, &str, Range<usize>)> {
         let events = trace(self, input, Verbosity::Matches).into_iter();
         let found = events.filter(|event| matches!(event.happening, Happening::Found));
-        let name = |id| self.variable_name(id).to_str().unwrap_or_default();
+
         let captures = found.flat_map(|event| {
-            event
-                .captures
-                .into_iter()
-                .map(move |capture| (event.directive, name(capture.variable), capture.range))
+            event.captures.into_iter().map(move |capture| {
+                (event.directive, self.variable_name(capture.variable), capture.range)
+            })
         });
         captures.collect()
     }

@@ -13,6 +13,7 @@ mod trace;
 
 use std::ops::Range;
 
+use crate::regex::Dispute;
 use crate::{CheckFile, Input, Kind};
 pub(crate) use dag::{Retry, Taken};
 pub use report::{Failure, FailureKind, Outcome, Report};
@@ -97,7 +98,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// `-vv` shows every search, so it takes none. The tests compare the two ways.
+    /// `-vv` shows every search, so none is spared then. The tests compare the two ways.
     fn takes_shortcuts(&self) -> bool {
         self.trace.as_ref().is_none_or(|trace| trace.verbosity != Verbosity::Everything)
     }
@@ -165,12 +166,7 @@ impl<'a> Checker<'a> {
             }
         }
         let skipped = region.start..found.start;
-        let lines_wanted = match entry.kind {
-            Kind::Same => Some(0),
-            Kind::Next | Kind::Empty => Some(1),
-            _ => None,
-        };
-        if lines_wanted.is_some_and(|wanted| {
+        if entry.kind.lines_after_previous().is_some_and(|wanted| {
             line_starts(&self.input[skipped.clone()]).take(2).count() != wanted
         }) {
             self.note(index, 1, Happening::WrongLine { previous_end: region.start }, found.clone());
@@ -242,7 +238,7 @@ impl<'a> Checker<'a> {
         if time_to_ask && (self.should_stop)() {
             return Err(self.fail(index, FailureKind::Abandoned, range));
         }
-        self.searcher.search(index, range.clone()).map_err(|error| {
+        let found = self.searcher.search(index, range.clone()).map_err(|error| {
             let (happening, kind) = match error {
                 SearchError::BadSubstitution(problems) => {
                     (Happening::BadSubstitution(problems), FailureKind::BadSubstitution)
@@ -250,8 +246,24 @@ impl<'a> Checker<'a> {
                 SearchError::TooCostly => (Happening::TooCostly, FailureKind::Abandoned),
             };
             self.note(index, repetition, happening, range.clone());
-            self.fail(index, kind, range)
-        })
+            self.fail(index, kind, range.clone())
+        })?;
+        if let Some(dispute) = found.as_ref().and_then(|it| self.dispute(index, it, range.end)) {
+            self.note(index, repetition, Happening::Disputed(dispute), range.clone());
+            return Err(self.fail(index, FailureKind::Abandoned, range));
+        }
+        Ok(found)
+    }
+
+    fn dispute(&mut self, index: usize, found: &Range<usize>, end: usize) -> Option<Dispute> {
+        self.file.tables.may_be_disputed.then_some(())?;
+        let start_matters = match self.file.entries[index].kind {
+            // One has no regex, and a match of the other is a failure already.
+            Kind::Empty | Kind::Not => return None,
+            Kind::Dag => true,
+            _ => !self.pending_nots.is_empty(),
+        };
+        self.searcher.dispute(found, end, start_matters)
     }
 
     fn fail(&mut self, directive: usize, kind: FailureKind, range: Range<usize>) -> Failed {

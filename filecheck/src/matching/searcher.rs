@@ -10,7 +10,7 @@ use super::occurrences::Occurrences;
 use crate::check_file::{FragmentId, NumberBlock, NumberValue, Part, Preset, Role, VariableId};
 use crate::diagnostic::{Problem, message};
 use crate::numeric::Fault;
-use crate::regex::{Fragment, Query, Signature, TooCostly};
+use crate::regex::{Dispute, Fragment, Query, Signature, TooCostly};
 use crate::{CheckFile, Kind};
 
 /// What stands for a substitution that has no value, in a lenient search.
@@ -89,7 +89,7 @@ impl<'a> Searcher<'a> {
 
     pub(crate) fn forget_local_variables(&mut self) {
         for id in self.assigned.drain(..) {
-            if !self.file.variable_name(id).starts_with(b"$") {
+            if !self.file.variable_name(id).starts_with('$') {
                 self.values[id as usize] = Value::Unset;
             }
         }
@@ -147,6 +147,16 @@ impl<'a> Searcher<'a> {
             }
         }
         Ok(found)
+    }
+
+    /// Whether LLVM's engine may disagree with the match just `found` in input that ends at `end`.
+    pub(super) fn dispute(
+        &mut self,
+        found: &Range<usize>,
+        end: usize,
+        start_matters: bool,
+    ) -> Option<Dispute> {
+        self.query.dispute(&self.input[found.start..end], found.len(), start_matters)
     }
 
     /// Announces a run of searches that all start at `start` or later.
@@ -259,9 +269,7 @@ impl<'a> Searcher<'a> {
         match part.role {
             Role::Use { variable } => Some(match self.values[variable as usize] {
                 Value::Text(text) => Ok(text.into()),
-                _ => Err(self
-                    .undefined(part.span.range().start + 2..part.span.range().end - 2)
-                    .into()),
+                _ => Err(self.undefined(part.inside()).into()),
             }),
             Role::Number(index) => self.number(&self.file.tables.numbers[index as usize]),
             _ => None,

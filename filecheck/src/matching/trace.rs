@@ -8,6 +8,7 @@ use super::searcher::{Capture, Searcher};
 use crate::CheckFile;
 use crate::check_file::Role;
 use crate::diagnostic::Problem;
+use crate::regex::Dispute;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Verbosity {
@@ -33,11 +34,13 @@ pub(crate) enum Happening {
         previous_end: usize,
     },
     BadSubstitution(Vec<Problem>),
+    Disputed(Dispute),
     TooCostly,
 }
 
 impl Happening {
-    fn verbosity(&self) -> Verbosity {
+    /// The least verbosity that shows it.
+    pub(crate) fn verbosity(&self) -> Verbosity {
         match self {
             Self::Found => Verbosity::Matches,
             Self::ReachedEnd | Self::Absent | Self::Discarded => Verbosity::Everything,
@@ -86,7 +89,7 @@ impl Trace {
                 let value = searcher.substitution(part)?.ok()?.into_owned().into();
                 let text = match part.role {
                     Role::Number(index) => file.tables.numbers[index as usize].span.range(),
-                    _ => part.span.range().start + 2..part.span.range().end - 2,
+                    _ => part.inside(),
                 };
                 Some(Substitution { text, value })
             });

@@ -53,7 +53,8 @@ impl<'a> Symbols<'a> {
 
     pub(super) fn variable_id(&mut self, name: &'a [u8]) -> VariableId {
         *self.variable_ids.entry(name).or_insert_with(|| {
-            self.tables.variables.push(Variable { name: name.into(), ..Variable::default() });
+            let name = String::from_utf8_lossy(name).into_owned();
+            self.tables.variables.push(Variable { name, ..Variable::default() });
             self.histories.push(History::default());
             self.histories.len() as VariableId - 1
         })
@@ -72,7 +73,9 @@ impl<'a> Symbols<'a> {
             return Ok(id);
         }
         let id = self.tables.fragments.len() as FragmentId;
-        self.tables.fragments.push(Fragment::cached(&regex, self.ignore_case)?);
+        let fragment = Fragment::cached(&regex, self.ignore_case)?;
+        self.tables.may_be_disputed |= fragment.may_be_disputed();
+        self.tables.fragments.push(fragment);
         self.fragment_ids.insert(regex, id);
         Ok(id)
     }

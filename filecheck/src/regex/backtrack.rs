@@ -10,7 +10,7 @@ use super::automata::SecondTest;
 use super::bracket::ByteSet;
 use super::needle::starts_with;
 use super::query::{Item, Plan};
-use super::syntax::{Assertion, Node, UNBOUNDED};
+use super::syntax::{Assertion, Node, UNBOUNDED, copies};
 use crate::limits;
 
 /// About what building the automata costs, after which they are the better choice.
@@ -367,7 +367,7 @@ impl<'a> Backtracker<'a> {
     }
 
     fn emit_repeat(&mut self, body: &'a Node, min: usize, max: usize, groups_before: usize) {
-        let copies = if max == UNBOUNDED { min.max(1) } else { max };
+        let copies = copies(min, max);
         let mut forks = Vec::new();
         for copy in 1..=copies {
             if copy > min {

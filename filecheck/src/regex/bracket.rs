@@ -72,7 +72,8 @@ pub(super) fn parse(rest: &mut &[u8], ignore_case: bool) -> Result<ByteSet, Synt
     Ok(set)
 }
 
-fn eat(rest: &mut &[u8], text: &[u8]) -> bool {
+/// Steps over `text`, if `rest` starts with it.
+pub(super) fn eat(rest: &mut &[u8], text: &[u8]) -> bool {
     rest.strip_prefix(text).map(|after| *rest = after).is_some()
 }
 

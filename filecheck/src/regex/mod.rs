@@ -7,6 +7,7 @@ mod anchors;
 mod automata;
 mod backtrack;
 mod bracket;
+mod disputes;
 mod needle;
 #[cfg(any(test, fuzzing))]
 mod plain;
@@ -21,6 +22,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub(crate) use disputes::Dispute;
 pub(crate) use needle::starts_with;
 pub(crate) use query::{Query, Signature, TooCostly};
 use syntax::Node;

@@ -55,19 +55,30 @@ impl Assertion {
     }
 }
 
+/// How many times a repetition's body is written out. Without a `max`, the last copy loops.
+pub(super) fn copies(min: usize, max: usize) -> usize {
+    if max == UNBOUNDED { min.max(1) } else { max }
+}
+
 impl Node {
+    /// Whether it, or any node within it, passes `test`.
+    pub(super) fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::Group(_, body) | Self::Repeat { body, .. } => body.any(test),
+                Self::Sequence(nodes) | Self::Choice(nodes) => {
+                    nodes.iter().any(|node| node.any(test))
+                }
+                _ => false,
+            }
+    }
+
     pub(super) fn has_assertion(&self) -> bool {
-        match self {
-            Self::Assert(_) => true,
-            Self::Group(_, body) | Self::Repeat { body, .. } => body.has_assertion(),
-            Self::Sequence(nodes) | Self::Choice(nodes) => nodes.iter().any(Self::has_assertion),
-            _ => false,
-        }
+        self.any(&|node| matches!(node, Self::Assert(_)))
     }
 
     /// How many steps it has once its counted repetitions are written out.
     fn expanded_size(&self) -> usize {
-        let copies = |min: usize, max: usize| if max == UNBOUNDED { min.max(1) } else { max };
         match self {
             Self::Text(text) => text.len(),
             Self::Run { min, max, .. } => copies(*min, *max),
@@ -150,7 +161,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn eat(&mut self, text: &[u8]) -> bool {
-        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        bracket::eat(&mut self.rest, text)
     }
 
     fn next(&mut self) -> Option<u8> {

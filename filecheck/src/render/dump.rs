@@ -146,7 +146,7 @@ fn annotate<'a>(file: &CheckFile, input: &[u8], marks: &'a [Mark]) -> Vec<Annota
 
 fn directive_label(file: &CheckFile, index: usize) -> String {
     match file.entries.get(index) {
-        None => format!("eof:{}", 1 + count_newlines(&file.source[..file.scanned_to])),
+        None => format!("eof:{}", file.last_scanned_line()),
         Some(entry) if entry.line == 0 => format!("not:imp{}", index + 1),
         Some(entry) if entry.count > 1 => format!("count:{}", entry.line),
         Some(entry) if entry.kind == Kind::Plain => format!("check:{}", entry.line),

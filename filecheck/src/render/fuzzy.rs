@@ -42,12 +42,12 @@ fn example(file: &CheckFile, index: usize) -> Vec<u8> {
     let mut regex = start.as_bytes().to_vec();
     for part in file.parts(index) {
         let text = &file.patterns[part.span.range()];
-        let inside = text.get(2..text.len().saturating_sub(2)).unwrap_or_default();
+        let inside = || &file.patterns[part.inside()];
         let (body, is_group) = match part.role {
             Role::Text => (escape(text), false),
-            Role::Regex { grouped, .. } => (inside.to_vec(), grouped),
+            Role::Regex { grouped, .. } => (inside().to_vec(), grouped),
             Role::Define { variable, .. } => {
-                (inside[file.variable_name(variable).len() + 1..].to_vec(), true)
+                (inside()[file.variable_name(variable).len() + 1..].to_vec(), true)
             }
             Role::Use { .. } => continue,
             Role::Repeat { group, .. } => (vec![b'\\', b'0' + group], false),

@@ -8,7 +8,7 @@ use bstr::BString;
 use super::dump::{Mark, Meaning};
 use super::fuzzy;
 use super::printer::{Printer, Severity};
-use crate::diagnostic::{Excerpt, Problem, Source, count_newlines, message};
+use crate::diagnostic::{Excerpt, Problem, Source, message};
 use crate::input::LineCounter;
 use crate::matching::{Event, Happening, Verbosity, line_starts};
 use crate::{CheckFile, Kind};
@@ -27,11 +27,7 @@ pub(crate) fn write_messages(
     let mut writer =
         Writer { printer, file, input, lines, verbosity, silent: false, marks: Vec::new() };
     for event in events {
-        let is_error = !matches!(
-            event.happening,
-            Happening::Found | Happening::ReachedEnd | Happening::Absent | Happening::Discarded
-        );
-        writer.silent = has_dump && !is_error;
+        writer.silent = has_dump && event.happening.verbosity() > Verbosity::Errors;
         writer.event(event)?;
     }
     Ok(writer.marks)
@@ -68,6 +64,10 @@ impl Writer<'_, '_> {
             }
             Happening::WrongLine { previous_end } => self.wrong_line(event, *previous_end),
             Happening::BadSubstitution(problems) => self.bad_pattern(event, problems),
+            Happening::Disputed(dispute) => {
+                let pattern = self.file.entries[event.directive].pattern.range();
+                self.bad_pattern(event, &[Problem::at(pattern.start, dispute.message())])
+            }
             Happening::TooCostly => {
                 let text = "gave up on a pattern that is too large, or takes too long to match";
                 self.bad_pattern(
@@ -181,10 +181,7 @@ impl Writer<'_, '_> {
         let file = self.file;
         match file.entries.get(index) {
             Some(entry) => file.pattern_excerpt(index, entry.pattern.range().start),
-            None => file.source_excerpt(
-                1 + count_newlines(&file.source[..file.scanned_to]),
-                file.scanned_to,
-            ),
+            None => file.source_excerpt(file.last_scanned_line(), file.scanned_to),
         }
     }
 

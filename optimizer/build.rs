@@ -68,7 +68,6 @@ fn source_of(node: &Node) -> String {
     let qualifiers = [
         ("Op(", "Op(Op::"),
         ("Is(", "Is(Op::"),
-        ("OnlyFeeds(", "OnlyFeeds(Op::"),
         ("Function(", "Function(Function::"),
         ("Fact(", "Fact(Fact::"),
         ("Hint(", "Hint(Hint::"),

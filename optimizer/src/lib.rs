@@ -14,6 +14,7 @@ mod plan;
 mod printer;
 #[cfg(any(test, fuzzing))]
 mod properties;
+mod random;
 mod reader;
 mod rules;
 mod semantics;

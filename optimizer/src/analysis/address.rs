@@ -3,8 +3,12 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use crate::ir::{AttrKind, Detail, Flags, Function, Inst, Module, Opcode, Operation, Value};
+use crate::ir::{
+    AttrKind, Detail, Flags, Function, IndexStep, Inst, Module, Opcode, Operation, Value,
+};
 
+/// How many `getelementptr`s are followed, and how deep into the arithmetic of an index.
+const MAX_STEPS: u32 = 64;
 const MAX_DEPTH: u32 = 8;
 
 /// How an integer is brought to the width of an index.
@@ -44,13 +48,12 @@ impl Address {
             Opcode::Store => func.ty(func.operand(access, 0)),
             _ => return None,
         };
-        let size =
-            module.store_size(ty).filter(|_| !module.is_scalable_vector(ty))?.try_into().ok()?;
+        let size = module.store_size(ty)?.try_into().ok()?;
         let mut base = func.accessed_pointer(access)?;
         let index_bits = module.data_layout.index_bits(module.address_space(func.ty(base))?);
         let mut sum = Sum { module, func, terms: SmallVec::new(), offset: 0 };
-        for _ in 0..8 * MAX_DEPTH {
-            let Some((op, operands)) = sum.definition(base) else { break };
+        for _ in 0..MAX_STEPS {
+            let Some((op, operands)) = func.definition(module, base) else { break };
             match op.opcode {
                 Opcode::GetElementPtr => sum.add_indices(op, &operands[1..], index_bits)?,
                 Opcode::BitCast if module.is_pointer(func.ty(operands[0])) => {}
@@ -95,39 +98,19 @@ impl Address {
     }
 }
 
-impl<'a> Sum<'a> {
-    fn definition(&self, value: Value) -> Option<(&'a Operation, SmallVec<[Value; 4]>)> {
-        match value {
-            Value::Inst(inst) => Some((self.func.op(inst), self.func.operands(inst).into())),
-            _ => self
-                .module
-                .as_expr(value)
-                .map(|expr| (&expr.op, expr.operands.iter().map(|&it| it.into()).collect())),
-        }
-    }
-
+impl Sum<'_> {
     fn add_indices(&mut self, gep: &Operation, indices: &[Value], index_bits: u32) -> Option<()> {
-        let (module, Detail::Gep(mut ty)) = (self.module, gep.detail.clone()) else { return None };
-        for (position, &index) in indices.iter().enumerate() {
-            if position > 0 && module.struct_fields(ty).is_some() {
-                let field = module.as_u64(index)?;
-                self.offset =
-                    self.offset.wrapping_add(module.field_offset(ty, field as usize)? as i64);
-                ty = module.element_type(ty, field)?;
-                continue;
+        let (module, &Detail::Gep(source)) = (self.module, &gep.detail) else { return None };
+        let steps = module.index_steps(source, indices.iter().map(|&index| module.as_int(index)));
+        for (&index, step) in indices.iter().zip(steps) {
+            match step {
+                IndexStep::Field(bytes) => self.offset = self.offset.wrapping_add(bytes? as i64),
+                IndexStep::Stride(bytes) => {
+                    let is_narrow = module.int_width(self.func.ty(index))? < index_bits;
+                    let widening = if is_narrow { Widening::Signed } else { Widening::None };
+                    self.add(index, widening, bytes? as i64, MAX_DEPTH);
+                }
             }
-            if position > 0 {
-                // A vector's lanes need not lie as an array's elements do.
-                ty = module.element_type(ty, 0).filter(|_| !module.is_vector(ty))?;
-            }
-            let stride = module.alloc_size(ty).filter(|_| !module.is_scalable_vector(ty))?;
-            let is_narrow = module.int_width(self.func.ty(index))? < index_bits;
-            self.add(
-                index,
-                if is_narrow { Widening::Signed } else { Widening::None },
-                stride as i64,
-                MAX_DEPTH,
-            );
         }
         Some(())
     }
@@ -157,7 +140,7 @@ impl<'a> Sum<'a> {
         scale: i64,
         depth: u32,
     ) -> Option<()> {
-        let (op, operands) = self.definition(value)?;
+        let (op, operands) = self.func.definition(self.module, value)?;
         let distributes = match widening {
             Widening::None => true,
             Widening::Signed => op.flags.contains(Flags::NSW),

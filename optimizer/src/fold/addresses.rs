@@ -2,37 +2,27 @@
 
 use crate::int::Int;
 use crate::ir::{
-    Const, Detail, Flags, Global, Linkage, Module, Opcode, Opcode::*, Operation, Predicate, Type,
-    Value,
+    Const, Detail, Flags, Global, IndexStep, Linkage, Module, Opcode, Opcode::*, Operation,
+    Predicate, Type, Value,
 };
 use crate::semantics::{self, Operator};
 
 /// The bytes that a scalar `getelementptr` with constant indices adds, in the index width.
 pub(crate) fn constant_offset(module: &Module, op: &Operation, indices: &[Value]) -> Option<Int> {
-    let Detail::Gep(mut ty) = op.detail else { return None };
+    let Detail::Gep(source) = op.detail else { return None };
     let width = module
         .data_layout
         .index_bits(module.address_space(op.ty).filter(|_| !module.is_vector(op.ty))?);
     let mut offset = Int::zero(width);
-    for (position, &index) in indices.iter().enumerate() {
-        let index = module.as_int(index)?;
-        if position > 0 && module.struct_fields(ty).is_some() {
-            let field = index.to_u64()?;
-            offset = offset.add(&Int::from_u64(width, module.field_offset(ty, field as usize)?));
-            ty = module.element_type(ty, field)?;
-            continue;
-        } else if position > 0 {
-            let (is_lane, element) = (module.is_vector(ty), module.element_type(ty, 0)?);
-            // Lanes are packed, whatever their type's alignment.
-            if is_lane && module.size_in_bits(element)? != module.alloc_size(element)? * 8 {
-                return None;
+    let values = || indices.iter().map(|&index| module.as_int(index));
+    for (index, step) in values().zip(module.index_steps(source, values())) {
+        offset = offset.add(&match (step, index?) {
+            (IndexStep::Field(bytes), _) => Int::from_u64(width, bytes?),
+            (IndexStep::Stride(_), index) if index.is_zero() => continue,
+            (IndexStep::Stride(bytes), index) => {
+                index.sext_or_trunc(width).mul(&Int::from_u64(width, bytes?))
             }
-            ty = element;
-        }
-        if !index.is_zero() {
-            let stride = Int::from_u64(width, module.alloc_size(ty)?);
-            offset = offset.add(&index.sext_or_trunc(width).mul(&stride));
-        }
+        });
     }
     Some(offset)
 }

@@ -5,9 +5,7 @@ use smallvec::SmallVec;
 use super::addresses;
 use crate::analysis::values::extreme_predicate;
 use crate::int::Int;
-use crate::ir::{
-    Const, ConstData, Flags, Intrinsic as I, Module, Opcode, Opcode::*, Predicate, Type,
-};
+use crate::ir::{Const, Flags, Intrinsic as I, Module, Opcode, Opcode::*, Predicate, Type};
 use crate::semantics::{Kind, LaneOp, Operator};
 
 pub(super) fn fold(module: &Module, operator: Operator, ty: Type, args: &[Const]) -> Option<Const> {
@@ -19,7 +17,7 @@ pub(super) fn fold(module: &Module, operator: Operator, ty: Type, args: &[Const]
         return with_undef(module, operator, ty, args);
     }
     let Some(bits) =
-        args.iter().map(|&arg| bits_of(module, arg)).collect::<Option<SmallVec<[Int; 3]>>>()
+        args.iter().map(|&arg| module.const_bits(arg)).collect::<Option<SmallVec<[Int; 3]>>>()
     else {
         return addresses::fold(module, operator, ty, args);
     };
@@ -29,27 +27,9 @@ pub(super) fn fold(module: &Module, operator: Operator, ty: Type, args: &[Const]
         return addresses::fold(module, operator, ty, args);
     };
     match (LaneOp { operator, flags: Flags::NONE, operand, result }).evaluate(&bits) {
-        Some(Ok(bits)) => from_bits(module, ty, bits),
+        Some(Ok(bits)) => module.const_from_bits(ty, bits),
         Some(Err(_)) => Some(module.const_poison(ty)),
-        None => from_bits(module, ty, by_host(operator, result, &bits)?),
-    }
-}
-
-/// The bit pattern of a scalar integer or float.
-pub(super) fn bits_of(module: &Module, constant: Const) -> Option<Int> {
-    match module.const_data(constant) {
-        ConstData::Int(int) => Some(int.clone()),
-        ConstData::Float(bits) => {
-            Some(Int::from_u128(module.float_kind(constant.ty())?.bits(), *bits))
-        }
-        _ => None,
-    }
-}
-
-pub(super) fn from_bits(module: &Module, ty: Type, bits: Int) -> Option<Const> {
-    match module.float_kind(ty) {
-        Some(_) => Some(module.const_float(ty, bits.to_u128()?)),
-        None => module.is_int(ty).then(|| module.const_scalar(bits)),
+        None => module.const_from_bits(ty, by_host(operator, result, &bits)?),
     }
 }
 
@@ -144,8 +124,8 @@ fn binary_with_undef(module: &Module, opcode: Opcode, a: Const, b: Const) -> Opt
         FAdd | FSub | FMul | FDiv | FRem => {
             let Kind::Float(format) = Kind::of(module, ty)? else { return None };
             let negates =
-                opcode == FSub && bits_of(module, a).is_some_and(|bits| bits.is_signed_min());
-            if negates { undef } else { from_bits(module, ty, format.nan().to_bits())? }
+                opcode == FSub && module.const_bits(a).is_some_and(|bits| bits.is_signed_min());
+            if negates { undef } else { module.const_from_bits(ty, format.nan().to_bits())? }
         }
         _ => zero,
     })

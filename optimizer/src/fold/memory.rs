@@ -1,7 +1,7 @@
 //! Reads constants as bits: for `bitcast`, and for loads from globals that never change.
 
 use super::addresses;
-use super::lanes::{bits_of, from_bits};
+
 use crate::int::Int;
 use crate::ir::{Const, ConstData, FloatKind, Module, Type};
 
@@ -17,7 +17,7 @@ pub(super) fn bit_cast(module: &Module, value: Const, to: Type) -> Option<Const>
         return Some(uniform);
     }
     let total = u32::try_from(module.primitive_bits(to)?).ok()?;
-    let lanes = module.const_lanes(value).unwrap_or_else(|| vec![value]);
+    let lanes = module.lanes_or_self(value);
     let width = total / lanes.len() as u32;
     let (mut bits, mut undef, mut poison) = (Int::zero(total), Int::zero(total), Int::zero(total));
     for (index, &lane) in lanes.iter().enumerate() {
@@ -26,8 +26,8 @@ pub(super) fn bit_cast(module: &Module, value: Const, to: Type) -> Option<Const>
             ConstData::Poison => poison = poison.insert(at, &Int::all_ones(width)),
             ConstData::Undef => undef = undef.insert(at, &Int::all_ones(width)),
             _ => {
-                bits =
-                    bits.insert(at, &bits_of(module, lane).filter(|_| is_plain(module, lane.ty()))?)
+                bits = bits
+                    .insert(at, &module.const_bits(lane).filter(|_| is_plain(module, lane.ty()))?)
             }
         }
     }
@@ -37,16 +37,9 @@ pub(super) fn bit_cast(module: &Module, value: Const, to: Type) -> Option<Const>
         } else if undef.or(&poison).extract(at, width).is_all_ones() {
             Some(module.const_undef(element))
         } else {
-            from_bits(module, element, bits.extract(at, width))
+            module.const_from_bits(element, bits.extract(at, width))
         }
     })
-}
-
-impl Module {
-    /// Whether `ty` is an integer, a float or a vector of them. `x86_mmx` has bits but no constants.
-    pub(crate) fn holds_numbers(&self, ty: Type) -> bool {
-        self.int_width(ty).is_some() || self.float_kind(ty).is_some()
-    }
 }
 
 /// The two halves of a `ppc_fp128` are not in the target's byte order.
@@ -125,7 +118,7 @@ pub(crate) fn reinterpret(
         }
         let bits = Int::from_le_bytes(size as u32 * 8, &bytes);
         split_bits(module, ty, |element, at, width| {
-            from_bits(module, element, bits.extract(at, width))
+            module.const_from_bits(element, bits.extract(at, width))
         })
     })
 }
@@ -139,10 +132,7 @@ fn part_at(module: &Module, whole: Const, offset: u64) -> Option<(Const, u64)> {
         starts.take_while(|&(_, start)| start <= offset).last()?
     } else {
         let element = module.element_type(ty, 0)?;
-        let stride = module.alloc_size(element).filter(|&stride| stride > 0)?;
-        if module.is_vector(ty) && module.size_in_bits(element)? != stride * 8 {
-            return None;
-        }
+        let stride = module.stride(ty, element).filter(|&stride| stride > 0)?;
         (offset / stride, offset - offset % stride)
     };
     Some((module.const_element(whole, index)?, start))
@@ -154,7 +144,7 @@ fn byte_at(module: &Module, contents: Const, offset: u64) -> Option<u8> {
     if offset >= size || module.is_zero(contents) || module.is_undef_or_poison(contents) {
         return Some(0);
     }
-    let Some(bits) = bits_of(module, contents) else {
+    let Some(bits) = module.const_bits(contents) else {
         let (part, start) = part_at(module, contents, offset)?;
         return byte_at(module, part, offset - start);
     };

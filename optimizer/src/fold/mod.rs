@@ -55,7 +55,7 @@ pub(crate) fn intrinsic(
         (Intrinsic::VectorReverse, &[vector]) if module.splat_lane(vector).is_some() => {
             Some(vector)
         }
-        _ if (Intrinsic::Abs..=Intrinsic::FpToUiSat).contains(&intrinsic) => {
+        _ if intrinsic.is_lanewise() && intrinsic != Intrinsic::PtrMask => {
             apply(module, Operator::Intrinsic(intrinsic), ty, args)
         }
         _ => None,
@@ -74,7 +74,7 @@ fn apply(module: &Module, operator: Operator, ty: Type, args: &[Const]) -> Optio
 
 /// Whether dividing by this constant is undefined.
 pub(crate) fn has_unusable_lane(module: &Module, divisor: Const) -> bool {
-    let lanes = module.const_lanes(divisor).unwrap_or_else(|| vec![divisor]);
+    let lanes = module.lanes_or_self(divisor);
     lanes.into_iter().any(|lane| module.is_zero(lane) || module.is_undef_or_poison(lane))
 }
 

@@ -198,12 +198,7 @@ impl Int {
 
     /// One run of ones that starts at bit 0. Zero is not a mask.
     pub(crate) fn is_low_mask(&self) -> bool {
-        self.bit(0) && self.is_shifted_mask()
-    }
-
-    /// One run of ones, anywhere. Zero is not a mask.
-    pub(crate) fn is_shifted_mask(&self) -> bool {
-        self.count_ones() + self.trailing_zeros() == self.active_bits()
+        !self.is_zero() && self.count_ones() == self.active_bits()
     }
 
     /// Some bit is set in both.

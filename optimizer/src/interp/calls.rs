@@ -2,10 +2,10 @@
 
 use super::machine::{Frame, Machine, World};
 use super::memory::{Fill, Name, Writes};
-use super::random::Random;
 use super::value::{Scalar, Value};
 use super::{Step, Stop, shape};
 use crate::ir::{AttrKind, AttrList, Function, Global, Inst, MemoryKind, ModRef};
+use crate::random::Random;
 
 /// C functions that optimizers know the meaning of, so that seeded results would be unfair.
 /// Each also stands for its variants with `f` or `l` at the end.

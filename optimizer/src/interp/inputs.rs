@@ -2,11 +2,11 @@
 
 use super::machine::{Machine, World};
 use super::memory::Name;
-use super::random::Random;
 use super::value::{Scalar, Value};
 use super::{Step, shape};
 use crate::int::Int;
-use crate::ir::{self, AttrKind, ConstData, Function, Module, Type};
+use crate::ir::{self, AttrKind, Function, Module, Type};
+use crate::random::Random;
 use crate::semantics::Kind;
 
 /// Pointer arguments point a little way into objects of this size, so that negative offsets work.
@@ -30,14 +30,8 @@ pub(super) struct Inputs(pub(super) Vec<Vec<Input>>);
 pub(super) fn constants_in(module: &Module, func: &Function) -> Vec<(Type, Int)> {
     let operands = func.all_insts().flat_map(|inst| func.operands(inst));
     let constants = operands.filter_map(|operand| operand.as_const());
-    let lanes = constants
-        .flat_map(|constant| module.const_lanes(constant).unwrap_or_else(|| vec![constant]));
-    let number = |constant: ir::Const| match module.const_data(constant) {
-        ConstData::Int(bits) => Some((constant.ty(), bits.clone())),
-        ConstData::Float(bits) => Some((constant.ty(), Int::from_u128(128, *bits))),
-        _ => None,
-    };
-    lanes.filter_map(number).collect()
+    let lanes = constants.flat_map(|constant| module.lanes_or_self(constant));
+    lanes.filter_map(|lane| Some((lane.ty(), module.const_bits(lane)?))).collect()
 }
 
 /// A number of a scalar type; null for a pointer.
@@ -179,7 +173,7 @@ impl Drawing<'_> {
         let others: Vec<_> =
             self.func.args().enumerate().take(parameter).filter(may_share).collect();
         let other = self.random.choose(&others).filter(|_| self.random.one_in(4));
-        let offset = [0, 0, 0, 0, 0, 4, 8, 16][self.random.below(8) as usize];
+        let offset = *self.random.pick(&[0, 0, 0, 0, 0, 4, 8, 16]);
         Ok(Input::Pointer { parameter: other.map_or(parameter, |other| other.0), offset })
     }
 }

@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Event;
 use super::memory::Memory;
-use super::random::Random;
 use super::value::{Scalar, Value};
 use super::{Step, Stop, shape};
 use crate::int::Int;
 use crate::ir::{self, AttrKind, Block, Function, Global, Inst, Module, Opcode};
+use crate::random::Random;
 
 const MAX_CALL_DEPTH: u32 = 200;
 

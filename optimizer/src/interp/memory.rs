@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::random::Random;
 use super::value::{Origin, Packed, Scalar, Value};
 use super::{Step, Stop};
 use crate::int::Int;
+use crate::random::Random;
 use crate::semantics::float::Format;
 
 /// The most bytes that one `memcpy` or `memset` may touch.

@@ -16,7 +16,7 @@ mod memory;
 mod operate;
 mod pointers;
 mod promises;
-mod random;
+
 mod refinement;
 mod shape;
 mod show;
@@ -25,11 +25,10 @@ mod x86;
 
 use std::fmt::{self, Write};
 
-#[cfg(test)]
-pub(crate) use random::Random;
 pub(crate) use refinement::check_refinement;
 
 use crate::ir::{Function, Module};
+use crate::random::Random;
 use inputs::Inputs;
 use machine::{Choices, Machine, World};
 
@@ -51,7 +50,7 @@ impl Default for Sampling {
 
 impl Sampling {
     fn seeds(self) -> impl Iterator<Item = u64> {
-        (0..self.runs).map(move |run| random::Random::keyed(self.seed, run).next())
+        (0..self.runs).map(move |run| Random::keyed(self.seed, run).next())
     }
 }
 

@@ -5,13 +5,14 @@ use smallvec::smallvec;
 use super::machine::{Frame, Machine, decided};
 use super::memory::{Access, Byte, Fill, Memory, Name, Place};
 use super::operate::lane;
-use super::random::Random;
 use super::value::{Origin, Scalar, Value};
 use super::{Step, Stop, shape};
 use crate::int::Int;
 use crate::ir::{
-    AttrKind, AttrSet, Detail, Flags, Function, Inst, Intrinsic, Opcode, Operation, RmwOp, Type,
+    AttrKind, AttrSet, Detail, Flags, Function, IndexStep, Inst, Intrinsic, Opcode, Operation,
+    RmwOp, Type,
 };
+use crate::random::Random;
 use crate::semantics::{Fault, Operator, binary, int_cast};
 
 impl Machine<'_> {
@@ -111,28 +112,20 @@ impl Machine<'_> {
         width: u32,
     ) -> Step<Result<Vec<Int>, Fault>> {
         let wrap = wrap_flags(flags);
+        let steps = self.module.index_steps(source, indices.iter().copied().map(Some));
+        let bytes = |count: Option<u64>| {
+            Ok(Int::from_u64(width, count.ok_or_else(shape::unsupported_type)?))
+        };
         let mut offsets = Vec::new();
-        let mut outer: Option<Type> = None;
-        for index in indices {
-            let (element, offset) = match outer {
-                Some(ty) if self.module.struct_fields(ty).is_some() => {
-                    let (field, offset) = shape::element_at(self.module, ty, index.low_u64())?;
-                    (field, Ok(Int::from_u64(width, offset)))
-                }
-                _ => {
-                    let element = outer.map_or(Ok(source), |ty| {
-                        shape::element_at(self.module, ty, 0).map(|e| e.0)
-                    })?;
-                    // The lanes of a vector have no padding between them.
-                    let is_lane = outer.is_some_and(|ty| self.module.is_vector(ty));
-                    let size = if is_lane { shape::store_size } else { shape::alloc_size };
-                    let stride = Int::from_u64(width, size(self.module, element)?);
+        for (index, step) in indices.iter().zip(steps) {
+            offsets.push(match step {
+                IndexStep::Field(offset) => Ok(bytes(offset)?),
+                IndexStep::Stride(stride) => {
+                    let stride = bytes(stride)?;
                     let index = int_cast(Opcode::SExt, wrap, index, width);
-                    (element, index.and_then(|index| binary(Opcode::Mul, wrap, &index, &stride)))
+                    index.and_then(|index| binary(Opcode::Mul, wrap, &index, &stride))
                 }
-            };
-            outer = Some(element);
-            offsets.push(offset);
+            });
         }
         Ok(offsets.into_iter().collect())
     }

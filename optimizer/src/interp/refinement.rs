@@ -8,11 +8,11 @@ use super::calls::Event;
 use super::inputs::{Inputs, constants_in};
 use super::machine::{Choices, Machine, World};
 use super::memory::Writes;
-use super::random::Random;
 use super::value::Value;
 use super::{Sampling, Step, Stop, show};
 use crate::ir::{Function, Module};
 use crate::printer::{print_module, type_name};
+use crate::random::Random;
 
 /// How many steps the original gets for one input. The replacement gets many times that.
 const FUEL: u64 = 20_000;

@@ -16,7 +16,7 @@ pub(super) fn lane_width(module: &Module, ty: Type) -> Step<u32> {
     width.filter(|&width| width <= MAX_WIDTH).ok_or_else(unsupported_type)
 }
 
-fn unsupported_type() -> Stop {
+pub(super) fn unsupported_type() -> Stop {
     Stop::unsupported("a type that is scalable, opaque, too large or ppc_fp128")
 }
 

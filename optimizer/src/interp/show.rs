@@ -7,7 +7,7 @@ use super::machine::Machine;
 use super::memory::Name;
 use super::value::{Scalar, Value};
 use crate::int::Int;
-use crate::ir::{Function, Module, Type, TypeData};
+use crate::ir::{Function, Module, Type};
 use crate::printer::{print_constant, type_name};
 
 pub(super) fn name(module: &Module, func: &Function) -> String {
@@ -77,14 +77,11 @@ fn unknown(scalar: &Scalar) -> &'static str {
 }
 
 fn number(module: &Module, ty: Type, scalar: &Scalar) -> String {
-    match (scalar.known(), module.type_data(ty)) {
-        (None, _) => unknown(scalar).into(),
-        (Some(bits), TypeData::Int(_)) => print_constant(module, module.const_scalar(bits.clone())),
-        (Some(bits), TypeData::Float(_)) => {
-            print_constant(module, module.const_float(ty, bits.to_u128().unwrap_or(0)))
-        }
-        (Some(address), _) if address.is_zero() => "null".into(),
-        (Some(address), _) => format!("0x{address:X}"),
+    let Some(bits) = scalar.known() else { return unknown(scalar).into() };
+    match module.const_from_bits(ty, bits.clone()) {
+        Some(number) => print_constant(module, number),
+        None if bits.is_zero() => "null".into(),
+        None => format!("0x{bits:X}"),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     Access, Align, Block, CallInfo, Detail, Flags, Function, Inst, Intrinsic, Meta, MetaKind,
-    Module, Opcode, Operation, Predicate, Type, TypeData, Value,
+    Module, Opcode, Operation, Predicate, Type, Value,
 };
 
 pub(crate) struct Builder<'a> {
@@ -36,9 +36,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
-        let ty = self.module.with_scalar_type(self.func.ty(a), Type::I1);
-        let operation = Operation::new(predicate.opcode(), ty);
-        self.value(operation.with_detail(Detail::Predicate(predicate)), &[a, b])
+        self.value(Operation::compare(self.module, predicate, self.func.ty(a)), &[a, b])
     }
 
     /// A cast, or `value` itself if it has the type already.
@@ -69,14 +67,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn shuffle(&mut self, a: Value, b: Value, mask: &[Option<u32>]) -> Value {
-        let source = self.func.ty(a);
-        let ty = self.module.intern_type(TypeData::Vector {
-            element: self.module.scalar_type(source),
-            len: mask.len() as u32,
-            scalable: self.module.is_scalable_vector(source),
-        });
-        let operation = Operation::new(Opcode::ShuffleVector, ty);
-        self.value(operation.with_detail(Detail::Mask(mask.into())), &[a, b])
+        self.value(Operation::shuffle(self.module, self.func.ty(a), mask), &[a, b])
     }
 
     pub(crate) fn load(&mut self, ty: Type, pointer: Value, align: Align) -> Value {

@@ -97,6 +97,25 @@ impl Module {
         self.const_splat(ty, self.intern_const(self.scalar_type(ty), ConstData::Float(bits)))
     }
 
+    /// The scalar integer or float of type `ty` that has these bits.
+    pub(crate) fn const_from_bits(&self, ty: Type, bits: Int) -> Option<Const> {
+        match self.float_kind(ty) {
+            Some(_) => Some(self.const_float(ty, bits.to_u128()?)),
+            None => self.is_int(ty).then(|| self.const_scalar(bits)),
+        }
+    }
+
+    /// The bits of a scalar integer or float.
+    pub(crate) fn const_bits(&self, constant: Const) -> Option<Int> {
+        match self.const_data(constant) {
+            ConstData::Int(int) => Some(int.clone()),
+            ConstData::Float(bits) => {
+                Some(Int::from_u128(self.float_kind(constant.ty)?.bits(), *bits))
+            }
+            _ => None,
+        }
+    }
+
     /// The all-zero value of any type.
     pub(crate) fn const_zero(&self, ty: Type) -> Const {
         match self.type_data(ty) {
@@ -248,6 +267,11 @@ impl Module {
             ConstData::Poison => Some(self.const_poison(ty)),
             _ => None,
         }
+    }
+
+    /// The lanes of a fixed vector, or any other constant alone.
+    pub(crate) fn lanes_or_self(&self, constant: Const) -> Vec<Const> {
+        self.const_lanes(constant).unwrap_or_else(|| vec![constant])
     }
 
     /// All the lanes of a fixed vector.

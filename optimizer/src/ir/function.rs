@@ -3,13 +3,15 @@
 //! Operands and use lists are in `uses`, order in `layout`, names in `names`.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
 
 use super::debug_records::DebugInfo;
 use super::layout::Layout;
 use super::names::Names;
 use super::uses::DataFlow;
 use super::{
-    Attachments, Const, Detail, Flags, Global, Intrinsic, Meta, Opcode, Operation, Text, Type,
+    Attachments, Const, Detail, Flags, Global, Intrinsic, Meta, Module, Opcode, Operation, Text,
+    Type,
 };
 
 /// An instruction. Its index is never reused, so it stays a valid key after it is erased.
@@ -162,6 +164,33 @@ impl Function {
     /// `value` as an instruction, if it is one with this opcode.
     pub(crate) fn defined_by(&self, value: Value, opcode: Opcode) -> Option<Inst> {
         value.as_inst().filter(|&inst| self.opcode(inst) == opcode)
+    }
+
+    /// The operation and operands of an instruction or of a constant expression.
+    pub(crate) fn definition<'a>(
+        &'a self,
+        module: &'a Module,
+        value: Value,
+    ) -> Option<(&'a Operation, SmallVec<[Value; 4]>)> {
+        if let Value::Inst(inst) = value {
+            return Some((self.op(inst), self.operands(inst).into()));
+        }
+        let expr = module.as_expr(value)?;
+        Some((&expr.op, expr.operands.iter().map(|&operand| operand.into()).collect()))
+    }
+
+    /// The lane that `index` names, if it is a constant within the fixed `vector`.
+    pub(crate) fn lane_index(&self, module: &Module, vector: Value, index: Value) -> Option<u32> {
+        module.as_int(index)?.below(module.vector_len(self.ty(vector))?)
+    }
+
+    /// The vector and the lane of it that `scalar` is, if it is an `extractelement` at such an index.
+    pub(crate) fn extracted_lane(&self, module: &Module, scalar: Value) -> Option<(Value, u32)> {
+        let &[vector, index] = self.operands(self.defined_by(scalar, Opcode::ExtractElement)?)
+        else {
+            return None;
+        };
+        Some((vector, self.lane_index(module, vector, index)?))
     }
 
     pub(crate) fn attachments(&self, inst: Inst) -> &Attachments {

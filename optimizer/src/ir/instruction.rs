@@ -1,6 +1,9 @@
 //! What an instruction or a constant expression does, apart from its operands.
 
-use super::{AttrList, Block, CallingConv, Intrinsic, Opcode, Predicate, Text, Type, keyword_enum};
+use super::{
+    AttrList, Block, CallingConv, Intrinsic, Module, Opcode, Predicate, Text, Type, TypeData,
+    keyword_enum,
+};
 
 /// Two instructions with equal operations and operands are identical.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +40,22 @@ pub(crate) enum Detail {
 impl Operation {
     pub(crate) fn new(opcode: Opcode, ty: Type) -> Self {
         Self { opcode, flags: Flags::NONE, ty, detail: Detail::None }
+    }
+
+    /// A compare of two values of type `operands`.
+    pub(crate) fn compare(module: &Module, predicate: Predicate, operands: Type) -> Self {
+        let ty = module.with_scalar_type(operands, Type::I1);
+        Self::new(predicate.opcode(), ty).with_detail(Detail::Predicate(predicate))
+    }
+
+    /// A shuffle of two vectors of type `operands`.
+    pub(crate) fn shuffle(module: &Module, operands: Type, mask: &[Option<u32>]) -> Self {
+        let ty = module.intern_type(TypeData::Vector {
+            element: module.scalar_type(operands),
+            len: mask.len() as u32,
+            scalable: module.is_scalable_vector(operands),
+        });
+        Self::new(Opcode::ShuffleVector, ty).with_detail(Detail::Mask(mask.into()))
     }
 
     pub(crate) fn with_flags(self, flags: Flags) -> Self {

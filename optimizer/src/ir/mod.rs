@@ -14,6 +14,7 @@ mod debug_records;
 mod effects;
 mod function;
 mod globals;
+mod indexing;
 mod instruction;
 mod interner;
 mod intrinsics;
@@ -41,6 +42,7 @@ pub(crate) use function::{Arg, Block, Function, Inst, Value};
 pub(crate) use globals::{
     Comdat, FunctionDecl, Global, GlobalData, GlobalKind, Linkage, Variable, Visibility,
 };
+pub(crate) use indexing::IndexStep;
 pub(crate) use instruction::{
     Access, Align, AtomicOrdering, Bundle, CallInfo, Detail, Flags, Operation, RmwOp, TailKind,
 };

@@ -148,6 +148,18 @@ impl Opcode {
         self.row().1 & ASSOCIATES != 0
     }
 
+    /// The second operand with which an integer operator yields its first.
+    pub(crate) fn right_identity(self) -> Option<i64> {
+        match self {
+            Self::Add | Self::Sub | Self::Or | Self::Xor | Self::Shl | Self::LShr | Self::AShr => {
+                Some(0)
+            }
+            Self::Mul | Self::UDiv | Self::SDiv => Some(1),
+            Self::And => Some(-1),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_terminator(self) -> bool {
         self.class() == OpcodeClass::Terminator
     }
@@ -252,6 +264,21 @@ impl Predicate {
 
     pub(crate) fn from_float_mask(mask: u8) -> Self {
         Self::ALL[Self::FFalse as usize + usize::from(mask & 15)]
+    }
+
+    /// The unsigned predicates and equalities, in the order of their [`Self::int_mask`]s from 1.
+    const BY_INT_MASK: [Self; 6] = [Self::Eq, Self::Ugt, Self::Uge, Self::Ult, Self::Ule, Self::Ne];
+
+    /// When an integer predicate holds, in the bits of [`Self::float_mask`].
+    pub(crate) fn int_mask(self) -> u8 {
+        let unsigned = if self.is_signed() { self.flip_signedness() } else { self };
+        (1..).zip(Self::BY_INT_MASK).find(|row| row.1 == unsigned).expect("an integer predicate").0
+    }
+
+    /// `None` if the three ordered outcomes all hold, or none does.
+    pub(crate) fn from_int_mask(mask: u8, signed: bool) -> Option<Self> {
+        let unsigned = *Self::BY_INT_MASK.get(usize::from(mask & 7).checked_sub(1)?)?;
+        Some(if signed { unsigned.flip_signedness() } else { unsigned })
     }
 
     /// Whether this is the integer `eq` or `ne`.

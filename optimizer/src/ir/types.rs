@@ -195,6 +195,11 @@ impl Module {
         }
     }
 
+    /// Whether `ty` is an integer, a float or a vector of them. `x86_mmx` has bits but no constants.
+    pub(crate) fn holds_numbers(&self, ty: Type) -> bool {
+        self.int_width(ty).is_some() || self.float_kind(ty).is_some()
+    }
+
     /// Whether `ty` is a scalar integer.
     pub(crate) fn is_int(&self, ty: Type) -> bool {
         matches!(self.type_data(ty), TypeData::Int(_))

@@ -10,7 +10,7 @@ pub(super) fn run(module: &mut Module, func: &mut Function, _: &mut PassContext)
 }
 
 /// Erases `inst` if it is trivially dead, and then whatever only it kept alive.
-pub(crate) fn erase_if_dead(module: &Module, func: &mut Function, inst: Inst) {
+pub(super) fn erase_if_dead(module: &Module, func: &mut Function, inst: Inst) {
     let mut candidates: smallvec::SmallVec<[Inst; 8]> = smallvec::smallvec![inst];
     while let Some(inst) = candidates.pop() {
         if func.is_live(inst) && func.is_trivially_dead(module, inst) {

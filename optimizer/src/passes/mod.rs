@@ -2,7 +2,7 @@
 
 mod codegenprepare;
 mod context;
-pub(crate) mod dce;
+mod dce;
 mod div_by_constant;
 mod early_cse;
 mod instcombine;

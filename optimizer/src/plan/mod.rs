@@ -13,9 +13,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::values::Query;
 use crate::fold;
-use crate::ir::{
-    Const, Detail, Flags, Inst, Intrinsic, Opcode, Operation, Predicate, Type, TypeData, Value,
-};
+use crate::ir::{Const, Detail, Flags, Inst, Intrinsic, Opcode, Operation, Predicate, Type, Value};
 
 /// A value that exists, or one that is planned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,9 +180,7 @@ impl<'a> Plan<'a> {
         b: impl Into<Slot>,
     ) -> Slot {
         let args = [a.into(), b.into()];
-        let ty = self.query.module.with_scalar_type(self.ty(args[0]), Type::I1);
-        let op = Operation::new(predicate.opcode(), ty).with_detail(Detail::Predicate(predicate));
-        self.operation(op, &args)
+        self.operation(Operation::compare(self.query.module, predicate, self.ty(args[0])), &args)
     }
 
     pub(crate) fn select(
@@ -252,15 +248,8 @@ impl<'a> Plan<'a> {
         b: impl Into<Slot>,
         mask: &[Option<u32>],
     ) -> Slot {
-        let (args, module) = ([a.into(), b.into()], self.query.module);
-        let source = self.ty(args[0]);
-        let ty = module.intern_type(TypeData::Vector {
-            element: module.scalar_type(source),
-            len: mask.len() as u32,
-            scalable: module.is_scalable_vector(source),
-        });
-        let op = Operation::new(Opcode::ShuffleVector, ty).with_detail(Detail::Mask(mask.into()));
-        self.operation(op, &args)
+        let args = [a.into(), b.into()];
+        self.operation(Operation::shuffle(self.query.module, self.ty(args[0]), mask), &args)
     }
 
     /// A shuffle of one vector.

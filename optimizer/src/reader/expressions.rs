@@ -1,7 +1,10 @@
 //! Constant expressions, with the folds that LLVM makes while it reads them.
 
 use super::parser::{Parsed, Parser, fail_at};
-use crate::ir::{Const, ConstData, ConstExpr, Detail, Module, Opcode, Operation, Type, Value};
+use crate::ir::{
+    Const, ConstData, ConstExpr, Detail, Flags, Module, Opcode, Operation, Type, Value,
+};
+use crate::semantics;
 use crate::verifier::check_operand_types;
 
 impl Parser<'_> {
@@ -94,12 +97,8 @@ fn fold(module: &Module, expr: &ConstExpr) -> Option<Const> {
             (same_address && same_type).then(|| module.const_splat(op.ty, first))
         }
         Opcode::ShuffleVector => fold_splat(module, expr),
-        Opcode::ExtractElement => module.const_element(first, module.as_u64(expr.operands[1])?),
-        Opcode::InsertElement => {
-            let mut lanes = module.const_lanes(first)?;
-            *lanes.get_mut(usize::try_from(module.as_u64(expr.operands[2])?).ok()?)? =
-                expr.operands[1];
-            Some(module.const_vector(&lanes))
+        Opcode::ExtractElement | Opcode::InsertElement => {
+            crate::fold::operation(module, op, &expr.operands)
         }
         opcode if opcode.is_cast() => fold_cast(module, opcode, first, op.ty),
         _ => fold_arithmetic(module, expr),
@@ -141,11 +140,10 @@ fn fold_cast(module: &Module, opcode: Opcode, source: Const, ty: Type) -> Option
         ConstData::Int(int) if opcode == Trunc => {
             Some(module.const_int(ty, int.trunc(module.int_width(ty)?)))
         }
-        ConstData::Int(int) if module.float_kind(ty).is_some() && !module.is_vector(ty) => {
-            Some(module.const_float(ty, int.to_u128()?))
-        }
-        ConstData::Float(bits) if module.is_int(ty) => {
-            Some(module.const_scalar(crate::int::Int::from_u128(module.int_width(ty)?, *bits)))
+        ConstData::Int(_) | ConstData::Float(_)
+            if opcode == BitCast && module.holds_numbers(ty) && !module.is_vector(ty) =>
+        {
+            module.const_from_bits(ty, module.const_bits(source)?)
         }
         ConstData::Expr(inner) => match (inner.op.opcode, opcode) {
             (PtrToInt, Trunc) | (Trunc, Trunc) | (BitCast, BitCast) => {
@@ -165,10 +163,7 @@ fn fold_arithmetic(module: &Module, expr: &ConstExpr) -> Option<Const> {
         return None;
     }
     let result = match (module.splat_int(left), module.splat_int(right)) {
-        (Some(a), Some(b)) if opcode == Opcode::Add => a.add(b),
-        (Some(a), Some(b)) if opcode == Opcode::Sub => a.sub(b),
-        (Some(a), Some(b)) if opcode == Opcode::Mul => a.mul(b),
-        (Some(a), Some(b)) => a.xor(b),
+        (Some(a), Some(b)) => semantics::binary(opcode, Flags::NONE, a, b).ok()?,
         (None, Some(b)) if b.is_zero() => {
             return Some(if opcode == Opcode::Mul { right } else { left });
         }

@@ -21,6 +21,9 @@ impl Parser<'_> {
         for (ty, at) in std::mem::take(&mut self.defined_structs) {
             self.type_depth(ty, 0, true, at)?;
         }
+        for (ty, at) in std::mem::take(&mut self.sized_types) {
+            self.require_sized(ty, at)?;
+        }
         self.resolve_block_addresses()?;
         self.apply_attribute_groups();
         upgrade::flag_behaviours(&mut self.module);

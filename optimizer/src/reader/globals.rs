@@ -5,7 +5,7 @@ use super::lexer::{Key, Name, Token};
 use super::parser::{GroupUse, Parsed, Parser, Symbol, fail_at};
 use crate::ir::{
     Comdat, DataLayout, FunctionDecl, Global, GlobalData, GlobalKind, Linkage, Opcode, Text, Type,
-    Variable, Visibility, escape,
+    Variable, Visibility, escape, unescape,
 };
 use crate::target;
 
@@ -33,8 +33,10 @@ impl<'a> Parser<'a> {
                 _ if self.eat_word("module") => {
                     self.expect_word("asm")?;
                     let text = self.string()?;
-                    let lines = text.strip_suffix("\\0A").unwrap_or(&text).split("\\0A");
-                    self.module.asm.extend(lines.map(Text::from));
+                    let bytes = unescape(text.as_bytes());
+                    let lines =
+                        bytes.strip_suffix(b"\n").unwrap_or(&bytes).split(|&byte| byte == b'\n');
+                    self.module.asm.extend(lines.map(|line| Text::from(escape(line))));
                 }
                 Token::Word("uselistorder" | "uselistorder_bb") => self.skip_use_list_order()?,
                 _ => return self.fail("expected top-level entity"),

@@ -63,10 +63,9 @@ impl Parser<'_> {
     }
 
     fn compare(&mut self, opcode: Opcode) -> Instruction {
-        let detail = Detail::Predicate(self.predicate(opcode)?);
+        let predicate = self.predicate(opcode)?;
         let (operation, operands) = self.binary(opcode)?;
-        let ty = self.module.with_scalar_type(operation.ty, Type::I1);
-        Ok((Operation::new(opcode, ty).with_detail(detail), operands))
+        Ok((Operation::compare(&self.module, predicate, operation.ty), operands))
     }
 
     fn other_instruction(&mut self, opcode: Opcode) -> Instruction {

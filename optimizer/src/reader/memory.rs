@@ -6,7 +6,7 @@ use super::instructions::{Instruction, Operands};
 use super::lexer::Token;
 use super::parser::{Parsed, Parser, fail_at};
 use crate::ir::{
-    Access, Align, AtomicOrdering, Detail, Flags, Opcode, Operation, RmwOp, Type, Value,
+    Access, Align, AtomicOrdering, Detail, Flags, Module, Opcode, Operation, RmwOp, Type, Value,
 };
 
 impl Parser<'_> {
@@ -18,19 +18,19 @@ impl Parser<'_> {
         let flags =
             self.flag("inalloca", Flags::INALLOCA) | self.flag("swifterror", Flags::SWIFTERROR);
         let (at, allocated) = (self.at, self.ty()?);
-        self.require_sized(allocated, at)?;
         let mut count = self.module.const_i64(Type::I32, 1).into();
-        let mut align = self.module.preferred_align(allocated);
+        let mut align = None;
         let mut address_space = 0;
         while self.eat_operand_comma() {
             if self.eat_word("align") {
-                align = self.alignment()?;
+                align = Some(self.alignment()?);
             } else if let Some(given) = self.address_space()? {
                 address_space = given;
             } else {
                 count = self.typed_value()?;
             }
         }
+        let align = self.alignment_or(align, Module::preferred_align, allocated, at)?;
         let operation =
             Operation::new(Opcode::Alloca, self.module.pointer_to(allocated, address_space));
         let detail = Detail::Alloca { allocated, align };
@@ -41,7 +41,6 @@ impl Parser<'_> {
         let atomic = self.eat_word("atomic");
         let flags = self.flag("volatile", Flags::VOLATILE);
         let (at, accessed) = (self.at, self.ty()?);
-        self.require_sized(accessed, at)?;
         let (mut operands, ty): (Operands, _) = match opcode {
             Opcode::Store => (smallvec![self.value(accessed)?], Type::VOID),
             _ => (smallvec![], accessed),
@@ -49,12 +48,28 @@ impl Parser<'_> {
         operands.push(self.next_typed_value()?);
         let mut access = if atomic { self.atomic_access()? } else { Access::plain(Align::ONE) };
         access.align = match self.trailing_alignment()? {
-            Some(align) => align,
             None if atomic => return fail_at(at, "atomic access must have explicit alignment"),
-            None => self.module.abi_align(accessed),
+            given => self.alignment_or(given, Module::abi_align, accessed, at)?,
         };
         let operation = Operation::new(opcode, ty).with_flags(flags);
         Ok((operation.with_detail(Detail::Access(access)), operands))
+    }
+
+    /// The alignment of an object of type `ty`, which needs a size. If one is `given`, nothing asks
+    /// for that size yet, so a struct may be defined further down.
+    fn alignment_or(
+        &mut self,
+        given: Option<Align>,
+        default: fn(&Module, Type) -> Align,
+        ty: Type,
+        at: usize,
+    ) -> Parsed<Align> {
+        if given.is_some() && self.module.is_aggregate(ty) {
+            self.sized_types.push((ty, at));
+        } else {
+            self.require_sized(ty, at)?;
+        }
+        Ok(given.unwrap_or_else(|| default(&self.module, ty)))
     }
 
     fn trailing_alignment(&mut self) -> Parsed<Option<Align>> {

@@ -16,7 +16,7 @@ mod instructions;
 mod lexer;
 mod memory;
 mod metadata;
-mod old_intrinsics;
+
 mod parser;
 mod terminators;
 mod types;

@@ -52,6 +52,8 @@ pub(super) struct Parser<'a> {
     pub(super) next_global_number: u32,
     /// Each named struct, and where it is defined.
     pub(super) defined_structs: Vec<(Type, usize)>,
+    /// The types that must have a size by the end of the file, and where each is used.
+    pub(super) sized_types: Vec<(Type, usize)>,
     pub(super) nodes: FxHashMap<u32, Symbol<Meta>>,
     pub(super) groups: FxHashMap<u32, AttrSet>,
     pub(super) group_uses: Vec<GroupUse>,
@@ -81,6 +83,7 @@ impl<'a> Parser<'a> {
             globals: FxHashMap::default(),
             next_global_number: 0,
             defined_structs: Vec::new(),
+            sized_types: Vec::new(),
             nodes: FxHashMap::default(),
             groups: FxHashMap::default(),
             group_uses: Vec::new(),

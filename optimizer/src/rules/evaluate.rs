@@ -118,7 +118,6 @@ impl Function {
             Self::HighMask => Some(Int::high_mask(width, value.below(width + 1)?)),
             Self::ActiveBits => count(value.active_bits(), width),
             Self::SignificantBits => count(value.significant_bits(), width),
-            Self::Reciprocal => value.multiplicative_inverse(),
         }
     }
 }
@@ -131,7 +130,7 @@ impl Fact {
             Self::Pow2 => a.is_power_of_two(),
             Self::Pow2OrZero => a.count_ones() <= 1,
             Self::Mask => a.is_low_mask(),
-            Self::ShiftedMask => a.is_shifted_mask(),
+
             Self::Disjoint => !a.intersects(b),
             Self::Ones => b.is_subset_of(a),
             Self::SignBits => b.below(a.sign_bits() + 1).is_some(),
@@ -143,7 +142,7 @@ impl Fact {
             Self::SMulFits => !a.smul_overflow(b).1,
             Self::Implies => a.is_zero() || b.is_one(),
             Self::ImpliesNot => a.is_zero() || b.is_zero(),
-            Self::NoUndef | Self::NoPoison | Self::PoisonImplies => true,
+            Self::NoUndef | Self::PoisonImplies => true,
         }
     }
 }

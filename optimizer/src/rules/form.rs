@@ -88,7 +88,6 @@ pub(crate) enum Function {
     HighMask,
     ActiveBits,
     SignificantBits,
-    Reciprocal,
 }
 
 /// A function from predicates to predicates.
@@ -109,7 +108,7 @@ pub(crate) enum Fact {
     Pow2,
     Pow2OrZero,
     Mask,
-    ShiftedMask,
+
     Disjoint,
     Ones,
     SignBits,
@@ -122,7 +121,7 @@ pub(crate) enum Fact {
     Implies,
     ImpliesNot,
     NoUndef,
-    NoPoison,
+
     PoisonImplies,
 }
 
@@ -135,9 +134,8 @@ pub(crate) enum Hint {
     Identical,
     Is(Op),
     Invertible,
-    AbsorbsNot,
+
     BetterType,
-    OnlyFeeds(Op),
 }
 
 /// What a node is.

@@ -18,7 +18,7 @@ pub(crate) mod syntax;
 pub(crate) use sets::*;
 
 mod sets {
-    #![allow(unused_imports)]
+
     use super::form::{Flag::*, *};
 
     include!(concat!(env!("OUT_DIR"), "/rule_sets.rs"));

@@ -197,14 +197,12 @@ impl Lane<'_> {
         let query = self.matched.plan.query;
         match fact {
             Fact::NoUndef => !query.may_be_undef(a),
-            Fact::NoPoison => !query.may_be_poison(a),
+
             Fact::PoisonImplies => query.poison_implies(a, b),
             _ if query.ty(a) != query.ty(b) => false,
             Fact::Pow2 => query.is_power_of_two(a, false),
             Fact::Pow2OrZero => query.is_power_of_two(a, true),
-            Fact::Mask | Fact::ShiftedMask => {
-                query.all_lanes(a, |int| fact.holds_of(std::slice::from_ref(int)))
-            }
+            Fact::Mask => query.all_lanes(a, Int::is_low_mask),
             Fact::Disjoint => query.are_disjoint(a, b),
             Fact::Ones => query.known(b).max(false).is_subset_of(&query.known(a).ones),
             Fact::SignBits => {
@@ -225,18 +223,16 @@ impl Lane<'_> {
     fn hint(&self, hint: Hint, args: &[NodeId]) -> bool {
         let query = self.matched.plan.query;
         let [a, b] = [args[0], args[args.len() - 1]].map(|id| self.matched.values[usize::from(id)]);
-        let is = |inst, op| Op::of(query.func.op(inst)) == Some(op);
-        let inversion = || Plan::new(query).inverted(a);
+
         match hint {
             Hint::OneUse => query.one_use(a),
             Hint::Const => a.is_const(),
             Hint::Vector => query.is_vector(a),
             Hint::Identical => a == b,
-            Hint::Is(op) => a.as_inst().is_some_and(|inst| is(inst, op)),
-            Hint::Invertible => inversion().is_some(),
-            Hint::AbsorbsNot => inversion().is_some_and(|it| it.absorbs_not),
+            Hint::Is(op) => a.as_inst().is_some_and(|inst| Op::of(query.func.op(inst)) == Some(op)),
+            Hint::Invertible => Plan::new(query).inverted(a).is_some(),
+
             Hint::BetterType => query.is_better_type(query.ty(a), query.ty(b)),
-            Hint::OnlyFeeds(op) => query.one_use(a) && query.func.users(a).all(|user| is(user, op)),
         }
     }
 }

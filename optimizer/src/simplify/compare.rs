@@ -175,7 +175,7 @@ impl Simplifier<'_> {
 }
 
 /// The values that extending `from` bits to `to` bits can give.
-pub(crate) fn extension_range(opcode: Opcode, from: u32, to: u32) -> Range {
+fn extension_range(opcode: Opcode, from: u32, to: u32) -> Range {
     match opcode {
         SExt => Range::inclusive(Int::signed_min(from).sext(to), &Int::signed_max(from).sext(to)),
         _ => Range::inclusive(Int::zero(to), &Int::low_mask(to, from)),

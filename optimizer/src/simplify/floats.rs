@@ -150,13 +150,12 @@ impl Simplifier<'_> {
     }
 
     fn float_unary_call(self, intrinsic: I, flags: Flags, x: Value) -> Option<Value> {
-        let rounds = |it| (I::Floor..=I::RoundEven).contains(&it);
         let inverses = [(I::Exp, I::Log), (I::Exp2, I::Log2), (I::Exp10, I::Log10)];
         match (intrinsic, self.q.expr(x)) {
             (I::FAbs | I::Canonicalize, Call1(inner, _)) if inner == intrinsic => Some(x),
             (I::FAbs, _) => self.q.is_never(x, Classes::NEGATIVE | Classes::NAN).then_some(x),
-            (_, Call1(inner, _)) if rounds(intrinsic) && rounds(inner) => Some(x),
-            (_, Cast(SIToFP | UIToFP, _)) if rounds(intrinsic) => Some(x),
+            (_, Call1(inner, _)) if intrinsic.is_rounding() && inner.is_rounding() => Some(x),
+            (_, Cast(SIToFP | UIToFP, _)) if intrinsic.is_rounding() => Some(x),
             (_, Call1(inner, y)) if flags.contains(Flags::REASSOC) => {
                 (inverses.contains(&(intrinsic, inner)) || inverses.contains(&(inner, intrinsic)))
                     .then_some(y)

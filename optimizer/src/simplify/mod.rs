@@ -15,9 +15,7 @@ mod undefined;
 use smallvec::SmallVec;
 
 use crate::analysis::values::{Classes, Expr, Expr::*, Query};
-use crate::ir::{
-    AttrKind, Const, Detail, Inst, Opcode, Opcode::*, Operation, Predicate, Type, Value,
-};
+use crate::ir::{AttrKind, Const, Inst, Opcode, Opcode::*, Operation, Predicate, Type, Value};
 use crate::plan::Plan;
 use crate::{fold, rules};
 
@@ -66,9 +64,7 @@ impl<'a> Simplifier<'a> {
     }
 
     pub(crate) fn compare(self, predicate: Predicate, a: Value, b: Value) -> Option<Value> {
-        let ty = self.q.module.with_scalar_type(self.q.ty(a), Type::I1);
-        let op = Operation::new(predicate.opcode(), ty).with_detail(Detail::Predicate(predicate));
-        self.operation(&op, &[a, b])
+        self.operation(&Operation::compare(self.q.module, predicate, self.q.ty(a)), &[a, b])
     }
 
     fn named(self, op: &Operation, operands: &[Value]) -> Option<(&'static str, Value)> {

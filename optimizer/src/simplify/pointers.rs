@@ -1,5 +1,7 @@
 //! Address arithmetic that cancels, compares of addresses, and loads of constants.
 
+use smallvec::SmallVec;
+
 use super::Simplifier;
 use crate::analysis::values::Expr::*;
 use crate::int::Int;
@@ -38,16 +40,8 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    fn address_step(self, pointer: Value) -> Option<(&'a Operation, Vec<Value>)> {
-        match pointer {
-            Value::Inst(inst) => Some((self.q.func.op(inst), self.q.func.operands(inst).to_vec())),
-            _ => self
-                .q
-                .module
-                .as_expr(pointer)
-                .map(|it| (&it.op, it.operands.iter().map(|&c| c.into()).collect())),
-        }
-        .filter(|(op, _)| op.opcode == GetElementPtr)
+    fn address_step(self, pointer: Value) -> Option<(&'a Operation, SmallVec<[Value; 4]>)> {
+        self.q.func.definition(self.q.module, pointer).filter(|(op, _)| op.opcode == GetElementPtr)
     }
 
     pub(crate) fn underlying_object(self, pointer: Value) -> Value {

@@ -112,13 +112,11 @@ impl Simplifier<'_> {
         let is = |operand, number| {
             self.q.is_integer(operand) && operand == self.q.number(operand, number)
         };
-        let (neutral, absorbing) = match opcode {
-            And => (-1, Some(0)),
-            Or => (0, Some(-1)),
-            Mul => (1, Some(0)),
-            UDiv | SDiv => (1, None),
-            Add | Sub | Xor | Shl | LShr | AShr => (0, None),
-            _ => return None,
+        let neutral = opcode.right_identity()?;
+        let absorbing = match opcode {
+            And | Mul => Some(0),
+            Or => Some(-1),
+            _ => None,
         };
         match opcode {
             _ if is(b, neutral) => Some(a),

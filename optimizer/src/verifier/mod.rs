@@ -9,7 +9,7 @@ pub(crate) use types::check_operand_types;
 
 use crate::analysis::dominators::DomTree;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Function, Inst, Module, Opcode, Use, Value};
+use crate::ir::{Function, Inst, Module, Opcode, Type, Use, Value};
 use crate::printer;
 
 /// What is wrong, if anything.
@@ -62,6 +62,10 @@ impl Verifier<'_> {
         let (func, op) = (self.func, self.func.op(inst));
         let types: smallvec::SmallVec<[_; 4]> =
             func.operands(inst).iter().map(|&it| func.ty(it)).collect();
+        ensure(
+            !matches!(op.ty, Type::LABEL | Type::METADATA),
+            "an instruction cannot yield a label or metadata",
+        )?;
         check_operand_types(self.module, op, &types)?;
         for (index, &operand) in func.operands(inst).iter().enumerate() {
             self.check_operand(operand, Use { user: inst, index })?;

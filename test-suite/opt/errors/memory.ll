@@ -3,12 +3,15 @@
 ; RUN: not opt %t/alignment.ll 2>&1 | FileCheck %s --check-prefix=ALIGNMENT
 ; RUN: not opt %t/field.ll 2>&1 | FileCheck %s --check-prefix=FIELD
 ; RUN: not opt %t/opaque.ll 2>&1 | FileCheck %s --check-prefix=OPAQUE
+; RUN: not opt %t/aligned.ll 2>&1 | FileCheck %s --check-prefix=OPAQUE
+; RUN: not opt %t/label.ll 2>&1 | FileCheck %s --check-prefix=YIELD
 ; RUN: not opt %t/ordering.ll 2>&1 | FileCheck %s --check-prefix=ORDERING
 
 ; POINTER:   :2:3: error: store operand must be a pointer
 ; ALIGNMENT: :2:29: error: alignment is not a power of two
 ; FIELD:     :2:22: error: invalid getelementptr indices
 ; OPAQUE:    :3:15: error: type '%hidden' has no size
+; YIELD:     :2:3: error: an instruction cannot yield a label or metadata
 ; ORDERING:  :2:3: error: atomic load cannot be release
 
 ;--- pointer.ll
@@ -36,4 +39,16 @@ define void @f() {
 define void @f(ptr %p) {
   %x = load atomic i8, ptr %p release, align 1
   ret void
+}
+;--- aligned.ll
+; The size is asked for at the end of the file.
+define void @f() {
+  %p = alloca %hidden, align 4
+  ret void
+}
+%hidden = type opaque
+;--- label.ll
+define void @f(ptr %p) {
+  %target = va_arg ptr %p, label
+  br i1 true, label %target, label %target
 }

@@ -79,3 +79,15 @@ define i8 @keep_or_of_constant_multiple(i8 %y) {
   %r = or disjoint i8 %m, 6
   ret i8 %r
 }
+
+define <2 x i8> @reversing_moves_the_condition_too(<2 x i1> %c) {
+; CHECK-LABEL: define <2 x i8> @reversing_moves_the_condition_too(
+; CHECK-SAME: <2 x i1> [[C:%.*]]) {
+; CHECK-NEXT:    [[S:%.*]] = select <2 x i1> [[C]], <2 x i8> <i8 1, i8 1>, <2 x i8> <i8 5, i8 5>
+; CHECK-NEXT:    [[R:%.*]] = call <2 x i8> @llvm.vector.reverse.v2i8(<2 x i8> [[S]])
+; CHECK-NEXT:    ret <2 x i8> [[R]]
+;
+  %s = select <2 x i1> %c, <2 x i8> <i8 1, i8 1>, <2 x i8> <i8 5, i8 5>
+  %r = call <2 x i8> @llvm.vector.reverse.v2i8(<2 x i8> %s)
+  ret <2 x i8> %r
+}

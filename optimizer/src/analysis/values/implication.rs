@@ -6,25 +6,13 @@ use crate::ir::{Flags, Intrinsic as I, Opcode::*, Predicate, Predicate::*, Value
 
 type Compare = (Predicate, Value, Value);
 
-/// The outcomes that an integer predicate accepts: less, equal and greater, as three bits.
-fn outcomes(predicate: Predicate) -> u8 {
-    match predicate {
-        Ugt | Sgt => 1,
-        Eq => 2,
-        Uge | Sge => 3,
-        Ult | Slt => 4,
-        Ne => 5,
-        _ => 6,
-    }
-}
-
 /// Whether `second` must hold, or must fail, for operands for which `first` holds.
 fn same_operands(first: Predicate, second: Predicate) -> Option<bool> {
     if first.is_signed() && second.is_unsigned() || first.is_unsigned() && second.is_signed() {
         return None;
     }
-    let shared = outcomes(first) & outcomes(second);
-    if shared == outcomes(first) { Some(true) } else { (shared == 0).then_some(false) }
+    let shared = first.int_mask() & second.int_mask();
+    if shared == first.int_mask() { Some(true) } else { (shared == 0).then_some(false) }
 }
 
 /// The same compare with `less` or `less or equal` for its predicate.

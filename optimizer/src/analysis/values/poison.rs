@@ -76,13 +76,11 @@ impl Query<'_> {
     }
 
     /// Whether a flag, an attribute or metadata can make the result poison.
-    pub(crate) fn has_poison_promise(self, inst: Inst) -> bool {
-        self.func.flags(inst).intersects(Flags::POISON_GENERATING)
-            || self.value_attrs(inst.into()).is_some_and(|attrs| !attrs.is_empty())
-            || self.func.attachments(inst).get(MetaKind::RANGE).is_some()
+    fn has_poison_promise(self, inst: Inst) -> bool {
+        self.func.flags(inst).intersects(Flags::POISON_GENERATING) || self.has_call_attributes(inst)
     }
 
-    /// Whether a call promises anything of its own arguments or result.
+    /// Whether attributes or `!range` promise anything of the arguments or the result.
     pub(crate) fn has_call_attributes(self, inst: Inst) -> bool {
         let promises = |call: &CallInfo| {
             !call.attrs.result.is_empty()

@@ -12,6 +12,8 @@ use super::{
 
 keyword_enum! {
     /// An intrinsic that some pass knows, by its name between `llvm.` and any type suffix.
+    ///
+    /// The order matters: families, such as the saturating operations, are ranges of variants.
     Intrinsic {
         Abs = "abs",
         SMax = "smax",
@@ -107,7 +109,7 @@ keyword_enum! {
         InvariantStart = "invariant.start",
         LaunderInvariantGroup = "launder.invariant.group",
         StackSave = "stacksave",
-        StackRestore = "stackrestore",
+
         AllowRuntimeCheck = "allow.runtime.check",
         AllowUbsanCheck = "allow.ubsan.check",
         DbgValue = "dbg.value",
@@ -118,6 +120,16 @@ keyword_enum! {
 }
 
 impl Intrinsic {
+    /// Whether each lane of the result depends on that lane of the arguments alone.
+    pub(crate) fn is_lanewise(self) -> bool {
+        (Self::Abs..=Self::FpToUiSat).contains(&self) || self == Self::PtrMask
+    }
+
+    /// Whether it rounds a float to a whole number.
+    pub(crate) fn is_rounding(self) -> bool {
+        (Self::Floor..=Self::RoundEven).contains(&self)
+    }
+
     /// Whether the first two arguments can be exchanged.
     pub(crate) fn is_commutative(self) -> bool {
         use Intrinsic::*;

@@ -6,9 +6,10 @@ use crate::ir::{FunctionType, Module, Type};
 impl Intrinsic {
     /// One letter for the result, then one for each parameter.
     ///
-    /// `i`, `f` and `t` stand for the one type that the intrinsic is about: integer, float or any,
-    /// scalar or vector. `e` is its lane, and `o` a struct of it and an overflow bit. `I` and `F`
-    /// are any other integer or float type, `b` is `i1`, `p` a pointer, `v` void and `*` anything.
+    /// The one type that the intrinsic is about is `i`, `f` or `q` (integer, float or pointer, each
+    /// scalar or vector) or `t` (any vector). `e` is its lane, and `o` a struct of it and an
+    /// overflow bit. `N` is any integer with as many lanes as it has, `B` such an `i1`, and `x` is
+    /// `N` or `I`. `I` is any scalar integer, `b` is `i1`, `p` a pointer, `v` void and `*` anything.
     fn shape(self) -> Option<&'static str> {
         use Intrinsic::*;
         Some(match self {
@@ -17,27 +18,28 @@ impl Intrinsic {
             SMax | SMin | UMax | UMin | SAddSat | UAddSat | SSubSat | USubSat | SShlSat
             | UShlSat | Expect => "iii",
             FShl | FShr => "iiii",
-            SCmp | UCmp => "Iii",
+            SCmp | UCmp => "Nii",
             SAddWithOverflow | UAddWithOverflow | SSubWithOverflow | USubWithOverflow
             | SMulWithOverflow | UMulWithOverflow => "oii",
             FAbs | Sqrt | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven
             | Canonicalize | Sin | Cos | Exp | Exp2 | Exp10 | Log | Log2 | Log10 => "ff",
             CopySign | MinNum | MaxNum | Minimum | Maximum | Pow => "fff",
             Fma | FMulAdd => "ffff",
-            PowI | LdExp => "ffI",
-            IsFpClass => "IfI",
-            FpToSiSat | FpToUiSat => "If",
+            PowI | LdExp => "ffx",
+            IsFpClass => "BfI",
+            FpToSiSat | FpToUiSat => "Nf",
             ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMax | ReduceSMin
             | ReduceUMax | ReduceUMin => "ei",
             ReduceFAdd | ReduceFMul => "eef",
             ReduceFMax | ReduceFMin => "ef",
-            VectorReverse | LaunderInvariantGroup => "tt",
+            VectorReverse => "tt",
+            LaunderInvariantGroup => "qq",
             VScale => "i",
-            MaskedLoad => "tpIIt",
-            MaskedStore => "vtpII",
+            MaskedLoad => "tpIBt",
+            MaskedStore => "vtpIB",
             MemCpy | MemMove => "vppIb",
             MemSet => "vpIIb",
-            PtrMask => "ttI",
+            PtrMask => "qqN",
             ObjectSize => "Ipbbb",
             IsConstant => "b*",
             Assume | Guard => "vb",
@@ -55,14 +57,21 @@ impl Intrinsic {
                 .zip([signature.result].into_iter().chain(signature.params.iter().copied()))
         };
         let main =
-            types().find(|(letter, _)| "ift".contains(*letter)).map_or(Type::VOID, |it| it.1);
+            types().find(|(letter, _)| "ifqt".contains(*letter)).map_or(Type::VOID, |it| it.1);
+        let bits = module.with_scalar_type(main, Type::I1);
+        let has_integer_lanes =
+            |ty| module.int_width(ty).is_some() && module.with_scalar_type(ty, Type::I1) == bits;
         let fits = |(letter, ty): (char, Type)| match letter {
             'i' => ty == main && module.int_width(ty).is_some(),
             'f' => ty == main && module.float_kind(ty).is_some(),
-            't' => ty == main,
+            'q' => ty == main && module.address_space(ty).is_some(),
+            't' => ty == main && module.is_vector(ty),
             'e' => module.is_vector(main) && ty == module.scalar_type(main),
-            'o' => ty == module.struct_type(&[main, module.with_scalar_type(main, Type::I1)]),
-            'I' => module.int_width(ty).is_some(),
+            'o' => ty == module.struct_type(&[main, bits]),
+            'N' => has_integer_lanes(ty),
+            'B' => ty == bits,
+            'x' => has_integer_lanes(ty) || module.is_int(ty),
+            'I' => module.is_int(ty),
             'b' => ty == Type::I1,
             'p' => module.is_pointer(ty),
             'v' => ty == Type::VOID,

@@ -204,12 +204,10 @@ impl<'a> Lowering<'a> {
     /// `x` combined with a constant, unless that would change nothing.
     fn with(&mut self, opcode: Opcode, x: Value, lanes: impl IntoIterator<Item = Int>) -> Value {
         let constant = self.constant(lanes);
-        let is_identity = self.builder.module.splat_int(constant).is_some_and(match opcode {
-            Opcode::Mul => Int::is_one,
-            Opcode::And => Int::is_all_ones,
-            _ => Int::is_zero,
-        });
-        if is_identity { x } else { self.binary(opcode, x, constant) }
+        let identity = opcode
+            .right_identity()
+            .map(|it| self.builder.module.const_i64(self.builder.func.ty(x), it));
+        if constant.as_const() == identity { x } else { self.binary(opcode, x, constant) }
     }
 
     fn shift(&mut self, opcode: Opcode, x: Value, amounts: impl IntoIterator<Item = u32>) -> Value {

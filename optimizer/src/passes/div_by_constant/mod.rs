@@ -18,7 +18,8 @@ pub(super) fn run(module: &mut Module, func: &mut Function, cx: &mut PassContext
     let divisions: Vec<Inst> =
         func.all_insts().filter(|&inst| func.opcode(inst).is_int_division()).collect();
     for division in divisions {
-        if !func.is_live(division) {
+        // Only unreachable code can be defined by itself, and then nothing can stand in for it.
+        if !func.is_live(division) || func.operand(division, 0) == division.into() {
             continue;
         }
         let divisors = int_lanes(module, func.operand(division, 1));

@@ -4,8 +4,9 @@
 use std::fmt::Write;
 
 use crate::int::Int;
-use crate::interp::{Random, return_value};
+use crate::interp::return_value;
 use crate::passes::PassContext;
+use crate::random::Random;
 use crate::reader;
 
 /// Checks `body`, which computes `%r` from `%x`, on vectors of dividends.

@@ -73,10 +73,8 @@ pub(super) fn factor_or_expand(site: &Site) -> Option<Change> {
     let (first, second) = (as_product(site, outer, left), as_product(site, outer, right));
     let alone = |value: Value, like: Option<Product>| {
         let opcode = like?.opcode;
-        let neutral = [(And, -1), (Or, 0), (Mul, 1)]
-            .into_iter()
-            .find(|it| it.0 == opcode && !value.is_const())?
-            .1;
+        let is_factor = matches!(opcode, And | Or | Mul) && !value.is_const();
+        let neutral = opcode.right_identity().filter(|_| is_factor)?;
         Some(Product {
             opcode,
             factors: [value, site.q.number(value, neutral)],
@@ -143,7 +141,7 @@ fn expand(site: &Site, outer: Opcode, group: Value, other: Value) -> Option<Slot
     let Binary(inner, a, b) = site.q.expr(group) else { return None };
     distributes(outer, inner).then_some(())?;
     let part = |x| site.simplifier().without_undef().binary(outer, x, other);
-    let neutral = Some(site.q.number(group, if inner == And { -1 } else { 0 }));
+    let neutral = Some(site.q.number(group, inner.right_identity()?));
     let alone = |x| match site.operands()[0] == group {
         true => site.plan.binary(outer, x, other),
         false => site.plan.binary(outer, other, x),

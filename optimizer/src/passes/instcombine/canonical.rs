@@ -25,13 +25,7 @@ pub(super) fn order_operands(site: &Site) -> Option<Change> {
         Binary(opcode, a, b) => opcode.is_commutative() && less_complex(a, b),
         IntCompare(_, a, b) | FloatCompare(_, a, b) => less_complex(a, b),
         Call2(intrinsic, a, b) | Call3(intrinsic, a, b, _) => {
-            let has_no_attributes = (0..2).all(|index| {
-                site.q
-                    .func
-                    .op(site.inst)
-                    .call()
-                    .is_some_and(|call| call.attrs.param(index).is_empty())
-            });
+            let has_no_attributes = !(0..2).any(|index| site.has_promise_for_argument(index));
             intrinsic.is_commutative() && a.is_const() && !b.is_const() && has_no_attributes
         }
         _ => false,

@@ -38,9 +38,6 @@ fn pair(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot> {
         .or_else(|| join_tests(site, opcode, a, b))
 }
 
-/// The integer predicates by the outcomes that they accept: 1 greater, 2 equal, 4 less.
-const BY_OUTCOMES: [Predicate; 6] = [Ugt, Eq, Uge, Ult, Ne, Ule];
-
 fn same_operands(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot> {
     let q = site.q;
     let compare = |value| match q.expr(value) {
@@ -64,17 +61,10 @@ fn same_operands(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot
     }
     let signed = first.is_signed() || second.is_signed();
     (!signed || !first.is_unsigned() && !second.is_unsigned()).then_some(())?;
-    let outcomes = |it: Predicate| {
-        Some(
-            1 + BY_OUTCOMES.iter().position(|&row| row == it || row == it.flip_signedness())? as u8,
-        )
-    };
-    Some(match combine(outcomes(first)?, outcomes(second)?) {
-        all @ (0 | 7) => q.truth(x, all == 7).into(),
-        some => {
-            let predicate = BY_OUTCOMES[usize::from(some) - 1];
-            site.plan.compare(if signed { predicate.flip_signedness() } else { predicate }, x, y)
-        }
+    let mask = combine(first.int_mask(), second.int_mask());
+    Some(match Predicate::from_int_mask(mask, signed) {
+        Some(predicate) => site.plan.compare(predicate, x, y),
+        None => q.truth(x, mask != 0).into(),
     })
 }
 

@@ -57,7 +57,7 @@ fn freeze(site: &Site, value: Value) -> Option<Change> {
     let inst = value.as_inst().filter(|&it| {
         q.one_use(value) && q.func.opcode(it) != Phi && !q.creates_poison_without_flags(it)
     })?;
-    q.value_attrs(value).is_none_or(|attrs| attrs.is_empty()).then_some(())?;
+    (!q.has_call_attributes(inst)).then_some(())?;
     let mut operands: Vec<Slot> = q.func.operands(inst).iter().map(|&it| it.into()).collect();
     let mut doubtful =
         q.func.operands(inst).iter().enumerate().filter(|(_, it)| !q.is_well_defined(**it));

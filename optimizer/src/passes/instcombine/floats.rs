@@ -118,14 +118,9 @@ fn compare(site: &Site, predicate: Predicate, a: Value, b: Value) -> Option<Slot
     }
     if let Cast(opcode @ (SIToFP | UIToFP), x) = q.expr(a)
         && b == zero(b)
-        && !matches!(predicate.float_mask() & 7, 0 | 7)
+        && let Some(order) = Predicate::from_int_mask(predicate.float_mask(), opcode == SIToFP)
     {
-        let order = [Eq, Ugt, Uge, Ult, Ule, Ne][usize::from(predicate.float_mask() & 7) - 1];
-        return Some(plan.compare(
-            if opcode == SIToFP { order.flip_signedness() } else { order },
-            x,
-            zero(x),
-        ));
+        return Some(plan.compare(order, x, zero(x)));
     }
     let bound = q.float(b);
     if bound.is_some_and(Float::is_infinite) {
@@ -185,9 +180,10 @@ fn sign_call(site: &Site) -> Option<Change> {
             Some(flagged(plan.unary(FNeg, flagged(plan.call(I::FAbs, &[x.into()])))).into())
         }
         Call1(I::FAbs | I::Cos, x) | Call2(I::CopySign, x, _) => {
-            Some(site.set_operand(0, unsigned(x)?))
+            let operand = unsigned(x).filter(|_| !site.has_promise_for_argument(0))?;
+            Some(site.set_operand(0, operand))
         }
-        Call1(intrinsic, x) if (I::Floor..=I::RoundEven).contains(&intrinsic) && q.one_use(x) => {
+        Call1(intrinsic, x) if intrinsic.is_rounding() && q.one_use(x) => {
             let Cast(FPExt, narrow) = q.expr(x) else { return None };
             Some(
                 plan.cast(FPExt, flagged(plan.call(intrinsic, &[narrow.into()])), site.ty()).into(),

@@ -4,7 +4,9 @@ use super::{Change, Site};
 use crate::analysis::values::Expr::*;
 use crate::fold;
 use crate::int::Int;
-use crate::ir::{Detail, Flags, Inst, Intrinsic as I, MetaKind, Opcode::*, Operation, Type, Value};
+use crate::ir::{
+    Detail, Flags, IndexStep, Inst, Intrinsic as I, MetaKind, Opcode::*, Operation, Type, Value,
+};
 use crate::plan::Slot;
 
 /// How many earlier instructions a load or a store looks at.
@@ -178,17 +180,14 @@ fn address(site: &Site) -> Option<Change> {
 /// Indices into arrays have the width in which addresses are computed.
 fn widen_index(site: &Site) -> Option<Change> {
     let (q, module) = (site.q, site.q.module);
-    let Detail::Gep(mut ty) = q.func.op(site.inst).detail else { return None };
-    for (position, &index) in site.operands().iter().enumerate().skip(1) {
-        let is_field = position > 1 && module.struct_fields(ty).is_some();
-        let wanted = module.with_scalar_type(q.ty(index), index_type(site, site.ty())?);
-        if !is_field && q.ty(index) != wanted {
-            return Some(site.set_operand(position, site.plan.resize(index, wanted, true)));
-        } else if position > 1 {
-            ty = module.element_type(ty, if is_field { q.int(index)?.to_u64()? } else { 0 })?;
-        }
-    }
-    None
+    let Detail::Gep(source) = q.func.op(site.inst).detail else { return None };
+    let (indices, scalar) = (&site.operands()[1..], index_type(site, site.ty())?);
+    let steps = module.index_steps(source, indices.iter().map(|&index| q.int(index)));
+    (1..).zip(indices).zip(steps).find_map(|((position, &index), step)| {
+        let wanted = module.with_scalar_type(q.ty(index), scalar);
+        (matches!(step, IndexStep::Stride(_)) && q.ty(index) != wanted)
+            .then(|| site.set_operand(position, site.plan.resize(index, wanted, true)))
+    })
 }
 
 /// A constant offset that stays within a local object is `inbounds`.

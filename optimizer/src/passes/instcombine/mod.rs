@@ -240,6 +240,11 @@ impl<'a> Site<'a> {
             && !self.q.has_call_attributes(self.inst)
     }
 
+    /// Whether a call has attributes for this argument, which another value might break.
+    fn has_promise_for_argument(&self, index: usize) -> bool {
+        self.q.func.op(self.inst).call().is_some_and(|call| !call.attrs.param(index).is_empty())
+    }
+
     /// Plans a copy of `inst` with other operands.
     fn copy_with(&self, inst: Inst, operands: &[Slot]) -> Slot {
         self.plan.operation(self.q.func.op(inst).clone(), operands)

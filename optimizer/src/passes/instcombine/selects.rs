@@ -16,7 +16,9 @@ pub(super) fn push_into_arms(site: &Site) -> Option<Change> {
     let select = *operands.iter().find(|operand| !operand.is_const())?;
     let Choice(condition, yes, no) = q.expr(select) else { return None };
     let others_are_constant = operands.iter().all(|&it| it == select || it.is_const());
-    let same_lanes = q.truth(site.value(), true) == q.truth(select, true);
+    let moves_lanes = q.func.intrinsic(site.inst).is_some_and(|it| !it.is_lanewise());
+    let same_lanes = q.truth(site.value(), true) == q.truth(select, true)
+        && !(moves_lanes && q.is_vector(condition));
     let is_float_extreme = matches!(q.expr(condition), FloatCompare(_, a, b) if (a, b) == (yes, no) || (b, a) == (yes, no));
     if !others_are_constant
         || !same_lanes
@@ -172,12 +174,7 @@ pub(super) fn sink_into_operand(site: &Site) -> Option<Change> {
     [(yes, no, true), (no, yes, false)].into_iter().find_map(|(changed, x, truth)| {
         let Binary(opcode, a, b) = q.expr(changed) else { return None };
         let y = if a == x { b } else { (b == x && opcode.is_commutative()).then_some(a)? };
-        let neutral = match opcode {
-            Add | Sub | Or | Xor | Shl | LShr | AShr => 0,
-            Mul => 1,
-            And => -1,
-            _ => return None,
-        };
+        let neutral = opcode.right_identity().filter(|_| !opcode.is_int_division())?;
         // A choice between two constants pays only if it is an extension of the condition.
         let is_unit = |int: &Int| {
             if neutral == 0 { int.is_one() || int.is_all_ones() } else { int.is_zero() }

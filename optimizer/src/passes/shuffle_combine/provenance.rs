@@ -43,9 +43,9 @@ impl Provenance {
 pub(super) fn sizes(module: &Module, ty: Type) -> Option<(usize, usize)> {
     let lane =
         module.primitive_bits(module.scalar_type(ty)).filter(|bits| bits % 8 == 0)? as usize / 8;
-    let is_numeric = module.int_width(ty).is_some() || module.float_kind(ty).is_some();
+
     let whole = module.size_in_bits(ty)? as usize / 8;
-    (is_numeric && whole <= MAX_BYTES).then_some((lane, whole))
+    (module.holds_numbers(ty) && whole <= MAX_BYTES).then_some((lane, whole))
 }
 
 pub(super) struct Tracer<'a> {
@@ -70,16 +70,14 @@ impl Tracer<'_> {
     fn constant_bytes(&self, constant: Const) -> Option<Vec<Byte>> {
         let (size, _) = sizes(self.module, constant.ty())?;
         let mut bytes = Vec::new();
-        for lane in self.module.const_lanes(constant).unwrap_or(vec![constant]) {
+        for lane in self.module.lanes_or_self(constant) {
             let bits = match self.module.const_data(lane) {
-                ConstData::Int(int) => int.clone(),
-                ConstData::Float(bits) => Int::from_u128(size as u32 * 8, *bits),
                 ConstData::Undef => Int::zero(size as u32 * 8),
                 ConstData::Poison => {
                     bytes.resize(bytes.len() + size, Byte::Poison);
                     continue;
                 }
-                _ => return None,
+                _ => self.module.const_bits(lane)?,
             };
             bytes.extend(bits.to_le_bytes().into_iter().map(Byte::Known));
         }
@@ -125,7 +123,7 @@ impl Tracer<'_> {
                 Some(bytes.chunks(old_lane).flat_map(resized).collect())
             }
             (Opcode::Shl | Opcode::LShr, &[value, amounts]) => {
-                let amounts = module.const_lanes(amounts).unwrap_or(vec![amounts.as_const()?]);
+                let amounts = module.lanes_or_self(amounts.as_const()?);
                 let bits: Option<Vec<u64>> =
                     amounts.into_iter().map(|it| module.as_u64(it)).collect();
                 shifted(&self.bytes(value)?, lane, &bits?, op.opcode == Opcode::Shl)

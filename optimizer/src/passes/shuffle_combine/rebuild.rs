@@ -127,10 +127,7 @@ fn lane(module: &Module, bytes: &[Byte], element: Type) -> Option<Lane> {
                 size * 8,
                 &bytes.iter().map(known).collect::<Option<Vec<u8>>>()?,
             );
-            Some(Lane::Constant(match module.float_kind(element) {
-                Some(_) => module.const_float(element, bits.to_u128()?),
-                None => module.const_scalar(bits),
-            }))
+            module.const_from_bits(element, bits).map(Lane::Constant)
         }
     }
 }

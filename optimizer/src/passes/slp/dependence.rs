@@ -2,20 +2,13 @@
 
 use super::Vectorizer;
 use crate::analysis::address::Address;
-use crate::ir::{Inst, Opcode, Type};
+use crate::ir::{Inst, Opcode};
 
 /// A bundle spread over more instructions than this is left alone, which keeps the pass linear.
 const MAX_SPAN: usize = 1024;
 
 impl Vectorizer<'_> {
-    /// Whether a vector of `ty` has the layout of an array of it.
-    pub(super) fn packs_like_an_array(&self, ty: Type) -> bool {
-        self.module
-            .alloc_size(ty)
-            .is_some_and(|size| self.module.size_in_bits(ty) == Some(8 * size))
-    }
-
-    /// Of instructions in one block.
+    /// The last of some instructions in one block.
     pub(super) fn last_of(&self, bundle: &[Inst]) -> Inst {
         let later = |a, b| if self.func.comes_before(a, b) { b } else { a };
         bundle.iter().copied().reduce(later).expect("a bundle has lanes")

@@ -1,7 +1,7 @@
 //! The leaves of a tree: how to put scalars that stay scalars into a vector, and what that costs.
 
 use super::Vectorizer;
-use crate::ir::{Builder, Const, Opcode, Type, Value};
+use crate::ir::{Builder, Const, Type, Value};
 use crate::target::costs::Element;
 
 /// A starting vector, and the lanes to insert into it one by one.
@@ -22,15 +22,7 @@ enum Start {
 impl Vectorizer<'_> {
     /// The fixed vector and the lane of it that an `extractelement` reads.
     pub(super) fn extracted(&self, scalar: Value) -> Option<(Value, u32)> {
-        let &[vector, index] =
-            self.func.operands(self.func.defined_by(scalar, Opcode::ExtractElement)?)
-        else {
-            return None;
-        };
-        Some((
-            vector,
-            self.module.as_int(index)?.below(self.module.vector_len(self.func.ty(vector))?)?,
-        ))
+        self.func.extracted_lane(self.module, scalar)
     }
 
     fn length(&self, vector: Value) -> u32 {

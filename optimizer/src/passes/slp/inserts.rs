@@ -9,9 +9,7 @@ impl Vectorizer<'_> {
     /// The lane that an `insertelement` writes, if it is a constant in range.
     fn inserted_lane(&self, inst: Inst) -> Option<u32> {
         self.func.defined_by(inst.into(), Opcode::InsertElement)?;
-        self.module
-            .as_int(self.func.operand(inst, 2))?
-            .below(self.module.vector_len(self.func.ty(inst))?)
+        self.func.lane_index(self.module, inst.into(), self.func.operand(inst, 2))
     }
 
     /// The insert that `inst` continues, if nothing else sees the vector in between.

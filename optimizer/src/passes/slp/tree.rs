@@ -193,7 +193,7 @@ impl Grower<'_, '_> {
         });
         let is_store = func.opcode(last) == Opcode::Store;
         let legal = sorted.windows(2).all(|pair| pair[0].0.is_followed_by(&pair[1].0))
-            && vectorizer.packs_like_an_array(if is_store {
+            && module.is_unpadded(if is_store {
                 func.ty(func.operand(last, 0))
             } else {
                 func.ty(last)

@@ -6,10 +6,11 @@ use smallvec::SmallVec;
 
 use super::super::evaluate::Bindings;
 use super::super::form::{Fact, Flag, Kind, MAX_PATTERN, Node, NodeId, Op, Stage};
-use super::inputs::Random;
+
 use super::subject::{Input, Subject};
 use crate::int::Int;
 use crate::ir::Predicate;
+use crate::random::Random;
 use crate::semantics::{self, Computed, Fault};
 
 #[derive(PartialEq)]
@@ -79,7 +80,7 @@ impl<'a> Case<'a> {
         variable: NodeId,
         random: &mut Random,
     ) -> Result<(), String> {
-        let other = random.any(self.width(variable));
+        let other = random.uniform(self.width(variable));
         let description =
             format!("{}, or {other} at each use of the {}", self.inputs(), self.ordinal(variable));
         self.undef = Some(Undef { variable, other, picks: Cell::new(0), frozen: Cell::new(false) });
@@ -280,7 +281,7 @@ impl Bindings for Case<'_> {
             Kind::Fact(Fact::NoUndef) => {
                 self.undef.as_ref().is_none_or(|it| self.subject.uses(a, it.variable) == 0)
             }
-            Kind::Fact(Fact::NoPoison) => !is_poison(a),
+
             Kind::Fact(Fact::PoisonImplies) => !is_poison(a) || is_poison(b),
             Kind::Fact(fact) => of_values(node.args(), &|values| fact.holds_of(values)),
             _ => of_values(&node.args()[1..], &|it| {

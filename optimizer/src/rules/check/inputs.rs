@@ -6,52 +6,27 @@ use super::super::operations::first_predicate;
 use super::case::Case;
 use super::subject::Input;
 use crate::int::Int;
+use crate::random::Random;
 
-/// A fixed sequence, so that every run checks the same cases.
-#[derive(Default)]
-pub(super) struct Random(u64);
-
-impl Random {
-    /// SplitMix64.
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    fn below(&mut self, limit: u64) -> u64 {
-        self.next() % limit
-    }
-
-    pub(super) fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
-        &choices[self.below(choices.len() as u64) as usize]
-    }
-
-    pub(super) fn any(&mut self, width: u32) -> Int {
-        Int::from_u128(width, u128::from(self.next()) << 64 | u128::from(self.next()))
-    }
-
-    /// Mostly a boundary, or a relative of `other`, since guards and compares turn on those.
-    fn interesting(&mut self, width: u32, other: &Int) -> Int {
-        let bit = self.below(width.into()) as u32;
-        let other = other.zext_or_trunc(width);
-        let base = match self.below(14) {
-            0 => Int::zero(width),
-            1 => Int::signed_min(width),
-            2 => Int::from_u64(width, width.into()),
-            3 | 4 => Int::from_u64(width, bit.into()),
-            5 => Int::from_u64(width, u64::from(bit & !7)),
-            6 | 7 => Int::single_bit(width, bit),
-            8 => Int::all_ones(width).shl(bit),
-            9 => other,
-            10 => other.neg(),
-            11 => other.and(&self.any(width)),
-            12 => self.any(width).ashr(bit),
-            _ => self.any(width),
-        };
-        base.offset(*self.pick(&[0, 0, 0, 0, -1, -1, 1]))
-    }
+/// Mostly a boundary, or a relative of `other`, since guards and compares turn on those.
+fn interesting(random: &mut Random, width: u32, other: &Int) -> Int {
+    let bit = random.below(width);
+    let other = other.zext_or_trunc(width);
+    let base = match random.below(14) {
+        0 => Int::zero(width),
+        1 => Int::signed_min(width),
+        2 => Int::from_u64(width, width.into()),
+        3 | 4 => Int::from_u64(width, bit.into()),
+        5 => Int::from_u64(width, u64::from(bit & !7)),
+        6 | 7 => Int::single_bit(width, bit),
+        8 => Int::all_ones(width).shl(bit),
+        9 => other,
+        10 => other.neg(),
+        11 => other.and(&random.uniform(width)),
+        12 => random.uniform(width).ashr(bit),
+        _ => random.uniform(width),
+    };
+    base.offset(*random.pick(&[0, 0, 0, 0, -1, -1, 1]))
 }
 
 impl Case<'_> {
@@ -117,13 +92,12 @@ impl Case<'_> {
         let numbers: smallvec::SmallVec<[NodeId; 8]> = numbers.collect();
         for &input in inputs {
             let (Input::Constant(id) | Input::Variable(id)) = input else {
-                self.set(input, random.below(self.options(input)));
+                self.set(input, random.next() % self.options(input));
                 continue;
             };
             let other = &self.values[usize::from(*random.pick(&numbers))];
-            self.values[usize::from(id)] = random.interesting(self.width(id), other);
-            self.marked[usize::from(id)] =
-                matches!(input, Input::Variable(_)) && random.below(16) == 0;
+            self.values[usize::from(id)] = interesting(random, self.width(id), other);
+            self.marked[usize::from(id)] = matches!(input, Input::Variable(_)) && random.one_in(16);
         }
     }
 

@@ -9,10 +9,11 @@ mod subject;
 mod tests;
 
 use case::{Case, Verdict};
-use inputs::Random;
+
 use subject::Subject;
 
 use super::syntax::Library;
+use crate::random::Random;
 
 /// The widths of which every combination is a candidate for trying all inputs.
 const SMALL_WIDTHS: [u32; 4] = [1, 2, 3, 4];
@@ -28,12 +29,8 @@ fn check(library: &Library, effort: u64, wanted: impl Fn(&str) -> bool) -> Vec<S
     let rules = library.rules.iter().zip(&library.origins).filter(|(_, origin)| wanted(origin));
     let problem = |(rule, origin): (&super::form::Rule, &String)| {
         let subject = Subject::new(rule, &library.nodes[rule.nodes.range()]);
-        let mut checker = Checker {
-            case: Case::new(&subject),
-            random: Random::default(),
-            fired: false,
-            spent: 0,
-        };
+        let mut checker =
+            Checker { case: Case::new(&subject), random: Random::new(0), fired: false, spent: 0 };
         checker.run(effort).err().map(|problem| format!("{origin}\n    {problem}"))
     };
     rules.filter_map(problem).collect()

@@ -67,7 +67,7 @@ fn function(name: &str) -> Option<(Kind, &'static str)> {
         "highmask" => of_constant(Function::HighMask),
         "active_bits" => of_constant(Function::ActiveBits),
         "significant_bits" => of_constant(Function::SignificantBits),
-        "reciprocal" => of_constant(Function::Reciprocal),
+
         "swapped" => of_predicate(PredicateMap::Swapped),
         "inverse" => of_predicate(PredicateMap::Inverse),
         "signed" => of_predicate(PredicateMap::Signed),
@@ -87,7 +87,7 @@ fn condition(name: &str) -> Option<(Kind, &'static str)> {
         "pow2" => (Kind::Fact(Fact::Pow2), "tb"),
         "pow2_or_zero" => (Kind::Fact(Fact::Pow2OrZero), "tb"),
         "mask" => (Kind::Fact(Fact::Mask), "tb"),
-        "shifted_mask" => (Kind::Fact(Fact::ShiftedMask), "tb"),
+
         "disjoint" => (Kind::Fact(Fact::Disjoint), "ttb"),
         "ones" => (Kind::Fact(Fact::Ones), "ttb"),
         "sign_bits" => (Kind::Fact(Fact::SignBits), "ttb"),
@@ -100,23 +100,16 @@ fn condition(name: &str) -> Option<(Kind, &'static str)> {
         "implies" => (Kind::Fact(Fact::Implies), "bbb"),
         "implies_not" => (Kind::Fact(Fact::ImpliesNot), "bbb"),
         "noundef" => (Kind::Fact(Fact::NoUndef), "_b"),
-        "nopoison" => (Kind::Fact(Fact::NoPoison), "_b"),
+
         "poison_implies" => (Kind::Fact(Fact::PoisonImplies), "__b"),
         "one_use" => (Kind::Hint(Hint::OneUse), "_b"),
         "const" => (Kind::Hint(Hint::Const), "_b"),
         "vector" => (Kind::Hint(Hint::Vector), "_b"),
         "identical" => (Kind::Hint(Hint::Identical), "__b"),
         "invertible" => (Kind::Hint(Hint::Invertible), "tb"),
-        "absorbs_not" => (Kind::Hint(Hint::AbsorbsNot), "tb"),
+
         "better_type" => (Kind::Hint(Hint::BetterType), "tub"),
-        _ => {
-            let hint = match name.split_once('_')? {
-                ("is", op) => Hint::Is(operation(op)?.0),
-                ("feeds", op) => Hint::OnlyFeeds(operation(op)?.0),
-                _ => return None,
-            };
-            (Kind::Hint(hint), "_b")
-        }
+        _ => (Kind::Hint(Hint::Is(operation(name.strip_prefix("is_")?)?.0)), "_b"),
     })
 }
 

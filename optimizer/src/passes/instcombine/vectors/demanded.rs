@@ -112,7 +112,9 @@ impl<'a> Demand<'a> {
                     &self.operand(inst, 1, demanded, depth),
                 )
             }
-            Opcode::Call if lanes.as_byte_shuffle(inst).is_some() => {
+            Opcode::Call
+                if lanes.as_byte_shuffle(inst).is_some() && !lanes.q.has_call_attributes(inst) =>
+            {
                 self.operand(inst, 1, demanded, depth);
                 unknown()
             }

@@ -17,7 +17,7 @@ impl Lanes<'_> {
         };
         let scalarized =
             || self.again(source, &operands.iter().map(|&it| lane_of(it)).collect::<Vec<_>>());
-        let lane = self.lane_index(vector, index);
+        let lane = self.func.lane_index(self.module, vector, index);
         match opcode {
             Opcode::InsertElement => (self.insert(source)?.index != lane?)
                 .then(|| plan.extract_element(operands[0], index)),

@@ -153,9 +153,7 @@ impl Lanes<'_> {
             matches!(opcode, Opcode::BitCast | Opcode::ZExt | Opcode::SExt | Opcode::FPExt);
         let narrow = self.cast_source(scalar, opcode).filter(|_| is_hoisted)?;
         let lane = self.func.ty(narrow);
-        if module.is_vector(lane)
-            || module.int_width(lane).is_none() && module.float_kind(lane).is_none()
-        {
+        if module.is_vector(lane) || !module.holds_numbers(lane) {
             return None;
         }
         let ty = module.with_scalar_type(self.func.ty(inst), lane);

@@ -101,21 +101,15 @@ impl<'a> Lanes<'a> {
         self.shuffle(value).filter(|shuffle| self.module.is_poison(shuffle.b))
     }
 
-    fn lane_index(self, vector: Value, index: Value) -> Option<u32> {
-        self.module.as_int(index)?.below(self.len(vector)?)
-    }
-
     fn insert(self, value: impl Into<Value>) -> Option<Insert> {
         let inst = self.func.defined_by(value.into(), Opcode::InsertElement)?;
         let &[vector, scalar, index] = self.func.operands(inst) else { return None };
-        Some(Insert { vector, scalar, index: self.lane_index(vector, index)? })
+        Some(Insert { vector, scalar, index: self.func.lane_index(self.module, vector, index)? })
     }
 
     /// The vector and the constant index of an extract.
     fn extract(self, value: impl Into<Value>) -> Option<(Value, u32)> {
-        let inst = self.func.defined_by(value.into(), Opcode::ExtractElement)?;
-        let &[vector, index] = self.func.operands(inst) else { return None };
-        Some((vector, self.lane_index(vector, index)?))
+        self.func.extracted_lane(self.module, value.into())
     }
 
     fn cast_source(self, value: Value, opcode: Opcode) -> Option<Value> {

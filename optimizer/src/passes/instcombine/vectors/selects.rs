@@ -71,18 +71,8 @@ impl Lanes<'_> {
 
     /// `value` as the integer operation of `like` with a constant that changes nothing.
     fn as_identity(self, value: Value, like: &WithConstant) -> Option<WithConstant> {
-        let neutral = match like.opcode {
-            _ if like.variable != value
-                || !like.constant_on_the_right
-                || !self.q.is_integer(value) =>
-            {
-                return None;
-            }
-            Opcode::URem | Opcode::SRem => return None,
-            Opcode::Mul | Opcode::UDiv | Opcode::SDiv => 1,
-            Opcode::And => -1,
-            _ => 0,
-        };
+        let applies = like.variable == value && like.constant_on_the_right;
+        let neutral = like.opcode.right_identity().filter(|_| applies)?;
         let lanes =
             like.lanes.iter().map(|lane| self.module.const_i64(lane.ty(), neutral)).collect();
         Some(WithConstant { lanes, ..like.clone() })

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use crate::int::Int;
 use crate::semantics::float::{Float, Format};
 
-/// SplitMix64.
+/// SplitMix64, whose sequence is fixed for ever: tests hold what a seed gives.
 #[derive(Clone)]
 pub(crate) struct Random(u64);
 
@@ -17,7 +17,7 @@ impl Random {
     }
 
     /// A stream of its own for each `key`, whatever has been drawn from this one.
-    pub(super) fn keyed(seed: u64, key: impl Hash) -> Self {
+    pub(crate) fn keyed(seed: u64, key: impl Hash) -> Self {
         Self(Self(seed).next() ^ FxBuildHasher.hash_one(key))
     }
 
@@ -32,11 +32,16 @@ impl Random {
         (self.next() % u64::from(limit)) as u32
     }
 
-    pub(super) fn one_in(&mut self, odds: u32) -> bool {
+    pub(crate) fn one_in(&mut self, odds: u32) -> bool {
         self.below(odds) == 0
     }
 
-    pub(super) fn choose<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+    /// One of `items`, which must not be empty.
+    pub(crate) fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
+        &items[self.below(items.len() as u32) as usize]
+    }
+
+    pub(crate) fn choose<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
         items.get(self.below(items.len().max(1) as u32) as usize)
     }
 
@@ -47,7 +52,7 @@ impl Random {
     }
 
     pub(crate) fn int(&mut self, width: u32) -> Int {
-        let nudge = [0, 0, -1, 1][self.below(4) as usize];
+        let nudge = *self.pick(&[0, 0, -1, 1]);
         match self.below(10) {
             0 | 1 => Int::from_i64(width, nudge),
             2 => Int::signed_min(width).offset(nudge),

@@ -1,0 +1,10 @@
+//! The changes that LLVM makes to a module as it loads it.
+
+mod debug_info;
+mod intrinsics;
+mod metadata;
+mod old_intrinsics;
+
+pub(super) use debug_info::debug_info;
+pub(super) use intrinsics::{Undeclared, declare_from_calls, intrinsics};
+pub(super) use metadata::{flag_behaviours, tbaa_tags};

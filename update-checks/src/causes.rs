@@ -40,7 +40,12 @@ impl Observations {
     }
 
     pub fn tool_warnings(&self) -> Vec<Finding> {
-        self.said.iter().filter(|found| found.kind == Kind::Warning).cloned().collect()
+        self.said
+            .iter()
+            .filter(|found| found.kind == Kind::Warning)
+            .cloned()
+            .map(Finding::narrowed)
+            .collect()
     }
 
     pub fn of_refusal(&self, refusal: &Problem) -> Finding {
@@ -57,7 +62,9 @@ impl Observations {
         if findings.is_empty() {
             findings.push(edit("only the layout of checks changed", None));
         }
-        findings.extend(once_each(warnings.iter().map(|warning| general(Kind::Warning, warning))));
+        findings.extend(once_each(
+            warnings.iter().map(|warning| general(Kind::Warning, warning).narrowed()),
+        ));
         findings
     }
 
@@ -88,7 +95,9 @@ impl Observations {
             lost.extend(was.checks.iter().map(check));
         }
         let remaining = after.checks().map(|(_, check)| check.pattern);
-        findings.extend(vanished_operations(lost.into_iter(), remaining));
+        findings.extend(
+            vanished_operations(lost.into_iter(), remaining).into_iter().map(Finding::narrowed),
+        );
         if findings.is_empty() || before.checks().next().is_some() {
             findings.extend(self.outside_functions(&outside(old, &before), &outside(new, &after)));
         }

@@ -93,7 +93,12 @@ impl<'a> Reviewer<'a> {
             let Some(example) = example else { continue };
             let answer = self.ask("Accept this group?", ABOUT_A_GROUP, out, |out| {
                 out.set_color(ColorSpec::new().set_bold(true))?;
-                write!(out, "\n[{number}/{}] {}", groups.groups.len(), groups.describe(group))?;
+                write!(
+                    out,
+                    "\n[{number}/{}] {}",
+                    groups.groups.len(),
+                    groups.describe(group, example)
+                )?;
                 out.reset()?;
                 writeln!(out)?;
                 let file = pending.iter().find(|file| file.test == example.test);

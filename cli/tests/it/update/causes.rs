@@ -108,6 +108,7 @@ fn a_change_of_meaning_does_not_hide_among_respellings() {
         ("icmp ult i8 %x, %y", "icmp ult i8 %y, %x", "operands of `icmp` changed places"),
         ("icmp ult i8 %x, %y", "icmp ugt i8 %x, %y", "`ult` became `ugt`"),
         ("sub i8 %x, %y", "sub i8 %y, %x", "operands of `sub` changed places"),
+        ("call i8 asm \"%0\"(i8 1)", "call i8 asm \"%0\"(i8 2)", "a constant changed"),
         ("sub i8 %x, %y", "sub i8 %x, %x", "an operand changed"),
         (
             "call i8 @g(ptr nocapture readonly %x)",
@@ -242,7 +243,9 @@ fn review_writes_a_file_only_if_all_its_groups_are_accepted() {
     let (files, output) = written("n\ny\ny\ny\nn\n");
     assert_eq!(files, "ad");
     output.exits(0).prints("Updated 2 files (3 functions), 2 declined\n");
-    output.prints(&format!("[5/6] Edits: {SPLAT} (2 functions in 2 files)\n--- a.ll\n"));
+    output.prints(&format!(
+        "[5/6] Edits: {SPLAT} (2 functions in 2 files)\nAt a.ll:7 @lanes\n--- a.ll\n"
+    ));
     assert!(!output.stdout.contains("[2/6]"));
 
     assert_eq!(written("y\ny\ny\ny\nn\n").0, "cd");

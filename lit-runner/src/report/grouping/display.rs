@@ -39,6 +39,15 @@ impl Kind {
         Self::TITLES.iter().position(|(kind, _)| *kind == self)
     }
 
+    /// Its share of a brief summary. Lists of functions and examples of edits need more rows.
+    fn weight(self) -> usize {
+        match self {
+            Self::NowTransformed | Self::Edit => 4,
+            Self::NoLongerTransformed => 2,
+            _ => 1,
+        }
+    }
+
     fn title(self) -> &'static str {
         self.rank().map_or("", |rank| Self::TITLES[rank].1)
     }
@@ -48,8 +57,11 @@ impl Groups {
     /// Writes a summary of bounded length, and says whether it leaves anything out.
     pub fn write_brief(&self, out: &mut dyn WriteColor) -> io::Result<bool> {
         let sections = Vec::from_iter(self.sections());
-        let needs = Vec::from_iter(sections.iter().map(|groups| self.brief(groups, BRIEF_LINES)));
-        let rooms = shares(&Vec::from_iter(needs.iter().map(|(rows, _)| rows.len())), BRIEF_LINES);
+        let claim = |groups: &&[Group]| Claim {
+            need: self.brief(groups, BRIEF_LINES).0.len(),
+            weight: groups[0].kind().weight(),
+        };
+        let rooms = shares(&Vec::from_iter(sections.iter().map(claim)), BRIEF_LINES);
         let (mut rows, mut is_cut) = (vec![self.title()], false);
         for (groups, room) in sections.iter().zip(rooms) {
             let (section, is_section_cut) = self.brief(groups, room);
@@ -83,11 +95,11 @@ impl Groups {
         Ok(file.keep()?.1)
     }
 
-    /// One line with the kind, symptom and size of `group`.
-    pub fn describe(&self, group: &Group) -> String {
+    /// A line with the kind, symptom and size of `group`, and one with the place of `example`.
+    pub fn describe(&self, group: &Group, example: &Member) -> String {
         let line =
             format!("{}: {} ({})", group.kind().title(), group.symptom(), self.size([group]));
-        printable(&line).into_owned()
+        format!("{}\nAt {}", printable(&line), printable(&place(example)))
     }
 
     fn title(&self) -> Row {
@@ -155,14 +167,21 @@ impl Groups {
     }
 }
 
-/// Divides `total` equally, and then what some do not need among the others.
-fn shares(needs: &[usize], mut total: usize) -> Vec<usize> {
-    let mut order = Vec::from_iter(0..needs.len());
-    order.sort_by_key(|&index| needs[index]);
-    let mut shares = vec![0; needs.len()];
-    for (served, index) in order.into_iter().enumerate() {
-        shares[index] = needs[index].min(total / (needs.len() - served));
-        total -= shares[index];
+struct Claim {
+    need: usize,
+    weight: usize,
+}
+
+/// Divides `total` by weight, and then what some do not need among the others.
+fn shares(claims: &[Claim], mut total: usize) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..claims.len());
+    order.sort_by_key(|&index| claims[index].need.div_ceil(claims[index].weight));
+    let mut weights: usize = claims.iter().map(|claim| claim.weight).sum();
+    let mut shares = vec![0; claims.len()];
+    for index in order {
+        let Claim { need, weight } = claims[index];
+        shares[index] = need.min(total * weight / weights);
+        (total, weights) = (total - shares[index], weights - weight);
     }
     shares
 }

@@ -160,10 +160,11 @@ impl<'a> Comparison<'a> {
             }
             _ if old.class == Class::Value && renamed == new.text => {}
             _ if old.class == Class::Value || new.class == Class::Value => {
-                self.operands[0].push(renamed.to_owned());
-                self.operands[1].push(new.text.to_owned());
+                self.operands[0].push(as_variable(renamed));
+                self.operands[1].push(as_variable(new.text));
             }
-            _ if old.text == new.text && !old.text.contains('%') => {}
+            // Brackets may hold values that were renamed.
+            _ if old.text == new.text && (old.inner.is_empty() || !old.text.contains('%')) => {}
             (Some(before), Some(after)) if texts(before).eq(texts(after)) => {
                 self.note(format!("a vector constant is now spelt `{}`", new.outline()), true);
             }
@@ -171,7 +172,7 @@ impl<'a> Comparison<'a> {
                 self.note(change(&[old.text], &[new.text]), false);
             }
             _ if old.is_constant() => self.note("a constant changed".to_owned(), false),
-            _ if old.head.len() > 1 && !old.text.contains('%') => {
+            _ if old.head.len() > 1 && !old.text.contains(['%', '#']) => {
                 self.note(format!("what is in `{}` changed", old.outline()), false);
             }
             _ => self.runs(&old.inner, &new.inner),
@@ -193,6 +194,11 @@ impl<'a> Comparison<'a> {
             _ => self.note(change(&before, &after), false),
         }
     }
+}
+
+/// A value's name as generators put it in a variable's, which is all that an unmatched capture gives.
+fn as_variable(value: &str) -> String {
+    value.replace(['.', '-'], "_").to_lowercase()
 }
 
 /// A word such as `nuw` or `range(…)`.

@@ -8,6 +8,7 @@ use alight_filecheck::{CheckFile, Directive, Input, Kind as DirectiveKind};
 
 use super::edits::{self, RENAMED, Renaming};
 use super::functions::{Check, Function, vanished_operations};
+use super::instructions::operation;
 use super::tokens::Speller;
 use super::{Finding, without_particulars};
 
@@ -35,6 +36,10 @@ pub(in crate::report) fn in_call(
     };
     let lost =
         mismatches.iter().filter(is_lost).map(|found| check(file.directive(found.directive)));
+    // A hand-written pattern may start in the middle of a line.
+    let lost = lost.filter(|check| {
+        modules.is_some() || operation(check.pattern).is_some_and(|word| !output.contains(word))
+    });
     findings.extend(vanished_operations(lost, output.lines()));
     findings
 }

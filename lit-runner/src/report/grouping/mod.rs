@@ -87,6 +87,11 @@ impl Finding {
         Self { kind, symptom: one_line(symptom), line, ..Self::default() }
     }
 
+    /// The same, concerning only its own line.
+    pub fn narrowed(self) -> Self {
+        Self { extent: Some(self.line.map_or(0..0, |line| line..line + 1)), ..self }
+    }
+
     fn edit(symptom: &str, line: usize, old: &str, new: &str) -> Self {
         // What differs may lie far into a long line.
         let shared = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();

@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         let (word, after) = start.split_at(word_length(start));
         let length = match word {
             "" => first.len_utf8(),
-            _ if after.starts_with('(') && !word.starts_with(['%', '@']) => word.len() + 1,
+            _ if after.starts_with('(') && !word.starts_with(['%', '@', '"']) => word.len() + 1,
             _ if after.starts_with(" (") && SPACED_HEADS.contains(&word) => word.len() + 2,
             _ => word.len(),
         };
@@ -142,7 +142,7 @@ fn word_length(text: &str) -> usize {
         let rest = &text[length..];
         let step = match next {
             '"' => rest[1..].find('"').map(|end| end + 2),
-            '{' if rest.starts_with("{{") => rest.find("}}").map(|end| end + 2),
+            '{' if rest.starts_with("{{") => near(rest).find("}}").map(|end| end + 2),
             '[' => variable(rest).map(|found| found.length),
             _ if next.is_alphanumeric() || "_.%@$#!-+".contains(next) => Some(next.len_utf8()),
             _ => None,
@@ -151,6 +151,11 @@ fn word_length(text: &str) -> usize {
         length += step;
     }
     length
+}
+
+/// As much of `text` as a regex or a variable at its start may take, so that reading stays linear.
+fn near(text: &str) -> &str {
+    &text[..text.floor_char_boundary(500)]
 }
 
 struct Variable<'a> {
@@ -162,7 +167,7 @@ struct Variable<'a> {
 
 /// The `[[NAME]]` or `[[NAME:regex]]` that `text` starts with.
 fn variable(text: &str) -> Option<Variable<'_>> {
-    let body = text.strip_prefix("[[")?;
+    let body = near(text).strip_prefix("[[")?;
     let (name, rest) = body.split_at(body.find(|c: char| !c.is_alphanumeric() && c != '_')?);
     if name.is_empty() || !rest.starts_with([':', ']']) {
         return None;

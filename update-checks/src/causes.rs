@@ -6,11 +6,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use alight_lit_runner::report::grouping::{
-    Check, Finding, Function, Kind, in_lines, vanished_operations, without_particulars,
+    Check, Finding, Function, Kind, Role, in_lines, vanished_operations, without_particulars,
 };
 use similar::DiffTag;
 
-use crate::comment::{BANNER, comment_text};
+use crate::comment::{BANNER, UNUSED_PREFIXES, comment_text};
 use crate::conflicts::Conflicted;
 use crate::generate::{GENERATORS, Generator};
 use crate::index::{self, Index, Placed};
@@ -124,7 +124,7 @@ impl Observations {
             }
         }
         if findings.is_empty() {
-            findings.push(whole("checks changed in their prefixes, kinds or regexes"));
+            findings.push(whole("checks changed only in their prefixes, kinds, regexes or layout"));
         }
         once_each(findings)
     }
@@ -153,7 +153,7 @@ impl Observations {
 fn in_hunk(sides: [&[(usize, &str)]; 2], prefixes: &BTreeSet<&str>, near: usize) -> Vec<Finding> {
     let [old, new] = sides.map(|lines| {
         Vec::from_iter(lines.iter().filter_map(|&(line, text)| {
-            Some(Check { line, pattern: pattern(text, prefixes)?, is_heading: false })
+            Some(Check { line, pattern: pattern(text, prefixes)?, role: Role::Body })
         }))
     });
     let mut findings = match (&old[..], &new[..]) {
@@ -162,9 +162,10 @@ fn in_hunk(sides: [&[(usize, &str)]; 2], prefixes: &BTreeSet<&str>, near: usize)
     };
     for (_, text) in sides.into_iter().flatten().filter(|line| pattern(line.1, prefixes).is_none())
     {
-        let symptom = match text.contains(BANNER) {
-            true => "the banner changed",
-            false => "a RUN line or a comment changed",
+        let symptom = match text {
+            _ if text.contains(BANNER) => "the banner changed",
+            _ if text.contains(UNUSED_PREFIXES) => "the list of unused prefixes changed",
+            _ => "a line that is not a check changed",
         };
         findings.push(edit(symptom, Some(near)));
     }
@@ -192,9 +193,13 @@ fn outside<'a>(source: &'a Source, index: &Index) -> Vec<(usize, &'a str)> {
 }
 
 fn check<'a>((line, directive): &Placed<'a>) -> Check<'a> {
-    let is_heading = matches!(directive.kind, "LABEL" | "SAME" | "NOT")
-        || directive.pattern.starts_with("Function Attrs:");
-    Check { line: *line, pattern: directive.pattern, is_heading }
+    let role = match directive.kind {
+        "LABEL" | "NOT" => Role::Heading,
+        "SAME" => Role::Continuation,
+        _ if directive.pattern.starts_with("Function Attrs:") => Role::Heading,
+        _ => Role::Body,
+    };
+    Check { line: *line, pattern: directive.pattern, role }
 }
 
 fn patterns<'a>(checks: &[Check<'a>]) -> impl Iterator<Item = &'a str> {

@@ -109,6 +109,12 @@ fn a_change_of_meaning_does_not_hide_among_respellings() {
         ("icmp ult i8 %x, %y", "icmp ugt i8 %x, %y", "`ult` became `ugt`"),
         ("sub i8 %x, %y", "sub i8 %y, %x", "operands of `sub` changed places"),
         ("call i8 asm \"%0\"(i8 1)", "call i8 asm \"%0\"(i8 2)", "a constant changed"),
+        ("load i8, ptr %x, align 1", "load i8, ptr %x, align 4", "an alignment changed"),
+        (
+            "call i8 @llvm.f.i8(i8 %x)",
+            "call i8 @llvm.f.i8.p0(i8 %x)",
+            "the types in an intrinsic's name changed",
+        ),
         ("sub i8 %x, %y", "sub i8 %x, %x", "an operand changed"),
         (
             "call i8 @g(ptr nocapture readonly %x)",

@@ -42,7 +42,8 @@ impl Kind {
     /// Its share of a brief summary. Lists of functions and examples of edits need more rows.
     fn weight(self) -> usize {
         match self {
-            Self::NowTransformed | Self::Edit => 4,
+            Self::NowTransformed => 4,
+            Self::Edit => 5,
             Self::NoLongerTransformed => 2,
             _ => 1,
         }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_by_key_deadline};
 
-use super::instructions::{is_commutative, mirrored, operation, split_result};
+use super::instructions::{is_commutative, mirrored, operation, split_result, without_types};
 use super::tokens::{Class, Token, is_type, texts, tokens};
 
 /// After this long, a diff settles for being correct but not the shortest.
@@ -168,6 +168,7 @@ impl<'a> Comparison<'a> {
             (Some(before), Some(after)) if texts(before).eq(texts(after)) => {
                 self.note(format!("a vector constant is now spelt `{}`", new.outline()), true);
             }
+            _ if old.head == "align" => self.note("an alignment changed".to_owned(), false),
             _ if is_named(old) && is_named(new) => {
                 self.note(change(&[old.text], &[new.text]), false);
             }
@@ -183,6 +184,15 @@ impl<'a> Comparison<'a> {
         let (before, after) = (words(old), words(new));
         match (&before[..], &after[..]) {
             ([], []) => self.note("the punctuation changed".to_owned(), false),
+            ([one], [other])
+                if one.starts_with("@llvm.") && without_types(one) == without_types(other) =>
+            {
+                self.note("the types in an intrinsic's name changed".to_owned(), false);
+            }
+            ([one], [other]) if one.contains("[[") != other.contains("[[") => {
+                let how = if other.contains("[[") { "now" } else { "no longer" };
+                self.note(format!("a name or number is {how} matched by a variable"), true);
+            }
             ([one], [other]) if !is_type(one) && without_digits(one) == without_digits(other) => {
                 let name = without_digits(one);
                 self.note(format!("`{name}` has another number"), name.contains("[["));
@@ -212,7 +222,8 @@ fn words(tokens: &[Token]) -> Vec<String> {
         Class::Mark => None,
         Class::Value => Some("%…".to_owned()),
         Class::Word if token.text.contains("[[") => Some(without_digits(token.text)),
-        Class::Word => Some(token.text.to_owned()),
+        Class::Word if token.text.starts_with(['!', '#']) => Some(without_digits(token.text)),
+        Class::Word => Some(token.head.to_owned()),
         _ if token.is_constant() => Some("…".to_owned()),
         _ => Some(token.outline()),
     };

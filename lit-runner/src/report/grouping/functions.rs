@@ -24,10 +24,25 @@ static FORBIDS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Groups of one kind are ordered by this before their size.
-pub(super) fn urgency(symptom: &str) -> usize {
-    // Instructions vanish in any fold, but debug records should not.
-    let first = [NEGATIVE, OTHER_OPERATIONS, "`#"];
-    first.iter().position(|urgent| symptom.starts_with(urgent)).unwrap_or(first.len())
+pub(super) fn urgency(kind: Kind, symptom: &str) -> usize {
+    match symptom {
+        NEGATIVE => 0,
+        OTHER_OPERATIONS => 1,
+        // Instructions vanish in any fold, but debug records should not.
+        _ if kind == Kind::Vanished && symptom.starts_with("`#") => 0,
+        _ => 2,
+    }
+}
+
+/// What a check is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A line that may be an instruction.
+    Body,
+    /// Something else, such as a function's name.
+    Heading,
+    /// More of the line before.
+    Continuation,
 }
 
 /// A directive's pattern, or a line of output.
@@ -37,8 +52,8 @@ pub struct Check<'a> {
     pub line: usize,
     /// The pattern.
     pub pattern: &'a str,
-    /// Whether it is for a function's name or signature.
-    pub is_heading: bool,
+    /// What it is for.
+    pub role: Role,
 }
 
 /// A function of a test.
@@ -141,7 +156,7 @@ pub fn vanished_operations<'a>(
     remaining: impl Iterator<Item = &'a str>,
 ) -> Vec<Finding> {
     let mut suspects = IndexMap::new();
-    for check in lost.filter(|check| !check.is_heading) {
+    for check in lost.filter(|check| check.role == Role::Body) {
         let record = operation(check.pattern).filter(|word| word.starts_with('#'));
         if let Some(name) = record.or_else(|| instruction(check.pattern)) {
             suspects.entry(name).or_insert(check.line);
@@ -164,12 +179,16 @@ struct Line {
 
 fn spelt(checks: &[Check]) -> Vec<Line> {
     let mut speller = Speller::default();
-    let lines = checks.iter().map(|&Check { line, pattern, is_heading }| Line {
-        number: line,
-        text: speller.spell(pattern),
-        is_heading,
-    });
-    lines.collect()
+    let mut lines: Vec<Line> = Vec::new();
+    for &Check { line: number, pattern, role } in checks {
+        let text = speller.spell(pattern);
+        match lines.last_mut().filter(|_| role == Role::Continuation) {
+            Some(last) if last.text.ends_with('(') || text.starts_with('(') => last.text += &text,
+            Some(last) => last.text.extend([" ", &text]),
+            None => lines.push(Line { number, text, is_heading: role != Role::Body }),
+        }
+    }
+    lines
 }
 
 /// The operations of which there are now fewer, and those of which there are more.

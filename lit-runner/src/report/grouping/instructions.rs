@@ -5,26 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use super::tokens::{Class, Token, integer_width, is_type, tokens};
 
 const INTRINSIC: &str = "@llvm.";
-const COMMUTATIVE: [&str; 15] = [
-    "add",
-    "mul",
-    "and",
-    "or",
-    "xor",
-    "fadd",
-    "fmul",
-    "llvm.smin",
-    "llvm.smax",
-    "llvm.umin",
-    "llvm.umax",
-    "llvm.minnum",
-    "llvm.maxnum",
-    "llvm.minimum",
-    "llvm.maximum",
-];
-
 pub(super) fn is_commutative(operation: &str) -> bool {
-    COMMUTATIVE.contains(&operation)
+    let mut words = operation.trim_start_matches("llvm.").split('.');
+    let (first, rest) = (words.next().unwrap_or_default(), words.next());
+    match first {
+        "add" | "mul" | "and" | "or" | "xor" | "fadd" | "fmul" => true,
+        "smin" | "smax" | "umin" | "umax" | "minnum" | "maxnum" | "minimum" | "maximum" => true,
+        "sadd" | "uadd" | "smul" | "umul" => matches!(rest, Some("sat" | "with")),
+        _ => false,
+    }
 }
 
 /// For a comparison's predicate, the one that means the same with the operands swapped.
@@ -72,11 +61,12 @@ fn name_length(text: &str) -> usize {
 }
 
 /// `llvm.umax` for `llvm.umax.v2i8`.
-fn without_types(mut intrinsic: &str) -> &str {
+pub(super) fn without_types(mut intrinsic: &str) -> &str {
     let is_type = |part: &str| {
         let lane = part.trim_start_matches(|c: char| "nxv".contains(c) || c.is_ascii_digit());
         let width = ["i", "f", "bf", "p", "ppcf"].iter().find_map(|sort| lane.strip_prefix(sort));
         width.is_some_and(|width| width.starts_with(|c: char| c.is_ascii_digit()))
+            || part.starts_with("sl_")
     };
     while let Some((name, _)) = intrinsic.rsplit_once('.').filter(|(_, last)| is_type(last)) {
         intrinsic = name;
@@ -136,8 +126,7 @@ struct OperandReader<'a> {
 
 impl OperandReader<'_> {
     fn read(&mut self, tokens: &[Token]) {
-        let mut tokens = tokens.iter();
-        while let Some(token) = tokens.next() {
+        for token in tokens {
             match token.class {
                 Class::Value => {
                     self.found.extend(self.results.get(token.text).copied().map(Operand::Result));
@@ -148,7 +137,6 @@ impl OperandReader<'_> {
                     None if token.head.len() == 1 => self.read(&token.inner),
                     None => {}
                 },
-                _ if token.text == "align" => _ = tokens.next(),
                 _ if self.reads_values_only => {}
                 Class::Number => _ = self.found.insert(self.number(token.text)),
                 _ => self.word(token.text),

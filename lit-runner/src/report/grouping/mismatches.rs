@@ -7,7 +7,7 @@ use alight_filecheck::explain::{Mismatch, MismatchKind};
 use alight_filecheck::{CheckFile, Directive, Input, Kind as DirectiveKind};
 
 use super::edits::{self, RENAMED, Renaming};
-use super::functions::{Check, Function, vanished_operations};
+use super::functions::{Check, Function, Role, vanished_operations};
 use super::instructions::operation;
 use super::tokens::Speller;
 use super::{Finding, without_particulars};
@@ -56,8 +56,12 @@ fn is_checked_in_full(test: &str) -> bool {
 
 fn check(directive: Directive<'_>) -> Check<'_> {
     let pattern = str::from_utf8(directive.pattern()).unwrap_or_default();
-    let is_heading = matches!(directive.kind(), DirectiveKind::Label | DirectiveKind::Same);
-    Check { line: directive.line(), pattern, is_heading }
+    let role = match directive.kind() {
+        DirectiveKind::Label | DirectiveKind::Not => Role::Heading,
+        DirectiveKind::Same => Role::Continuation,
+        _ => Role::Body,
+    };
+    Check { line: directive.line(), pattern, role }
 }
 
 /// `f`, for a line with `@f(`.
@@ -100,9 +104,9 @@ fn as_whole(
         next.kind() != DirectiveKind::Label
             && std::mem::replace(&mut last_line, next.line()) + 1 == next.line()
     });
-    let old = Vec::from_iter(own.map(check));
+    let old = Vec::from_iter([label].into_iter().chain(own).map(check));
     let new = output.0.get(name)?.input.iter();
-    let new = Vec::from_iter(new.map(|pattern| Check { line: 0, pattern, is_heading: false }));
+    let new = Vec::from_iter(new.map(|pattern| Check { line: 0, pattern, role: Role::Body }));
     Some(test.0.get(name)?.compare_whole(&old, &new))
 }
 

@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::functions::{Check, Function, in_lines, vanished_operations};
+pub use self::functions::{Check, Function, Role, in_lines, vanished_operations};
 pub(super) use self::mismatches::in_call;
 pub(super) use self::tools::{in_tool, in_warnings};
 pub use self::tools::{in_trace, without_particulars};
@@ -190,7 +190,7 @@ impl Grouping {
         }
         groups.sort_by_key(|group| {
             let size = Reverse(group.members.len());
-            (group.kind().rank(), functions::urgency(group.symptom()), size)
+            (group.kind().rank(), functions::urgency(group.kind(), group.symptom()), size)
         });
         Groups { groups, subject }
     }

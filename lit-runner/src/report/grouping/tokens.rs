@@ -23,7 +23,7 @@ pub(super) enum Class {
 pub(super) struct Token<'a> {
     pub class: Class,
     pub text: &'a str,
-    /// For brackets, the text up to and with the opening one. Otherwise, all of it.
+    /// For brackets, the text up to and with the opening one; for `align 4`, its first word.
     pub head: &'a str,
     pub inner: Vec<Token<'a>>,
 }
@@ -118,6 +118,13 @@ impl<'a> Reader<'a> {
         };
         let head = &start[..length];
         self.rest = &start[length..];
+        // As one word, an alignment is not mistaken for an operand.
+        let number = self.rest.strip_prefix(' ').filter(|_| word == "align");
+        if let Some(number) = number.filter(|text| text.starts_with(|c: char| c.is_ascii_digit())) {
+            self.rest = &number[word_length(number)..];
+            let text = &start[..start.len() - self.rest.len()];
+            return Token { class: Class::Word, text, head, inner: Vec::new() };
+        }
         let brackets = BRACKETS.iter().find(|(opening, _)| head.ends_with(*opening));
         if let Some((_, closing)) = brackets.filter(|_| depth < DEEPEST) {
             let inner = self.until(Some(*closing), depth + 1);

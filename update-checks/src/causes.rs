@@ -6,7 +6,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use alight_lit_runner::report::grouping::{
-    Check, Finding, Function, Kind, Role, in_lines, vanished_operations, without_particulars,
+    Check, FIRST_CHECKS, Finding, Function, Kind, Role, in_lines, vanished_operations,
+    without_particulars,
 };
 use similar::DiffTag;
 
@@ -17,8 +18,6 @@ use crate::index::{self, Index, Placed};
 use crate::problem::Problem;
 use crate::source::Source;
 use crate::{diff, verify};
-
-const ADDED: &str = "checks were added where there were none";
 
 /// What was seen while a test's RUN lines ran.
 #[derive(Default)]
@@ -118,7 +117,7 @@ impl Observations {
                 [old, new].map(|all| Vec::from_iter(all.iter().filter(is_seen).map(check)));
             match (&old[..], &new[..]) {
                 _ if patterns(&old).eq(patterns(&new)) => {}
-                ([], _) => findings.push(whole(ADDED)),
+                ([], _) => findings.push(whole(FIRST_CHECKS)),
                 (_, []) => findings.push(whole("a function's checks were removed")),
                 _ => findings.extend(function.compare(&old, &new)),
             }
@@ -157,7 +156,7 @@ fn in_hunk(sides: [&[(usize, &str)]; 2], prefixes: &BTreeSet<&str>, near: usize)
         }))
     });
     let mut findings = match (&old[..], &new[..]) {
-        ([], [_, _, ..]) => vec![edit("a run of checks was added", Some(near))],
+        ([], [_, _, ..]) => vec![edit("several checks were added", Some(near))],
         _ => in_lines(&old, &new, near),
     };
     for (_, text) in sides.into_iter().flatten().filter(|line| pattern(line.1, prefixes).is_none())

@@ -31,7 +31,7 @@ fn upgraded(files: &[(&str, &[Function])]) -> Project {
         project.write(&format!("{name}.ll"), run + &module(functions, |function| function.1));
         project.write(&format!("{name}.out"), module(functions, |function| function.2));
     }
-    project.alight(&["update", "."]).exits(0);
+    assert!(outline(project.alight(&["update", "."]).exits(0)).is_empty());
     for (name, functions) in files {
         project.write(&format!("{name}.out"), module(functions, |function| function.3));
     }

@@ -43,6 +43,8 @@ pub(super) fn split_result(line: &str) -> (Option<&str>, &str) {
 /// The opcode, or for a call of an intrinsic its name without types. A label has none.
 pub(super) fn operation(line: &str) -> Option<&str> {
     let (_, text) = split_result(line.trim_start());
+    let after_anchor = text.strip_prefix("{{^").and_then(|text| text.split_once("}}"));
+    let text = after_anchor.map_or(text, |(_, text)| text);
     let markers = ["tail ", "musttail ", "notail ", "\""];
     let text = markers.iter().find_map(|marker| text.strip_prefix(marker)).unwrap_or(text);
     let (word, rest) = text.split_at(name_length(text));

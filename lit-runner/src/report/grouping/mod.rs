@@ -22,6 +22,9 @@ pub(super) use self::mismatches::in_call;
 pub(super) use self::tools::{in_tool, in_warnings};
 pub use self::tools::{in_trace, without_particulars};
 
+/// The symptom of a function's first checks.
+pub const FIRST_CHECKS: &str = "checks were added where there were none";
+
 const LONGEST_TEXT: usize = 300;
 
 /// The sorts of finding, with those that most deserve a human first. Stored reports hold their names.
@@ -213,9 +216,10 @@ pub struct Groups {
 }
 
 impl Groups {
-    /// Whether they say more than the one edit of one place would.
+    /// Whether they say more than that one place was edited, or that new tests got their checks.
     pub fn are_informative(&self) -> bool {
-        let mut members = self.groups.iter().flat_map(|group| &group.members);
+        let groups = self.groups.iter().filter(|group| group.symptom() != FIRST_CHECKS);
+        let mut members = groups.flat_map(|group| &group.members);
         let place = |member: &Member| (member.test, member.finding.function.clone());
         let first = members.next().map(place);
         members.any(|member| Some(place(member)) != first)

@@ -61,15 +61,17 @@ def write_echo_suite(folder: Path, count: int) -> None:
 
 def against_update_script(
     alight: str, script: Path, folder: Path, every: int, scratch: Path, runs: int
-) -> Comparison:
-    """The script has no parallel mode, so it gets a share of the files for each core."""
+) -> list[Comparison]:
+    """The script has no parallel mode, so it is also timed with a process for each core."""
     tests = [t for t in sorted(folder.glob("*.ll")) if IR_BANNER in t.read_bytes()[:200]][::every]
     names = [test.name for test in tests]
     cores = os.cpu_count() or 1
-    sides = {
-        "script": [[sys.executable, "-B", str(script), *names[n::cores]] for n in range(cores)],
-        "alight": [[alight, "update", "--force", *names]],
+    python = [sys.executable, "-B", str(script)]
+    peers = {
+        script.name: [[*python, *names]],
+        f"{cores} at once": [[*python, *names[n::cores]] for n in range(cores)],
     }
+    sides = peers | {"alight": [[alight, "update", "--force", *names]]}
     seconds: dict[str, list[float]] = {side: [] for side in sides}
     for _ in range(runs):
         for side, commands in sides.items():
@@ -77,12 +79,12 @@ def against_update_script(
             shutil.rmtree(copy, ignore_errors=True)
             shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("lit.*"))
             seconds[side].append(_time_together(commands, copy))
-    results = [[(scratch / side / name).read_bytes() for side in sides] for name in names]
-    equal = sum(theirs == ours for theirs, ours in results)
+    equal = sum(len({(scratch / side / n).read_bytes() for side in sides}) == 1 for n in names)
     if equal < 0.99 * len(names) or not names:
         raise SystemExit(f"only {equal} of {len(names)} updated tests are equal")
     work = f"updating {folder.name} ({equal} of {len(names)} results equal)"
-    return Comparison(work, script.name, *(statistics.median(seconds[side]) for side in sides))
+    medians = {side: statistics.median(seconds[side]) for side in sides}
+    return [Comparison(work, peer, medians[peer], medians["alight"]) for peer in peers]
 
 
 def _time_together(commands: list[list[str]], cwd: Path) -> float:

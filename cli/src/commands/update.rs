@@ -47,9 +47,9 @@ struct Arguments {
     #[arg(long, conflicts_with = "review")]
     diff: bool,
     /// Ask about each group of changes, or each file, and write the files that are wholly accepted
+    /// [default: groups at a terminal, files otherwise]
     #[arg(long, value_name = "UNIT", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "groups")]
-    review: Option<Unit>,
+    review: Option<Option<Unit>>,
     #[command(flatten)]
     causes: CausesArgument,
     /// Replace hand-written checks with generated ones
@@ -110,7 +110,7 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     let action = match arguments {
         Arguments { check: true, exact, .. } => Action::Check { exact },
         Arguments { diff: true, .. } => Action::Preview,
-        Arguments { review: Some(unit), .. } => Action::Review(unit),
+        Arguments { review: Some(unit), .. } => Action::Review(unit.unwrap_or_else(Unit::usual)),
         _ => Action::Write,
     };
     let mut settings = arguments.common.settings();

@@ -48,7 +48,7 @@ fn outline(output: &Output) -> Vec<&str> {
 fn review(project: &Project, answers: &str) -> Output {
     project.write("answers", answers);
     let answers = std::fs::File::open(project.path("answers")).unwrap();
-    Output::of(project.command(&["update", "--review", "."]).stdin(answers))
+    Output::of(project.command(&["update", "--review=groups", "."]).stdin(answers))
 }
 
 fn mixed() -> Project {
@@ -95,6 +95,20 @@ fn what_deserves_a_human_comes_first_and_a_respelling_is_one_group() {
     assert_eq!(outline(update.exits(0)), expected("file", true));
     update.prints("@flag)\n      - %r = add i8 %x, -1\n      + %r = add nsw i8 %x, -1\n");
     assert!(update.stdout.ends_with("\n\nUpdated 4 files (7 functions)\n"));
+}
+
+#[test]
+fn review_asks_by_group_at_a_terminal() {
+    use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
+    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
+    let keyboard = openpt(flags).unwrap();
+    unlockpt(&keyboard).unwrap();
+    let terminal = ioctl_tiocgptpeer(&keyboard, flags).unwrap();
+    rustix::io::write(&keyboard, b"a\n").unwrap();
+    Output::of(mixed().command(&["update", "--review", "."]).stdin(terminal))
+        .exits(0)
+        .prints("Accept this group?")
+        .prints("Updated 4 files");
 }
 
 #[test]

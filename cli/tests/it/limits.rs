@@ -52,8 +52,11 @@ fn thousands_of_ambiguous_captures_are_given_up() {
 #[test]
 fn a_filecheck_that_gave_up_is_never_a_success() {
     let checks = "{{(a{250}){250}|b}}".repeat(9);
-    for (shell, command) in [("internal", "not FileCheck %s"), ("bash", "FileCheck %s || x=$HOME")]
-    {
+    for (shell, command) in [
+        ("internal", "not FileCheck %s"),
+        ("bash", "not FileCheck %s; x=$HOME"),
+        ("bash", "FileCheck %s || x=$HOME"),
+    ] {
         let test = format!("RUN: true\nRUN: echo a | {command}\nCHECK: {checks}");
         let config = format!("name = 's'\nshell = '{shell}'");
         capped(&Project::new(&[("lit.toml", &config), ("a.test", &test)]), &["run", "-v", "."])

@@ -284,7 +284,7 @@ impl Pipeline<'_, '_> {
         let printed = [invocation.stdout, invocation.stderr];
         watch.check()?;
         if let (Some(check), Mode::Test) = (&stage.trace.check, self.setting.mode) {
-            check.require_verdict()?;
+            super::trace::require_verdict(&check.call)?;
         }
         Ok(code.map(|code| (code, printed)))
     }

@@ -111,16 +111,12 @@ pub struct CheckRecord {
     pub input: Option<Vec<u8>>,
 }
 
-impl CheckRecord {
-    /// A call that gave up has no verdict, which no `not` or XFAIL may turn into a success.
-    pub(crate) fn require_verdict(&self) -> Result<(), Stop> {
-        let last = self.call.report().and_then(|report| report.failures().last());
-        let abandoned = last.filter(|failure| failure.kind == FailureKind::Abandoned);
-        let (Some(failure), Some(file)) = (abandoned, self.call.check_file()) else {
-            return Ok(());
-        };
-        let name = self.call.arguments().check_path().unwrap_or(Path::new("")).display();
-        let line = file.directive(failure.directive).line();
-        Err(Stop::Fault(format!("{name}:{line}: FileCheck gave up on this pattern")))
-    }
+/// A call that gave up has no verdict, which no `not` or XFAIL may turn into a success.
+pub(super) fn require_verdict(call: &Call) -> Result<(), Stop> {
+    let last = call.report().and_then(|report| report.failures().last());
+    let abandoned = last.filter(|failure| failure.kind == FailureKind::Abandoned);
+    let (Some(failure), Some(file)) = (abandoned, call.check_file()) else { return Ok(()) };
+    let name = call.arguments().check_path().unwrap_or(Path::new("")).display();
+    let line = file.directive(failure.directive).line();
+    Err(Stop::Fault(format!("{name}:{line}: FileCheck gave up on this pattern")))
 }

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use alight_filecheck::command::{self, Call, Host};
 
+use crate::shell::trace::require_verdict;
 use crate::shell::{CheckRecord, Mode};
 
 pub(super) const DESCRIPTOR: u8 = 87;
@@ -59,7 +60,9 @@ pub fn journaled_check(args: &[OsString], host: &mut dyn Host) -> (Call, u8) {
             None => recorder.read_stdin(),
         };
     }
-    let is_wanted = mode != Mode::Test || (call.exit_code() != 0) != is_negated;
+    let is_wanted = mode != Mode::Test
+        || (call.exit_code() != 0) != is_negated
+        || require_verdict(&call).is_err();
     let is_kept = is_wanted && recorder.reads.append_to_journal().is_ok();
     let code = if is_capture && is_kept { is_negated.into() } else { call.exit_code() };
     (call, code)

@@ -15,6 +15,7 @@ use journal::Entry;
 pub use journal::journaled_check;
 use stand_in::StandIn;
 
+use super::trace::require_verdict;
 use super::{LineTrace, Mode, Setting, Shell};
 use crate::os::{self, Environment, Stop};
 use crate::{Options, RunLine};
@@ -71,7 +72,7 @@ impl Shell<'_> {
         let checks = entries.iter().flat_map(|entry| &entry.checks);
         let judged = checks
             .filter(|_| self.setting.mode == Mode::Test)
-            .try_for_each(|check| check.record.require_verdict());
+            .try_for_each(|check| require_verdict(&check.record.call));
         let begun = if entries.is_empty() { std::slice::from_ref(&run_line) } else { lines };
         let count = entries.len().clamp(1, lines.len());
         entries.resize_with(count, Entry::default);

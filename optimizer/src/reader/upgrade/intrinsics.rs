@@ -69,16 +69,19 @@ pub(crate) fn intrinsics(module: &mut Module) {
             continue;
         };
         let old_type = data.value_type;
-        let current =
-            info.intrinsic().and_then(|it| old_intrinsics::current_type(module, it, old_type));
+        let upgraded = |old| old_intrinsics::current_type(module, info.intrinsic()?, old);
+        let current = upgraded(old_type);
         let ty = current.unwrap_or(old_type);
         let name = info.mangled_name(module, ty);
         let proper = name.filter(|it| **it != *data.name || current.is_some());
         let existing =
             proper.as_ref().and_then(|name| module.global_named(name)).filter(|&it| it != global);
+        // One that comes later still has its old type.
+        let existing_type = existing.map(|it| module.global(it).value_type);
+        let is_twin = existing_type.is_some_and(|it| upgraded(it).unwrap_or(it) == ty);
         module.global_mut(global).value_type = ty;
         let replacement = match (proper, existing) {
-            (_, Some(other)) if module.global(other).value_type == ty => {
+            (_, Some(other)) if is_twin => {
                 module.remove_global(global);
                 other
             }

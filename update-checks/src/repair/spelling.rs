@@ -144,6 +144,11 @@ impl Spelling {
         self.defused(&text.replace(is_unprintable, "{{.+}}")).replace("{{{", "{{[{]}}{{")
     }
 
+    /// Whether `word` and a colon would read as a directive.
+    pub fn is_reserved(&self, word: &str) -> bool {
+        !self.defused(&format!("{word}:")).ends_with(':')
+    }
+
     /// Disguises anything that reads as a directive.
     fn defused(&self, text: &str) -> String {
         let mut result = String::with_capacity(text.len());

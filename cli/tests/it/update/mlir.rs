@@ -352,3 +352,12 @@ fn a_dialect_of_its_own_may_put_values_and_aliases_beside_the_symbol() {
     assert!(test.contains("-LABEL: foo.kernel @k\n// CHECK-SAME: {{^}} %[[ARG0:]] {"), "{test}");
     assert!(test.contains("foo.kernel #[[$ATTR]] @l {"), "{test}");
 }
+
+#[test]
+fn no_variable_is_named_like_a_prefix_or_a_keyword_of_lit() {
+    let run = RUN.replace("%s", "%s --check-prefix=RANK");
+    let output = module(&function("f", "%0 = foo.rank\n    %1 = foo.run %0"));
+    let project = suite(&format!("{run}func.func @f() {{\n}}\n"), &output);
+    let test = brief(&updated(&project, "t.mlir", &[]));
+    assert!(test.contains("%[[RUN1:]] = foo.run %[[RANK1]]"), "{test}");
+}

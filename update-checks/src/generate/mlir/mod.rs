@@ -146,7 +146,7 @@ impl Listing for Placed {
 /// The functions of each run.
 fn read(job: &Job, placement: &Placement) -> Vec<Vec<Placed>> {
     let spelling = Spelling::new(&[job.folder], job.prefixes());
-    let mut aliases = AliasNames::new(job);
+    let mut aliases = AliasNames::new(job, &spelling);
     let read_run = |run: &Run| {
         let chunks = syntax::chunks(&run.output);
         let chunks: Vec<_> = chunks

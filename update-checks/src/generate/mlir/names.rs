@@ -10,6 +10,7 @@ use super::{Job, labelled_function};
 use crate::comment::{Directive, comment_text};
 use crate::generate::stable_names::{Pairing, Skeleton, renames};
 use crate::options::Key;
+use crate::repair::Spelling;
 
 /// What a capture matches. With `.*`, one could swallow an added argument or result.
 pub(super) const ANY_NAME: &str = ":[^ ,:]+";
@@ -29,14 +30,18 @@ pub(super) fn map_variables(
     VARIABLE.replace_all(pattern, replace).into_owned()
 }
 
-/// Hands out each name once.
-#[derive(Default)]
-pub(super) struct FreshNames {
+/// Hands out each name once, and none whose capture would read as a directive, as `[[RUN:` does.
+pub(super) struct FreshNames<'a> {
+    spelling: &'a Spelling,
     taken: HashSet<String>,
     counts: HashMap<String, usize>,
 }
 
-impl FreshNames {
+impl<'a> FreshNames<'a> {
+    pub fn new(spelling: &'a Spelling) -> Self {
+        FreshNames { spelling, taken: HashSet::new(), counts: HashMap::new() }
+    }
+
     /// `ADDI`, `ADDI1`, `ADDI2` and so on, for `addi`.
     pub fn after(&mut self, word: &str) -> String {
         let mut stem = word.replace(|next: char| !next.is_ascii_alphanumeric(), "_");
@@ -44,7 +49,7 @@ impl FreshNames {
         if !stem.starts_with(char::is_alphabetic) {
             stem.insert(0, 'V');
         }
-        if self.taken.insert(stem.clone()) {
+        if !self.spelling.is_reserved(&stem) && self.taken.insert(stem.clone()) {
             return stem;
         }
         let joint = if stem.ends_with(char::is_numeric) { "_" } else { "" };
@@ -61,7 +66,7 @@ impl FreshNames {
         loop {
             let name = format!("{stem}{count}");
             *count += 1;
-            if self.taken.insert(name.clone()) {
+            if !self.spelling.is_reserved(&name) && self.taken.insert(name.clone()) {
                 return name;
             }
         }
@@ -69,16 +74,16 @@ impl FreshNames {
 }
 
 /// An alias is named for its value, so `#map1` keeps its variable when it becomes `#map2`.
-#[derive(Default)]
-pub(super) struct AliasNames {
-    fresh: FreshNames,
+pub(super) struct AliasNames<'a> {
+    fresh: FreshNames<'a>,
     by_value: HashMap<String, Vec<String>>,
     in_chunk: HashSet<String>,
 }
 
-impl AliasNames {
-    pub fn new(job: &Job) -> Self {
-        let mut names = AliasNames::default();
+impl<'a> AliasNames<'a> {
+    pub fn new(job: &Job, spelling: &'a Spelling) -> Self {
+        let fresh = FreshNames::new(spelling);
+        let mut names = AliasNames { fresh, by_value: HashMap::new(), in_chunk: HashSet::new() };
         for (_, directive) in old_directives(job) {
             let Some((alias, value)) = directive.pattern.split_once(" = ") else { continue };
             let variable = alias.strip_prefix(['#', '!']).and_then(|rest| VARIABLE.captures(rest));

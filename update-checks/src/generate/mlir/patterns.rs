@@ -97,7 +97,7 @@ impl Writer<'_> {
 
     fn function(&mut self, section: &Section) -> Function {
         let margin = section.label.map_or(0, |label| self.lines[label].indent);
-        let mut fresh = FreshNames::default();
+        let mut fresh = FreshNames::new(self.spelling);
         let mut checks = Vec::new();
         let mut next = None;
         for &at in &section.lines {

@@ -2,6 +2,7 @@
 
 mod conditional;
 mod directives;
+mod expander;
 mod features;
 mod paths;
 pub(crate) mod piecewise;
@@ -16,10 +17,10 @@ use std::fs;
 pub(crate) use directives::Directives;
 pub use directives::KEYWORDS;
 use directives::Step;
+use expander::Expander;
 pub(crate) use features::{Condition, Features};
 pub(crate) use paths::hide_special_characters;
 pub use python_regex::compile as compile_python_regex;
-use substitution::Expander;
 pub(crate) use substitution::Substitution;
 
 use crate::{Error, Test};

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::RunLine;
 use super::directives::{Directives, Keyword, Step};
+use super::expander::Expander;
 use super::features::{Condition, Features};
 use super::paths::TestPaths;
-use super::substitution::Expander;
 use crate::Error;
 use crate::config::Config;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::directives::Directives;
 use super::features::{Condition, Features};
 use super::paths::{self, TestPaths};
-use super::substitution::{Expander, Substitution};
+use super::{Expander, Substitution};
 use crate::Options;
 use crate::config::Config;
 

@@ -112,6 +112,16 @@ fn review_asks_by_group_at_a_terminal() {
 }
 
 #[test]
+fn a_run_sees_an_operand_move_past_the_end_of_its_check() {
+    let [old, new] = ["%a, %b", "%b, %a"].map(|operands| {
+        format!("%a = shl i8 %x, 1\n%b = shl i8 %y, 2\n%r = or i8 {operands}\nret i8 %r")
+    });
+    let project = upgraded(&[("t", &[("f", DIVISION, &old, &new)])]);
+    let output = project.alight(&["run", "--causes=all", "."]);
+    assert_eq!(outline(output.exits(1))[1], "1 test: operands were commuted");
+}
+
+#[test]
 fn a_change_of_meaning_does_not_hide_among_respellings() {
     let cases = [
         ("add <2 x i8> %x, <i8 1, i8 1>", "add <2 x i8> %x, splat (i8 2)", "a constant changed"),

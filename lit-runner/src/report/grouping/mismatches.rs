@@ -27,7 +27,9 @@ pub(in crate::report) fn in_call(
         let whole = modules.as_ref().zip(label.zip(name));
         let whole = whole.and_then(|(modules, (label, name))| as_whole(file, label, name, modules));
         let whole = whole.unwrap_or_default();
-        let edits = block.iter().flat_map(|found| in_mismatch(file, found, !whole.is_empty()));
+        let edits = block
+            .iter()
+            .flat_map(|found| in_mismatch(file, found, modules.is_some(), !whole.is_empty()));
         findings.extend(edits.map(|edit| Finding { function: name.map(str::to_owned), ..edit }));
         findings.extend(whole);
     }
@@ -111,14 +113,19 @@ fn as_whole(
 }
 
 /// With `slight_only`, the function is in a group for its instructions that came or went.
-fn in_mismatch(file: &CheckFile, mismatch: &Mismatch, slight_only: bool) -> Vec<Finding> {
+fn in_mismatch(
+    file: &CheckFile,
+    mismatch: &Mismatch,
+    is_generated: bool,
+    slight_only: bool,
+) -> Vec<Finding> {
     let spelt = |bytes: &[u8]| Speller::default().spell(&text(bytes));
     let (old, actual) = (spelt(&mismatch.expected), text(&mismatch.actual));
     let found = |symptom: &str, old, new| Finding::edit(symptom, mismatch.line, old, new);
     let directive = file.directive(mismatch.directive);
     match mismatch.kind {
         MismatchKind::Changed => {
-            let new = spelt(&edited(mismatch));
+            let new = spelt(&edited(mismatch, is_generated));
             let edits = edits::between(&old, &new, &Renaming::new());
             if edits.is_empty() && !slight_only {
                 return vec![found(RENAMED, &old, &new)];
@@ -138,14 +145,18 @@ fn in_mismatch(file: &CheckFile, mismatch: &Mismatch, slight_only: bool) -> Vec<
     }
 }
 
-/// The part of the line that the pattern covers.
-fn edited(mismatch: &Mismatch) -> Vec<u8> {
+/// The part of the line that the pattern covers. A generated one covered it to its end, which is where
+/// a word that seems to be gone may have moved.
+fn edited(mismatch: &Mismatch, is_generated: bool) -> Vec<u8> {
     let (mut line, mut copied) = (Vec::new(), 0);
     for edit in &mismatch.edits {
         line.extend(mismatch.expected.get(copied..edit.expected.start).unwrap_or_default());
         line.extend(mismatch.actual.get(edit.actual.clone()).unwrap_or_default());
         copied = edit.expected.end;
     }
-    line.extend(mismatch.expected.get(copied..).unwrap_or_default());
+    let rest = mismatch.expected.get(copied..).unwrap_or_default();
+    let removal = mismatch.edits.last().filter(|edit| is_generated && edit.actual.is_empty());
+    let actual_rest = removal.and_then(|edit| mismatch.actual.get(edit.actual.end..));
+    line.extend(actual_rest.unwrap_or(rest));
     line
 }

@@ -67,6 +67,12 @@ fn a_fork_gets_all_that_a_cold_start_does() {
 }
 
 #[test]
+fn the_preloaded_library_can_be_opened_by_its_name_as_a_crash_handler_does() {
+    let test = "RUN: tool library | FileCheck %s\nCHECK: warm\nCHECK-NEXT: memfd:alight-hold";
+    run_warm(&suite("tool", test), "tool").exits(0).prints("1 command started warm.");
+}
+
+#[test]
 fn llvm_tools_turn_warm_once_the_run_is_long_enough() {
     let project = suite("opt", &"RUN: opt\n".repeat(100));
     project.alight(&["run", "."]).exits(0).prints("84 commands started warm.");

@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
@@ -175,14 +175,20 @@ impl Drop for Server {
     }
 }
 
-fn library() -> io::Result<File> {
+/// It is never closed. A fork knows the library by this descriptor's path, which its crash handler
+/// opens: were the number used again, that would read from another test's pipe.
+fn library() -> io::Result<&'static File> {
+    static FILE: OnceLock<File> = OnceLock::new();
+    if let Some(file) = FILE.get() {
+        return Ok(file);
+    }
     if LIBRARY.is_empty() {
         return Err(io::ErrorKind::Unsupported.into());
     }
     let mut file =
         File::from(rustix::fs::memfd_create("alight-hold", rustix::fs::MemfdFlags::CLOEXEC)?);
     file.write_all(LIBRARY)?;
-    Ok(file)
+    Ok(FILE.get_or_init(|| file))
 }
 
 fn readable<const N: usize>(descriptors: [BorrowedFd; N]) -> io::Result<[bool; N]> {

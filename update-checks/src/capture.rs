@@ -17,7 +17,7 @@ pub(crate) struct Captured {
     pub checks: Vec<Check>,
     /// The failures that no change to those directives could mend.
     pub faults: Vec<Fault>,
-    /// The tools' failures and warnings, for grouping.
+    /// The tools' failures and warnings, if they are to be grouped.
     pub said: Vec<Finding>,
 }
 
@@ -27,7 +27,11 @@ pub(crate) struct Fault {
     pub checked_command: Vec<String>,
 }
 
-pub(crate) fn capture(runner: &Runner, test: &Test) -> Result<Captured, Problem> {
+pub(crate) fn capture(
+    runner: &Runner,
+    test: &Test,
+    finds_causes: bool,
+) -> Result<Captured, Problem> {
     let lines = test
         .run_lines()
         .map_err(|error| Problem { line: error.line(), message: error.cause().to_owned() })?;
@@ -36,7 +40,7 @@ pub(crate) fn capture(runner: &Runner, test: &Test) -> Result<Captured, Problem>
         return Err(Problem::new(cause));
     }
     let source = test.source_path();
-    let said = grouping::in_trace(test, &trace.lines);
+    let said = if finds_causes { grouping::in_trace(test, &trace.lines) } else { Vec::new() };
     let mut captured = Captured { checks: Vec::new(), faults: Vec::new(), said };
     for (index, line) in trace.lines.iter().enumerate() {
         if line.exit_code != 0 {

@@ -2,11 +2,11 @@
 //!
 //! Only the old text and the new are compared, so it serves every generator and repair alike.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use alight_lit_runner::report::grouping::{
-    Check, FIRST_CHECKS, Finding, Function, Kind, Role, in_lines, vanished_operations,
+    Check, FIRST_CHECKS, Finding, Function, Kind, Role, in_lines, once_each, vanished_operations,
     without_particulars,
 };
 use similar::DiffTag;
@@ -61,9 +61,10 @@ impl Observations {
         if findings.is_empty() {
             findings.push(edit("only the layout of checks changed", None));
         }
-        findings.extend(once_each(
-            warnings.iter().map(|warning| general(Kind::Warning, warning).narrowed()),
-        ));
+        let mut warned =
+            warnings.iter().map(|warning| general(Kind::Warning, warning).narrowed()).collect();
+        once_each(&mut warned);
+        findings.extend(warned);
         findings
     }
 
@@ -89,7 +90,7 @@ impl Observations {
                 Some(line) => Function::at(name, line, &lines, ends),
                 None => Function::undefined(name, was.first_line()),
             };
-            let found = self.in_function(&function, &was.checks, &is.checks);
+            let found = self.in_function(&function, &was.checks, &is.checks).into_iter();
             findings.extend(found.map(|found| Finding { extent: extent(was), ..found }));
             lost.extend(was.checks.iter().map(check));
         }
@@ -103,12 +104,7 @@ impl Observations {
         findings
     }
 
-    fn in_function(
-        &self,
-        function: &Function,
-        old: &[Placed],
-        new: &[Placed],
-    ) -> impl Iterator<Item = Finding> {
+    fn in_function(&self, function: &Function, old: &[Placed], new: &[Placed]) -> Vec<Finding> {
         let whole = |symptom| function.own(edit(symptom, None));
         let mut findings = Vec::new();
         for prefixes in &self.calls {
@@ -125,7 +121,8 @@ impl Observations {
         if findings.is_empty() {
             findings.push(whole("checks changed only in their prefixes, kinds, regexes or layout"));
         }
-        once_each(findings)
+        once_each(&mut findings);
+        findings
     }
 
     /// Globals, checks of text that has no functions, the banner and RUN lines.
@@ -230,9 +227,4 @@ fn general(kind: Kind, problem: &Problem) -> Finding {
         None => start.to_owned(),
     };
     Finding::new(kind, &without_particulars(&unquoted), problem.line)
-}
-
-fn once_each(findings: impl IntoIterator<Item = Finding>) -> impl Iterator<Item = Finding> {
-    let mut seen = HashSet::new();
-    findings.into_iter().filter(move |found| seen.insert((found.kind, found.symptom.clone())))
 }

@@ -74,7 +74,8 @@ impl Planner<'_> {
         {
             return Err(Stop::Skipped("it is expected to fail".to_owned()));
         }
-        let Captured { mut checks, faults, said } = capture(self.runner, &brief.with_binary(test))?;
+        let Captured { mut checks, faults, said } =
+            capture(self.runner, &brief.with_binary(test), self.settings.finds_causes)?;
         let task = self.choose(&brief, &source, text, &checks);
         let generator = task.as_ref().map(|task| task.generator);
         self.findings.observations = Observations::new(said, generator, &checks);

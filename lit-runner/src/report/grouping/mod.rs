@@ -115,7 +115,7 @@ impl Kind {
 }
 
 /// Keeps the first finding of each cause, and all those whose functions are to be named.
-pub(super) fn once_each(findings: &mut Vec<Finding>) {
+pub fn once_each(findings: &mut Vec<Finding>) {
     let mut seen = HashSet::new();
     findings.retain(|found| {
         let function = found.function.clone().filter(|_| found.kind.is_listed());

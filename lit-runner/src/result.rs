@@ -1,7 +1,7 @@
 //! What running a test came to.
 
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use crate::Test;
@@ -133,6 +133,8 @@ pub struct TestResult {
     pub(crate) cases: Option<Vec<(Test, TestResult)>>,
     /// For a failure, how to name the test in further commands.
     pub(crate) hints: Option<crate::explain::Hints>,
+    /// Worked out for the first report that wants it.
+    pub(crate) cause: OnceLock<Option<crate::report::Cause>>,
 }
 
 /// A measurement attached to a result.
@@ -161,6 +163,7 @@ impl TestResult {
             update: None,
             cases: None,
             hints: None,
+            cause: OnceLock::new(),
         }
     }
 

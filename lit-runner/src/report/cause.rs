@@ -12,7 +12,7 @@ use crate::{LineTrace, ResultCode, Test, TestResult, Trace};
 
 /// Stored reports hold these: fields may be added, never changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Cause {
+pub(crate) struct Cause {
     pub file: String,
     pub line: Option<usize>,
     pub message: String,
@@ -27,6 +27,10 @@ pub(super) struct Cause {
 impl Cause {
     /// Nothing for a test that did not fail, or whose format gave only a log.
     pub fn of(test: &Test, result: &TestResult) -> Option<Self> {
+        result.cause.get_or_init(|| Self::find(test, result)).clone()
+    }
+
+    fn find(test: &Test, result: &TestResult) -> Option<Self> {
         if !result.code.is_failure() {
             return None;
         }

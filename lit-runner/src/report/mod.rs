@@ -15,6 +15,7 @@ mod results;
 mod summary;
 mod terminal;
 
+pub(crate) use cause::Cause;
 pub use files::{Format, ReportFile};
 pub use history::History;
 pub use listing::{list_suites, list_tests, list_used_features};

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use crate::processes::wait_for;
 use crate::project::{Output, Project};
 use crate::python_configs::suite;
+use crate::reports::read_json;
 
 /// A suite whose format derives from `lit.formats.BASE`, and has `body` as its `execute`.
 fn with_execute(base: &str, body: &str, files: &[(&str, &str)]) -> Project {
@@ -113,8 +114,7 @@ result.addMicroResult('part', Test.Result(Test.PASS))
 return result";
     let project = with_execute("FileBasedTest", body, &[("t.test", "")]);
     project.alight(&["run", "-o", "report.json", "."]).exits(0);
-    let report: serde_json::Value =
-        serde_json::from_slice(&fs::read(project.path("report.json")).unwrap()).unwrap();
+    let report = read_json(&project, "report.json");
     assert_eq!(report["tests"][0]["name"], "suite :: t.test:part");
     assert!(report["tests"][0]["elapsed"].is_null());
     assert_eq!(report["tests"][1]["metrics"], serde_json::json!({"size": 3, "ratio": null}));
@@ -224,7 +224,7 @@ names = os.environ['CASES'].split()
 if '--gtest_list_tests' in sys.argv:
     print('Group.', *names, sep='\\n  ')
     sys.exit('unlisted' in names)
-names = names[int(os.environ['GTEST_SHARD_INDEX'])::int(os.environ['GTEST_TOTAL_SHARDS'])]
+names = names[int(os.getenv('GTEST_SHARD_INDEX', 0))::int(os.getenv('GTEST_TOTAL_SHARDS', 1))]
 if 'crashes' in names: os._exit(0)
 cases = [{'name': name, 'time': '0.5s', 'result': 'SKIPPED' if name == 'skips' else 'COMPLETED'} for name in names]
 for case in cases:
@@ -252,6 +252,15 @@ fn google_test_shards_are_reported_as_their_cases() {
     output.prints("Failed Tests (1):\n  suite :: bin/UnitTests.py/Group/fails");
     output.prints("Total Discovered Tests: 5").prints("Passed : 3").prints("Skipped: 1");
     assert_eq!(fs::read_dir(project.path("bin")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_cases_of_one_google_test_process_follow_each_other_in_the_time_trace() {
+    let project = google_test("one two three");
+    project.alight(&["run", "--no-gtest-sharding", "--time-trace-output=t.json", "."]).exits(0);
+    let events = read_json(&project, "t.json")["traceEvents"].take();
+    let starts = events.as_array().unwrap().iter().map(|event| event["ts"].as_u64().unwrap());
+    assert_eq!(Vec::from_iter(starts), [0, 500_000, 1_000_000]);
 }
 
 #[test]

@@ -114,19 +114,19 @@ impl Results {
             let seconds = times::signed(result.elapsed.as_secs_f64(), result.code);
             self.batch_times.insert(test.full_name(), seconds);
         }
-        let mut add = |name: String, test: &Test, part: &TestResult, kind| {
-            let mut record = Record::new(name, test, part);
-            // A micro-result has a time only if its format gave it one.
-            record.elapsed = record.elapsed.filter(|seconds| kind != Kind::Micro || *seconds > 0.0);
-            let entry = self.add(record, part.code)?;
-            (entry.kind, entry.start) = (kind, result.start);
-            io::Result::Ok(())
-        };
         for (test, result) in result.reported(test) {
+            let mut add = |name: String, part: &TestResult, kind| {
+                let mut record = Record::new(name, test, part);
+                // A micro-result has a time only if its format gave it one.
+                record.elapsed = record.elapsed.filter(|time| kind != Kind::Micro || *time > 0.0);
+                let entry = self.add(record, part.code)?;
+                (entry.kind, entry.start) = (kind, result.start);
+                io::Result::Ok(())
+            };
             for (key, micro) in &result.micro_results {
-                add(format!("{}:{key}", test.full_name()), test, micro, Kind::Micro)?;
+                add(format!("{}:{key}", test.full_name()), micro, Kind::Micro)?;
             }
-            add(test.full_name(), test, result, kind)?;
+            add(test.full_name(), result, kind)?;
         }
         Ok(())
     }

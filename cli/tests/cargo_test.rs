@@ -6,7 +6,6 @@
 mod project;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
@@ -63,8 +62,7 @@ impl Package {
     }
 
     fn add_program(&self, name: &str, prints: &str) {
-        self.project.write(name, format!("#!/bin/sh\necho {prints}\n"));
-        fs::set_permissions(self.project.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+        self.project.write_script(name, &format!("echo {prints}"));
     }
 
     fn command(&self, args: &[&str]) -> Command {

@@ -1,7 +1,6 @@
 //! `alight bisect`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
@@ -11,11 +10,6 @@ const SUITE: &str = "name = 's'\n[tools]\nopt = ['alight', 'opt']";
 
 fn project(test: &str) -> Project {
     Project::new(&[("lit.toml", SUITE), ("a.test", test)])
-}
-
-fn write_tool(project: &Project, name: &str, script: &str) {
-    project.write(name, format!("#!/bin/sh\n{script}\n"));
-    fs::set_permissions(project.path(name), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 fn report(project: &Project, options: &[&str]) -> Value {
@@ -62,7 +56,7 @@ RUN line  A       B            Z       C
 #[test]
 fn runs_each_tool_once() {
     let project = project("RUN: %S/tool | FileCheck %s --check-prefixes=A,B,C\nA: a\nB: x\nC: c\n");
-    write_tool(&project, "tool", "echo run >> runs; echo a b c");
+    project.write_script("tool", "echo run >> runs; echo a b c");
     report(&project, &[]);
     assert_eq!(fs::read_to_string(project.path("runs")).unwrap(), "run\n");
 }
@@ -229,7 +223,7 @@ fn names_the_first_pass_that_differs_from_a_good_tool() {
     let project = project(MODULE);
     let without_division =
         r#"for word; do shift; set -- "$@" "$(echo "$word" | sed s/div-by-constant/dce/)"; done"#;
-    write_tool(&project, "good/opt", &format!("{without_division}\nexec '{ALIGHT}' opt \"$@\""));
+    project.write_script("good/opt", &format!("{without_division}\nexec '{ALIGHT}' opt \"$@\""));
     assert_eq!(
         failures(&report(&project, &["--good=good"]), &["label", "pass", "pipeline"]),
         json!([["@quarter(", "div-by-constant", "dce,function(div-by-constant)"]])
@@ -247,9 +241,7 @@ fn finds_the_shortest_pipeline_that_crashes_and_reduces_the_crash() {
     let run = "; RUN: %S/tool -passes='a,loop(b<x;y>,c),d,e' < %s | FileCheck %s\n; CHECK: x\n";
     let project =
         project(&format!("{run}define void @fine() {{\n}}\ndefine void @fatal() {{\n}}\n"));
-    write_tool(
-        &project,
-        "tool",
+    project.write_script("tool",
         "grep -q @fatal && case $1 in *'b<x;y>'*d*) kill -ABRT $$; esac; true",
     );
     let report = report(&project, &["--reduce=small.test"]);
@@ -325,7 +317,7 @@ func.func @third() {
 #[test]
 fn works_chunk_by_chunk() {
     let project = project(CHUNKS);
-    write_tool(&project, "tool", CHUNKED_TOOL);
+    project.write_script("tool", CHUNKED_TOOL);
     assert_eq!(
         failures(&report(&project, &[]), &["kind", "check_line", "label", "chunk_line"]),
         json!([["tool-error", 8, "@second", 5], ["mismatch", 12, "@third", 10]])

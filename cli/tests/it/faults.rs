@@ -1,8 +1,8 @@
 //! A full disk, a read-only folder, a loop of links, a closed pipe and a kill lose no file.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+use std::fs::{self, File};
+use std::os::unix::fs::{MetadataExt, chown, symlink};
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
@@ -51,10 +51,6 @@ fn contents(project: &Project) -> BTreeMap<String, Option<Vec<u8>>> {
     entries.map(|it| (it.file_name().into_string().unwrap(), fs::read(it.path()).ok())).collect()
 }
 
-fn set_mode(project: &Project, name: &str, mode: u32) {
-    fs::set_permissions(project.path(name), Permissions::from_mode(mode)).unwrap();
-}
-
 /// Root may write anywhere, so it runs Alight as another user, from a copy that this user can reach.
 fn as_ordinary_user(project: &Project, args: &[&str]) -> Output {
     if !geteuid().is_root() {
@@ -90,9 +86,9 @@ fn a_read_only_folder_or_file_is_named_and_left() {
     let before = contents(&project);
     for (command, file, code) in WRITERS {
         for (protected, mode) in [("s".to_owned(), 0o555), (format!("s/{file}"), 0o444)] {
-            set_mode(&project, &protected, mode);
+            project.set_mode(&protected, mode);
             let output = as_ordinary_user(&project, &words(command));
-            set_mode(&project, &protected, mode | 0o200);
+            project.set_mode(&protected, mode | 0o200);
             output.exits(code).prints(&format!("{file}: ")).prints("Permission denied");
             assert!(contents(&project) == before, "{command}");
         }

@@ -37,9 +37,9 @@ fn process_in(project: &Project, file: &str) -> String {
     read().trim().to_owned()
 }
 
-fn assert_ends(pid: &str) {
-    let is_gone = || fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default().is_empty();
-    wait_for("a test's process to end", is_gone);
+pub fn assert_ends(pid: &str) {
+    let stat = || fs::read_to_string(format!("/proc/{pid}/stat"));
+    wait_for("a test's process to end", || stat().map_or(true, |stat| stat.contains(") Z ")));
 }
 
 pub fn signal(child: &Child, signal: Signal) {

@@ -1,10 +1,9 @@
 //! Formats that run in Python: a suite's own, ExecutableTest and GoogleTest.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
-use crate::processes::wait_for;
+use crate::processes::{assert_ends, wait_for};
 use crate::project::{Output, Project};
 use crate::python_configs::suite;
 use crate::reports::read_json;
@@ -28,12 +27,8 @@ const START_CHILD: &str = "child = subprocess.Popen(['sleep', '600'], stdout=sub
 with open('pid.new', 'w') as file: file.write(str(child.pid))
 os.rename('pid.new', 'pid')";
 
-#[track_caller]
 fn assert_child_ends(project: &Project) {
-    let stat = format!("/proc/{}/stat", fs::read_to_string(project.path("pid")).unwrap());
-    wait_for("the child to end", || {
-        !fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z"))
-    });
+    assert_ends(&fs::read_to_string(project.path("pid")).unwrap());
 }
 
 #[test]
@@ -203,13 +198,9 @@ fn a_signal_ends_python_and_its_children() {
 
 #[test]
 fn an_executable_test_is_judged_by_its_status() {
-    let project = suite(
-        "config.test_format = lit.formats.ExecutableTest()",
-        &[("good.test", "#!/bin/sh\n"), ("bad.test", "#!/bin/sh\necho the cause >&2; exit 3\n")],
-    );
-    for name in ["good.test", "bad.test"] {
-        fs::set_permissions(project.path(name), fs::Permissions::from_mode(0o755)).unwrap();
-    }
+    let project = suite("config.test_format = lit.formats.ExecutableTest()", &[]);
+    project.write_script("good.test", "");
+    project.write_script("bad.test", "echo the cause >&2; exit 3");
     let output = project.alight(&["run", "-v", "."]);
     output
         .exits(1)

@@ -1,7 +1,6 @@
 //! `alight run --watch`.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
 
@@ -16,9 +15,8 @@ fn reruns_what_a_change_affects() {
         ("t/a.test", "RUN: tool > written-here"),
         ("t/sub/b.test", "RUN: grep good %S/Inputs/data"),
         ("t/sub/Inputs/data", "good"),
-        ("bin/tool", "#!/bin/sh\n"),
     ]);
-    fs::set_permissions(project.path("bin/tool"), fs::Permissions::from_mode(0o755)).unwrap();
+    project.write_script("bin/tool", "");
     let log = File::create(project.path("log")).unwrap();
     let mut command = project.command(&["run", "-j1", "--order=lexical", "--watch", "t"]);
     let mut watcher = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, chown, symlink};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Stdio;
 
-use rustix::process::{Signal, geteuid};
+use rustix::process::{Signal, getegid, geteuid, getgroups};
 
 use crate::processes::{signal, wait_for};
 use crate::project::{ALIGHT, Output, Project};
@@ -102,15 +102,22 @@ fn a_reduced_test_that_cannot_be_written_leaves_the_verdict() {
 }
 
 #[test]
-fn an_updated_file_keeps_its_owner() {
+fn an_updated_file_keeps_its_owner_group_and_mode() {
     let project = suite();
-    if geteuid().is_root() {
-        chown(project.path("s/t.ll"), Some(NOBODY), Some(NOBODY)).unwrap();
-    }
-    let owner = || fs::metadata(project.path("s/t.ll")).map(|it| (it.uid(), it.gid())).unwrap();
-    let before = owner();
+    // Others than root can only give a file to another of their own groups, if they have one.
+    let other_group = getgroups().unwrap().into_iter().find(|group| *group != getegid());
+    let (user, group) = match geteuid().is_root() {
+        true => (Some(NOBODY), Some(NOBODY)),
+        false => (None, other_group.map(|group| group.as_raw())),
+    };
+    chown(project.path("s/t.ll"), user, group).unwrap();
+    project.set_mode("s/t.ll", 0o714);
+    let standing = || {
+        fs::metadata(project.path("s/t.ll")).map(|it| (it.uid(), it.gid(), it.mode())).unwrap()
+    };
+    let before = standing();
     project.alight(&["update", "s"]).exits(0).prints("Updated 1 file");
-    assert_eq!(owner(), before);
+    assert_eq!(standing(), before);
 }
 
 #[test]
@@ -195,19 +202,26 @@ fn closed_pipe() -> Stdio {
 
 #[test]
 fn an_update_that_is_cut_short_leaves_each_file_old_or_new() {
-    let old =
-        format!("RUN: echo total 2 | FileCheck %s\nCHECK: total 1\n{}", "text\n".repeat(2000));
+    let tool = "sh -c 'while test -e $0.held; do sleep 0.01; done; echo total 2' %s";
+    let old = format!("RUN: {tool} | FileCheck %s\nCHECK: total 1\n{}", "text\n".repeat(2000));
     let new = old.replace("total 1", "total 2");
     let names = Vec::from_iter((100..140).map(|n| format!("s/{n}.test")));
     for cut in [Some(Signal::KILL), Some(Signal::TERM), None] {
-        let project = Project::new(&[("s/lit.toml", "name = 's'")]);
+        // The last test is held back, so that the update cannot end before it is cut.
+        let project = Project::new(&[("s/lit.toml", "name = 's'"), ("s/139.test.held", "")]);
         names.iter().for_each(|name| project.write(name, &old));
         let out = if cut.is_some() { Stdio::null() } else { closed_pipe() };
-        let mut command = project.command(&["update", "s"]);
-        let mut child = command.env("TMPDIR", project.path("")).stdout(out).spawn().unwrap();
+        let mut command = project.command(&["update"]);
+        command.args(&names).env("TMPDIR", project.path(""));
+        let mut child = command.stdout(out).spawn().unwrap();
         wait_for("an update", || names.iter().any(|name| project.read(name) != old.as_bytes()));
         cut.inspect(|cut| signal(&child, *cut));
-        child.wait().unwrap();
+        wait_for("the update to stop", || child.try_wait().unwrap().is_some());
+        let status = child.wait().unwrap();
+        let is_killed = cut == Some(Signal::KILL);
+        assert_eq!(status.signal().or(status.code()), Some(if is_killed { 9 } else { 1 }));
+        assert!(project.read("s/139.test") == old.as_bytes());
+        fs::remove_file(project.path("s/139.test.held")).unwrap();
 
         for name in &names {
             assert!([old.as_bytes(), new.as_bytes()].contains(&&project.read(name)[..]), "{name}");

@@ -122,6 +122,14 @@ fn children_live_until_the_last_run_line_and_are_then_ended_and_reported() {
 }
 
 #[test]
+fn a_child_with_no_command_line_is_named_by_its_program() {
+    let text = "RUN: mkfifo fifo\nRUN: bash -c '(exec -a \"\" cat <> fifo) & \
+                until grep -qx cat /proc/$!/comm; do sleep 0.01; done'";
+    let output = suite("internal", &[("a.test", text)]).alight(&["run", "--timeout=60", "."]);
+    output.exits(0).prints("left running: [cat]\n");
+}
+
+#[test]
 fn a_daemon_that_clears_its_environment_is_ended_with_the_run() {
     let project = suite("internal", &[("a.test", &DAEMON.replace("(setsid", "(env -i setsid"))]);
     project.alight(&["run", "."]).exits(0).prints("ended a process that some test left running");

@@ -71,7 +71,7 @@ impl Group {
         // These calls fail only for a process that has already gone.
         let _ = kill_process_group(leader, Signal::STOP);
         let survivors = members_and_descendants(leader, &unreaped);
-        let names = survivors.iter().map(|pid| command_line(*pid)).collect();
+        let names = survivors.iter().filter_map(|pid| command_line(*pid)).collect();
         let _ = kill_process_group(leader, Signal::KILL);
         for pid in survivors.iter().chain(&unreaped) {
             let _ = kill_process(*pid, Signal::KILL);

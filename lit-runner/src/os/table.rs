@@ -45,9 +45,14 @@ fn live_processes() -> Vec<TableEntry> {
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
 }
 
-pub(super) fn command_line(pid: Pid) -> String {
-    let words = fs::read(format!("/proc/{}/cmdline", pid.as_raw_nonzero())).unwrap_or_default();
-    String::from_utf8_lossy(&words).replace('\0', " ").trim_end().to_owned()
+/// On one line. A process in the middle of `exec` or `exit` has only a name, and one that has gone nothing.
+pub(super) fn command_line(pid: Pid) -> Option<String> {
+    let read = |file: &str| {
+        let bytes = fs::read(format!("/proc/{pid}/{file}")).ok()?;
+        let text = String::from_utf8_lossy(&bytes).replace(char::is_control, " ");
+        Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())
+    };
+    read("cmdline").or_else(|| Some(format!("[{}]", read("comm")?)))
 }
 
 pub(super) fn children_of_main_thread(pid: Pid) -> Vec<Pid> {

@@ -9,9 +9,7 @@ use crate::Test;
 impl Test {
     /// The test that the file `name`, in the same folder and under the same settings, would be.
     pub fn beside(&self, name: &OsStr) -> Self {
-        let mut test = self.clone();
-        test.path_in_suite.set_file_name(name);
-        test
+        Self::new(&self.suite, self.path_in_suite.with_file_name(name), &self.config)
     }
 
     /// This test, running `program` for the command `tool`, wherever its suite would find that.
@@ -24,13 +22,5 @@ impl Test {
             config.tools.insert(word, vec![program.to_string_lossy().into_owned()]);
         }
         test
-    }
-
-    /// Whether one of the test's XFAIL lines applies. A test that cannot be read has none.
-    pub fn expects_failure(&self) -> bool {
-        self.directives().is_ok_and(|found| {
-            let met = found.xfail.met(&self.config.features, &self.config.triple);
-            met.is_ok_and(|met| !met.is_empty())
-        })
     }
 }

@@ -29,9 +29,8 @@ fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
     let directives = test.directives()?;
     let options = runner.options();
     let in_test = |cause| Error::in_file(&test.source_path(), cause);
-    let xfail =
-        directives.xfail.met(&test.config.features, &test.config.triple).map_err(in_test)?;
-    let expects_failure = options.overrides.expects_failure(test).unwrap_or(!xfail.is_empty());
+    let is_marked = has_xfail(test, &directives).map_err(in_test)?;
+    let expects_failure = options.overrides.expects_failure(test).unwrap_or(is_marked);
     if expects_failure && options.overrides.exclude_xfail {
         return Ok(TestResult::new(ResultCode::EXCLUDED, "excluding XFAIL tests"));
     }
@@ -51,6 +50,17 @@ fn judge(test: &Test, runner: &Runner) -> Result<TestResult, Error> {
         result.code = result.code.expecting_failure();
     }
     Ok(result)
+}
+
+fn has_xfail(test: &Test, directives: &Directives) -> Result<bool, String> {
+    Ok(!directives.xfail.met(&test.config.features, &test.config.triple)?.is_empty())
+}
+
+impl Test {
+    /// Whether one of the test's XFAIL lines applies. A test that cannot be read has none.
+    pub fn expects_failure(&self) -> bool {
+        self.directives().is_ok_and(|directives| has_xfail(self, &directives) == Ok(true))
+    }
 }
 
 impl Runner {

@@ -98,9 +98,7 @@ impl Linter {
         });
         let neighbours: Vec<Test> = files
             .filter(|(test, name)| test.config.is_test_name(&name.to_string_lossy()))
-            .map(|(test, name)| {
-                Test::new(&test.suite, test.path_in_suite.with_file_name(name), &test.config)
-            })
+            .map(|(test, name)| test.beside(&name))
             .collect();
         let loans = |test: &Test| calls::read(test, &test.run_lines().unwrap_or_default()).1;
         gathered.loans.par_extend(neighbours.par_iter().flat_map_iter(loans));

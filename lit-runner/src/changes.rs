@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use walkdir::WalkDir;
 
 use crate::config::Config;
+use crate::script::without_hiding;
 use crate::{Runner, Test, os};
 
 /// The state of some tests' files, inputs, configurations and tools at one moment.
@@ -127,7 +128,7 @@ fn places_of_programs(runner: &Runner, config: &Config) -> Vec<PathBuf> {
     let values = config.substitutions.iter().flat_map(|each| each.value.split([' ', '\'', '"']));
     let named = tools
         .map(PathBuf::from)
-        .chain(values.map(PathBuf::from))
+        .chain(values.map(without_hiding).map(PathBuf::from))
         .filter(|path| path.is_absolute() && path.is_file());
     named.chain(os::search_path(&config.environment)).collect()
 }

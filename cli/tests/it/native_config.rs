@@ -59,6 +59,7 @@ fn every_key_of_version_one_is_read() {
         .alight(&["run", "-v", "config dir"])
         .exits(0)
         .prints("FLAKYPASS: all :: sub/a.x (1 of 1");
+    project.alight(&["run", "--show-suites", "config dir"]).exits(0).prints("/config dir/data\n");
     assert!(
         project.path("build/sub/Output").is_dir() && !project.path("tests/sub/Output").exists()
     );

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use crate::Test;
-use crate::script::Directives;
+use crate::script::{Directives, without_hiding};
 
 /// Describes each suite that `tests` belong to.
 pub fn list_suites(out: &mut dyn Write, tests: &[Test]) -> io::Result<()> {
@@ -21,7 +21,7 @@ pub fn list_suites(out: &mut dyn Write, tests: &[Test]) -> io::Result<()> {
         let mut substitutions = Vec::from_iter(&suite.config.substitutions);
         substitutions.sort_by_key(|substitution| (&substitution.key, &substitution.value));
         let lines: Vec<String> =
-            substitutions.iter().map(|each| format!("{} => {}", each.key, each.value)).collect();
+            substitutions.iter().map(|each| format!("{} => {}", each.key, without_hiding(&each.value))).collect();
         let title = "    Available Substitutions: ";
         writeln!(out, "{title}{}", lines.join(&format!("\n{}", " ".repeat(title.len()))))?;
     }

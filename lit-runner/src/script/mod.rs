@@ -19,7 +19,7 @@ pub use directives::KEYWORDS;
 use directives::Step;
 use expander::Expander;
 pub(crate) use features::{Condition, Features};
-pub(crate) use paths::hide_special_characters;
+pub(crate) use paths::{hide_special_characters, without_hiding};
 pub use python_regex::compile as compile_python_regex;
 pub(crate) use substitution::Substitution;
 

@@ -27,6 +27,11 @@ pub(crate) fn hide_special_characters(path: &str) -> String {
     path.chars().map(|c| if is_special(c) { hidden(c) } else { c }).collect()
 }
 
+/// `text` with its hidden characters restored, for a reader that is no shell.
+pub(crate) fn without_hiding(text: &str) -> String {
+    text.chars().map(|c| unhidden(c).unwrap_or(c)).collect()
+}
+
 /// Turns `%%` into a percent sign that no later substitution sees.
 pub(super) fn hide_escaped_percents(line: String) -> String {
     if line.contains("%%") {

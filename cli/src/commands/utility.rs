@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::arg;
 
 use super::Command;
-use crate::shared::exit_status;
+use crate::shared::{exit_status, say};
 
 pub const NOT: Command = Command {
     name: "not",
@@ -58,7 +58,7 @@ fn main(name: &str, args: &[OsString]) -> ExitCode {
         );
     }
     ExitCode::from(alight_lit_runner::run_utility(name, &args[1..]).unwrap_or_else(|error| {
-        eprintln!("{name}: error: {error}");
+        say(format_args!("{name}: error: {error}"));
         1
     }))
 }

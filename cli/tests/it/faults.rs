@@ -193,6 +193,14 @@ fn a_full_standard_output_is_reported_and_a_closed_one_is_not() {
     assert!(contents(&project) == before);
 }
 
+#[test]
+fn a_closed_standard_error_changes_no_utilitys_status() {
+    let crash = ["not", "--crash", "sh", "-c", "kill -9 $$"];
+    for (args, code) in [(&crash[..], 0), (&["not", "no-such-tool"], 1), (&["count", "1"], 1)] {
+        Output::of(Project::new(&[]).command(args).stderr(closed_pipe())).exits(code);
+    }
+}
+
 /// A socket, since another thread's child could hold a pipe's reading end open for a moment.
 fn closed_pipe() -> Stdio {
     let (socket, _) = std::os::unix::net::UnixStream::pair().unwrap();

@@ -66,17 +66,16 @@ fn not(args: &[OsString]) -> u8 {
         command.envs(unset.map(|name| (name, "1")));
         os::forbid_core_files();
     }
+    // The status stands even if nobody reads this.
+    let complain = |cause: &str| _ = writeln!(io::stderr(), "error: {cause}");
     match command.args(args).status().map(Status::from) {
         Ok(status) => {
-            status.signal_description().inspect(|signal| eprintln!("error: {signal}"));
+            status.signal_description().inspect(|signal| complain(signal));
             negation.apply(status).code() as u8
         }
         Err(error) => {
-            eprintln!(
-                "error: unable to find `{}' in PATH: {}",
-                program.display(),
-                describe(&error)
-            );
+            let name = program.display();
+            complain(&format!("unable to find `{name}' in PATH: {}", describe(&error)));
             1
         }
     }

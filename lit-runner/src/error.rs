@@ -17,12 +17,13 @@ impl Error {
         Self { path: path.to_owned(), line: None, cause: cause.to_string(), exit_status: None }
     }
 
+    /// Line 0, as of a command that a configuration adds, is no line.
     pub(crate) fn at_line(
         path: &Path,
         line: impl Into<Option<usize>>,
         cause: impl fmt::Display,
     ) -> Self {
-        Self { line: line.into(), ..Self::in_file(path, cause) }
+        Self { line: line.into().filter(|line| *line > 0), ..Self::in_file(path, cause) }
     }
 
     /// A Python configuration has ended the run, and printed its own reasons.

@@ -94,7 +94,7 @@ impl Signature {
     /// Every error of a RUN line.
     fn all_of(line: &Examined) -> Vec<Self> {
         match &line.tool {
-            Some(tool) if tool.errors.is_empty() || !matches!(tool.ending, Ending::Failed(_)) => {
+            Some(tool) if !tool.only_rejected_lines() => {
                 vec![Self::of_tool(tool, tool.headline())]
             }
             Some(tool) => {

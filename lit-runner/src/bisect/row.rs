@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::{self, Failure, Sort};
 use super::reading::Reading;
-use crate::explain::{Chunks, Culprit, Ending, ToolFailure};
+use crate::explain::{Chunks, Culprit, ToolFailure};
 use crate::shell::outline::{self, Stage};
 use crate::{LineTrace, RunLine, Test, Trace};
 
@@ -80,9 +80,7 @@ impl<'a> Examined<'a> {
         }
         // Only a tool that takes chunks apart has output worth checking after an error.
         let is_spoilt = examined.tool.as_ref().is_some_and(|tool| {
-            examined.chunks.is_none()
-                || tool.errors.is_empty()
-                || !matches!(tool.ending, Ending::Failed(_))
+            examined.chunks.is_none() || !tool.only_rejected_lines()
         });
         let last_pipeline = trace.commands.last().map(|command| command.pipeline);
         for command in &trace.commands {

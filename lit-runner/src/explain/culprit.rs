@@ -101,6 +101,11 @@ impl<'a> ToolFailure<'a> {
         self.command.program_words().first().map_or("the command", |word| file_name(word))
     }
 
+    /// Whether it did no worse than to report errors at lines of the test.
+    pub fn only_rejected_lines(&self) -> bool {
+        !self.errors.is_empty() && matches!(self.ending, Ending::Failed(_))
+    }
+
     /// How it ended, as a sentence with no full stop.
     pub fn summary(&self) -> String {
         let program = self.program();

@@ -130,7 +130,7 @@ impl Explainer<'_> {
     ) -> io::Result<()> {
         paint(self.out, Paint::Red, printable(&tool.summary()))?;
         writeln!(self.out)?;
-        if tool.errors.is_empty() || !matches!(tool.ending, Ending::Failed(_)) {
+        if !tool.only_rejected_lines() {
             return match tool.ending {
                 Ending::NotFound => Ok(()),
                 _ => self.excerpt(&tool.output, "  | ", EDGE_LINES),

@@ -79,7 +79,6 @@ fn adopted(own_children: &Option<Vec<Pid>>) -> impl Iterator<Item = Pid> {
 
 /// Where orphans cannot be listed they could not be reaped either, so they are left to `init`.
 fn set_subreaper(is_subreaper: bool) {
-    #[cfg(target_os = "linux")]
     if std::path::Path::new("/proc/thread-self/children").exists() {
         let _ = rustix::process::set_child_subreaper(is_subreaper.then(getpid));
     }

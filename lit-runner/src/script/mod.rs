@@ -76,7 +76,7 @@ impl Test {
         let mut lines = Vec::new();
         for step in preamble.iter().chain(&directives.steps) {
             let locate =
-                |cause| Error::at_line(&path, Some(step.line).filter(|line| *line > 0), cause);
+                |cause| Error::at_line(&path, step.line, cause);
             if step.is_run() {
                 lines.push(RunLine {
                     line: step.line,

@@ -83,7 +83,7 @@ impl Shell<'_> {
     fn fault(&self, line: &RunLine, cause: &str) -> Error {
         Error::at_line(
             &self.setting.test.source_path(),
-            Some(line.line).filter(|line| *line > 0),
+            line.line,
             cause,
         )
     }

@@ -161,7 +161,7 @@ impl<'a> Pump<'a> {
             self.step()?;
         }
         for _ in 0..PIPE_CAPACITY / CHUNK {
-            if !self.transfer(Some(Duration::ZERO))? {
+            if !self.transfer(Duration::ZERO)? {
                 break;
             }
         }
@@ -179,7 +179,7 @@ impl<'a> Pump<'a> {
             .iter()
             .flat_map(|child| &child.process)
             .any(|process| process.exit_descriptor().is_none());
-        self.transfer(Some(if must_ask { PROCESS_TICK } else { Growth::INTERVAL }))?;
+        self.transfer(if must_ask { PROCESS_TICK } else { Growth::INTERVAL })?;
         if self.growth.look(self.group)? {
             return Err(limits::endless_output());
         }
@@ -187,7 +187,7 @@ impl<'a> Pump<'a> {
     }
 
     /// Serves whatever is ready, and says whether anything was.
-    fn transfer(&mut self, at_most: Option<Duration>) -> Result<bool, Stop> {
+    fn transfer(&mut self, at_most: Duration) -> Result<bool, Stop> {
         enum Waiter {
             Reader(usize),
             Writer(usize),
@@ -212,10 +212,10 @@ impl<'a> Pump<'a> {
         });
         let (waiters, descriptors): (Vec<_>, Vec<_>) =
             readers.chain(writers).chain(children).unzip();
-        if waiters.is_empty() && at_most == Some(Duration::ZERO) {
+        if waiters.is_empty() && at_most.is_zero() {
             return Ok(false);
         }
-        let ready = self.watch.wait(&descriptors, at_most)?;
+        let ready = self.watch.wait(&descriptors, Some(at_most))?;
         for (waiter, _) in waiters.iter().zip(&ready).filter(|(_, ready)| **ready) {
             match *waiter {
                 Waiter::Reader(index) => self.read(index)?,
@@ -223,7 +223,7 @@ impl<'a> Pump<'a> {
                 Waiter::Child(index) => self.ask(index)?,
             }
         }
-        if at_most == Some(PROCESS_TICK) {
+        if at_most == PROCESS_TICK {
             (0..self.children.len()).try_for_each(|index| self.ask(index))?;
         }
         Ok(ready.contains(&true))

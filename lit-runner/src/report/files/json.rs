@@ -86,8 +86,8 @@ pub(crate) fn read(path: &Path, results: &mut Results) -> Result<(Header, f64), 
     let (header, seconds) = (json.deserialize_map(DocumentReader(results)))
         .and_then(|document| json.end().map(|()| document))
         .map_err(|error| {
-            let line = Some(error.line()).filter(|line| *line > 0);
-            Error::at_line(path, line, format!("cannot read this as a JSON report: {error}"))
+            let cause = format!("cannot read this as a JSON report: {error}");
+            Error::at_line(path, error.line(), cause)
         })?;
     let entries = &mut results.entries[first..];
     for entry in entries.iter_mut() {

@@ -69,11 +69,7 @@ fn main(args: Vec<OsString>) -> ExitCode {
     match bisect(&runner, &arguments) {
         Ok(bisection) => {
             // The verdict stands even if nobody reads the report.
-            if let Err(error) = print(&bisection, &arguments)
-                && error.kind() != io::ErrorKind::BrokenPipe
-            {
-                say(format_args!("error: standard output: {error}"));
-            }
+            print(&bisection, &arguments).unwrap_or_else(shared::complain_of_stdout);
             ExitCode::from(u8::from(bisection.has_failures()))
         }
         Err(error) => fail(error, if runner.is_interrupted() { INTERRUPTED } else { CANNOT_RUN }),

@@ -34,6 +34,18 @@ pub fn say(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
 }
 
+/// `error`, as one in writing to standard output.
+pub fn in_stdout(error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("standard output: {error}"))
+}
+
+/// Prints why standard output could not be written, unless its reader has only gone.
+pub fn complain_of_stdout(error: io::Error) {
+    if error.kind() != ErrorKind::BrokenPipe {
+        say(format_args!("error: {}", in_stdout(error)));
+    }
+}
+
 /// Prints any error, which makes the status 2.
 pub fn exit_status(outcome: Result<u8, impl Display>) -> std::process::ExitCode {
     outcome.inspect_err(|error| say(format_args!("error: {error}"))).unwrap_or(2).into()

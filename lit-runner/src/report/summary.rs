@@ -8,7 +8,7 @@ use std::time::Duration;
 use termcolor::WriteColor;
 
 use super::cause::Cause;
-use super::grouping::{Finding, Grouping, Kind, Subject};
+use super::grouping::{Finding, Grouping, Groups, Kind, Subject};
 use super::terminal::guarded;
 use super::{Causes, RULE, TerminalOptions, histogram, write_in_colour_of};
 use crate::style::short_path;
@@ -157,7 +157,7 @@ impl Summary {
             if !is_brief {
                 groups.write_all(out)?;
             } else if groups.write_brief(out)? {
-                writeln!(out, "--causes=all lists every group and all its members.")?;
+                writeln!(out, "{}", Groups::where_the_rest_is(None))?;
             }
             Ok(())
         })

@@ -9,7 +9,7 @@ use alight_lit_runner::{DiagnosticLevel, Event, ResultCode, Runner, Selected, Te
 use super::arguments::Arguments;
 use super::{Outcome, linting};
 use crate::commands::update;
-use crate::shared::{say, write_reports};
+use crate::shared::{in_stdout, say, write_reports};
 
 pub struct Session<'a> {
     arguments: &'a Arguments,
@@ -133,8 +133,7 @@ impl<'a> Session<'a> {
             self.warn(&format!("Could not save test time: {error}"));
         }
         results.iter().try_for_each(|results| write_reports(reports, results))?;
-        printed
-            .map_err(|error| io::Error::new(error.kind(), format!("standard output: {error}")))?;
+        printed.map_err(in_stdout)?;
         updates.sort();
         updates.iter().try_for_each(|update| writeln!(io::stdout(), "{update}"))?;
         if !to_update.is_empty() {

@@ -1,6 +1,6 @@
 //! What `alight update` does with each proposal, what it prints, and how it exits.
 
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -14,7 +14,7 @@ use termcolor::{
 
 use super::review::{Pending, Reviewer, Unit};
 use super::summary;
-use crate::shared::{say, uses_colour};
+use crate::shared::{complain_of_stdout, uses_colour};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -93,8 +93,8 @@ impl<'a> Session<'a> {
     /// Takes a `step` that prints. With no one left to read, there is no one to review the changes either.
     fn print(&mut self, step: impl FnOnce(&mut Self) -> io::Result<()>) {
         let Err(error) = step(self).and_then(|()| self.stdout.flush()) else { return };
-        if !std::mem::replace(&mut self.is_mute, true) && error.kind() != ErrorKind::BrokenPipe {
-            say(format_args!("error: standard output: {error}"));
+        if !std::mem::replace(&mut self.is_mute, true) {
+            complain_of_stdout(error);
         }
         self.runner.interrupt();
     }

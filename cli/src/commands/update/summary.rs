@@ -20,12 +20,9 @@ pub fn write(
         _ => return Ok(()),
     }
     if groups.write_brief(out)? {
-        match are_written.then(|| groups.save()) {
-            Some(Ok(path)) => {
-                writeln!(out, "{} lists every group and all its members.", path.display())?
-            }
-            Some(Err(error)) => writeln!(out, "The full list could not be saved: {error}")?,
-            None => writeln!(out, "--causes=all lists every group and all its members.")?,
+        match are_written.then(|| groups.save()).transpose() {
+            Ok(saved) => writeln!(out, "{}", Groups::where_the_rest_is(saved.as_deref()))?,
+            Err(error) => writeln!(out, "The full list could not be saved: {error}")?,
         }
     }
     writeln!(out)

@@ -72,6 +72,12 @@ impl Groups {
         write_rows(&rows, out).map(|()| is_cut)
     }
 
+    /// What to say after a brief summary that leaves something out, which may have been [`saved`](Self::save).
+    pub fn where_the_rest_is(saved: Option<&Path>) -> String {
+        let list = saved.map_or("--causes=all".into(), Path::to_string_lossy);
+        format!("{list} lists every group and all its members.")
+    }
+
     /// Writes every group, with every member.
     pub fn write_all(&self, out: &mut dyn WriteColor) -> io::Result<()> {
         let mut rows = vec![self.title()];

@@ -241,7 +241,8 @@ fn finds_the_shortest_pipeline_that_crashes_and_reduces_the_crash() {
     let run = "; RUN: %S/tool -passes='a,loop(b<x;y>,c),d,e' < %s | FileCheck %s\n; CHECK: x\n";
     let project =
         project(&format!("{run}define void @fine() {{\n}}\ndefine void @fatal() {{\n}}\n"));
-    project.write_script("tool",
+    project.write_script(
+        "tool",
         "grep -q @fatal && case $1 in *'b<x;y>'*d*) kill -ABRT $$; esac; true",
     );
     let report = report(&project, &["--reduce=small.test"]);

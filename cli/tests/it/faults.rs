@@ -112,9 +112,8 @@ fn an_updated_file_keeps_its_owner_group_and_mode() {
     };
     chown(project.path("s/t.ll"), user, group).unwrap();
     project.set_mode("s/t.ll", 0o714);
-    let standing = || {
-        fs::metadata(project.path("s/t.ll")).map(|it| (it.uid(), it.gid(), it.mode())).unwrap()
-    };
+    let standing =
+        || fs::metadata(project.path("s/t.ll")).map(|it| (it.uid(), it.gid(), it.mode())).unwrap();
     let before = standing();
     project.alight(&["update", "s"]).exits(0).prints("Updated 1 file");
     assert_eq!(standing(), before);

@@ -79,9 +79,10 @@ impl<'a> Examined<'a> {
             examined.tool = Culprit::of(test, trace).tool;
         }
         // Only a tool that takes chunks apart has output worth checking after an error.
-        let is_spoilt = examined.tool.as_ref().is_some_and(|tool| {
-            examined.chunks.is_none() || !tool.only_rejected_lines()
-        });
+        let is_spoilt = examined
+            .tool
+            .as_ref()
+            .is_some_and(|tool| examined.chunks.is_none() || !tool.only_rejected_lines());
         let last_pipeline = trace.commands.last().map(|command| command.pipeline);
         for command in &trace.commands {
             let Some(record) = &command.check else { continue };

@@ -20,8 +20,10 @@ pub fn list_suites(out: &mut dyn Write, tests: &[Test]) -> io::Result<()> {
         writeln!(out, "    Available Features: {}", features.join(" "))?;
         let mut substitutions = Vec::from_iter(&suite.config.substitutions);
         substitutions.sort_by_key(|substitution| (&substitution.key, &substitution.value));
-        let lines: Vec<String> =
-            substitutions.iter().map(|each| format!("{} => {}", each.key, without_hiding(&each.value))).collect();
+        let lines: Vec<String> = substitutions
+            .iter()
+            .map(|each| format!("{} => {}", each.key, without_hiding(&each.value)))
+            .collect();
         let title = "    Available Substitutions: ";
         writeln!(out, "{title}{}", lines.join(&format!("\n{}", " ".repeat(title.len()))))?;
     }

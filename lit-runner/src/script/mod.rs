@@ -75,8 +75,7 @@ impl Test {
             self.config.preamble.iter().map(|text| Step::preamble(text)).collect();
         let mut lines = Vec::new();
         for step in preamble.iter().chain(&directives.steps) {
-            let locate =
-                |cause| Error::at_line(&path, step.line, cause);
+            let locate = |cause| Error::at_line(&path, step.line, cause);
             if step.is_run() {
                 lines.push(RunLine {
                     line: step.line,

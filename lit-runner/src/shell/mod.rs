@@ -81,11 +81,7 @@ struct Shell<'a> {
 
 impl Shell<'_> {
     fn fault(&self, line: &RunLine, cause: &str) -> Error {
-        Error::at_line(
-            &self.setting.test.source_path(),
-            line.line,
-            cause,
-        )
+        Error::at_line(&self.setting.test.source_path(), line.line, cause)
     }
 
     fn parse(&mut self, lines: &[RunLine]) -> Result<Vec<CommandLine>, Stop> {

@@ -117,7 +117,7 @@ const BASH_LINES: [&str; 14] = [
     "A=1; test $A = 1 && echo {a,b} | grep 'a b'",
     "for i in 1 2; do echo $i; done | count 2",
     "echo -n word > %t && test %{readfile:%t} = word",
-    "(echo x) | not FileCheck %s --check-prefix=UNUSED",
+    "(true) | not FileCheck %s --check-prefix=UNUSED",
 ];
 
 #[test]

@@ -137,7 +137,7 @@ pub(crate) struct Tables {
     pub(crate) line_variable: VariableId,
     /// What `--match-full-lines` puts before and after a pattern.
     pub(crate) line_anchors: Option<[FragmentId; 2]>,
-    /// Whether that is so of any fragment: see [`Fragment::may_be_disputed`].
+    /// Whether any fragment [may be disputed](Fragment::may_be_disputed).
     pub(crate) may_be_disputed: bool,
 }
 

@@ -37,7 +37,8 @@ impl Options {
     }
 
     /// Whether the blanks at either end of a pattern are part of it.
-    pub(crate) fn keeps_outer_blanks(&self) -> bool {
+    #[doc(hidden)]
+    pub fn keeps_outer_blanks(&self) -> bool {
         self.strict_whitespace && self.match_full_lines
     }
 }

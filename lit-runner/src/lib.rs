@@ -76,6 +76,7 @@ pub use warm::Warm;
 pub use {builtins::read_standard_input, builtins::run_utility, shell::journaled_check};
 #[doc(hidden)]
 pub use {
+    explain::CHUNK_MARKER,
     script::KEYWORDS,
     script::compile_python_regex,
     shell::outline::file_name,

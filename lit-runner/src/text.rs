@@ -3,22 +3,13 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-/// UTF-8's, which some editors start a file with.
-pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+pub use alight_filecheck::{BYTE_ORDER_MARK, without_mark};
 
 /// The line end that `file` uses, going by its first line.
 pub fn line_end(file: &[u8]) -> &'static str {
     match memchr::memchr(b'\n', file) {
         Some(end) if file[..end].ends_with(b"\r") => "\r\n",
         _ => "\n",
-    }
-}
-
-/// A file's bytes, or the first of them, without a byte order mark. An error if that says UTF-16.
-pub fn without_mark(bytes: &[u8]) -> Result<&[u8], &'static str> {
-    match bytes {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err("the file is UTF-16; save it as UTF-8"),
-        _ => Ok(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)),
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Proposal {
     old: Vec<u8>,
     new: Vec<u8>,
     findings: Findings,
-    pub(crate) functions: Vec<String>,
+    functions: Vec<String>,
     causes: Vec<Finding>,
 }
 

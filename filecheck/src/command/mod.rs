@@ -18,6 +18,7 @@
 //! let mut options = call.options().clone();
 //! options.check_prefixes = vec!["B".into()];
 //! assert_eq!(call.with_options(options).exit_code(), 0);
+//! assert_eq!(call.with_check_text("A: two").exit_code(), 0);
 //! ```
 
 mod arguments;

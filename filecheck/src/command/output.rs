@@ -7,8 +7,8 @@ use termcolor::{Ansi, NoColor, WriteColor};
 
 use super::Call;
 use super::arguments::{About, Dump, split_program};
+use crate::encoding::is_utf16;
 use crate::matching::{self, Verbosity};
-use crate::parse;
 use crate::render::{self, DumpFilter, DumpStyle, Names, Printer};
 
 const DEFAULT_CONTEXT: u32 = 5;
@@ -73,8 +73,7 @@ impl Call {
     }
 
     fn note_encoding(&self, out: &mut dyn WriteColor) -> io::Result<()> {
-        if self.exit_code() != 0 && self.input().is_some_and(|input| parse::is_utf16(input.text()))
-        {
+        if self.exit_code() != 0 && self.input().is_some_and(|input| is_utf16(input.text())) {
             writeln!(out, "note: the input is UTF-16, but patterns are matched as bytes")?;
         }
         Ok(())

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use super::Host;
-use crate::{limits, parse};
+use crate::encoding::without_mark;
+use crate::limits;
 
 pub(super) fn gather(args: &[OsString], host: &mut dyn Host) -> Result<Vec<Vec<u8>>, String> {
     let preset =
@@ -25,10 +26,10 @@ pub(super) fn gather(args: &[OsString], host: &mut dyn Host) -> Result<Vec<Vec<u
         let name = word[1..].as_bstr();
         if depth == limits::RESPONSE_FILE_DEPTH {
             return Err(format!("recursive expansion of: '{name}'"));
-        } else if parse::is_utf16(&text) {
-            return Err(format!("'{name}' is UTF-16; save it as UTF-8"));
         }
-        let inner = split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
+        let text =
+            without_mark(&text).map_err(|_| format!("'{name}' is UTF-16; save it as UTF-8"))?;
+        let inner = split(text);
         seen += inner.len();
         if seen > limits::WORDS {
             return Err(format!("response files give more than {} words", limits::WORDS));

@@ -5,16 +5,19 @@ mod expression;
 mod pattern;
 mod scan;
 mod symbols;
+mod written;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::check_file::{Entry, NumberValue, Role, Span, Tables};
 use crate::diagnostic::{Diagnostic, Problem, message};
+use crate::encoding::is_utf16;
 use crate::{CheckFile, Error, Kind, Options, limits, whitespace};
 use pattern::{PatternError, PatternParser};
 use symbols::Symbols;
 pub(crate) use symbols::line_anchors;
+pub use written::WrittenVariable;
 
 pub(crate) fn parse(source: Arc<Vec<u8>>, options: &Options) -> Result<CheckFile, Error> {
     validate_prefixes(options)?;
@@ -191,8 +194,4 @@ fn require_prefixes(file: &CheckFile) -> Result<(), Error> {
             .push(Diagnostic::plain("note: the check file is UTF-16; save it as UTF-8"));
     }
     Err(error)
-}
-
-pub(crate) fn is_utf16(text: &[u8]) -> bool {
-    matches!(text, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }

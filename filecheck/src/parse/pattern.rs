@@ -109,33 +109,13 @@ impl<'a, 's> PatternParser<'a, 's> {
     }
 
     fn block(&mut self, start: usize) -> Result<(Role, usize), PatternError> {
-        let inside = start + 2..self.block_end(start)?;
+        let inside = start + 2..block_end(self.text, start)?;
         let role = if self.text[inside.start] == b'#' {
             self.number(inside.start + 1..inside.end, Syntax::Full)?
         } else {
             self.string(inside.clone())?
         };
         Ok((role, inside.end + 2))
-    }
-
-    /// The `]]` that closes the block at `start`. Brackets nest, and a backslash hides a byte.
-    fn block_end(&self, start: usize) -> Result<usize, PatternError> {
-        let (mut at, mut depth) = (start + 2, 0);
-        while at < self.text.len() {
-            match self.text[at..] {
-                [b']', b']', ..] if depth == 0 => return Ok(at),
-                [b']', ..] if depth == 0 => {
-                    let problem = Problem::at(at, "missing closing \"]\" for regex variable");
-                    return Err(PatternError { exit_code: 1, ..problem.into() });
-                }
-                [b']', ..] => depth -= 1,
-                [b'[', ..] => depth += 1,
-                [b'\\', ..] => at += 1,
-                _ => {}
-            }
-            at += 1;
-        }
-        Err(Problem::at(start, "Invalid substitution block, no ]] found").into())
     }
 
     fn string(&mut self, inside: Range<usize>) -> Result<Role, PatternError> {
@@ -228,4 +208,24 @@ impl<'a, 's> PatternParser<'a, 's> {
         });
         Ok(Role::Number(numbers.len() as u32 - 1))
     }
+}
+
+/// The `]]` that closes the block at `start`. Brackets nest, and a backslash hides a byte.
+pub(super) fn block_end(text: &[u8], start: usize) -> Result<usize, PatternError> {
+    let (mut at, mut depth) = (start + 2, 0);
+    while at < text.len() {
+        match text[at..] {
+            [b']', b']', ..] if depth == 0 => return Ok(at),
+            [b']', ..] if depth == 0 => {
+                let problem = Problem::at(at, "missing closing \"]\" for regex variable");
+                return Err(PatternError { exit_code: 1, ..problem.into() });
+            }
+            [b']', ..] => depth -= 1,
+            [b'[', ..] => depth += 1,
+            [b'\\', ..] => at += 1,
+            _ => {}
+        }
+        at += 1;
+    }
+    Err(Problem::at(start, "Invalid substitution block, no ]] found").into())
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::CommandTrace;
 
 const OPTION: &str = "split-input-file";
-const DEFAULT_MARKER: &str = "// -----";
+/// Where the option splits unless it is given another marker. The tool prints it between outputs.
+pub const CHUNK_MARKER: &str = "// -----";
 
 /// The line on which each chunk starts: line 1, then each marker.
 pub(crate) struct Chunks {
@@ -18,7 +19,7 @@ impl Chunks {
         let mut words = commands.iter().flat_map(|command| &command.args);
         let value = words.find_map(|word| word.trim_start_matches('-').strip_prefix(OPTION))?;
         let marker = value.strip_prefix('=').filter(|marker| !marker.is_empty());
-        let marker = marker.unwrap_or(DEFAULT_MARKER).as_bytes();
+        let marker = marker.unwrap_or(CHUNK_MARKER).as_bytes();
         let lines = (1..).zip(text.split(|byte| *byte == b'\n'));
         let markers =
             lines.filter(|(_, line)| line.trim_ascii() == marker).map(|(number, _)| number);

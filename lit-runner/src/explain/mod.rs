@@ -9,6 +9,7 @@ use std::io;
 
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::Mismatch;
+pub use chunks::CHUNK_MARKER;
 pub(crate) use chunks::Chunks;
 pub(crate) use culprit::{Culprit, Ending, ToolFailure};
 pub(crate) use hints::Hints;

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::scan::span1;
+use alight_filecheck::WrittenVariable;
 
 /// A line with its variables cut out.
 pub(super) struct Skeleton<'a> {
@@ -31,24 +31,14 @@ impl<'a> Skeleton<'a> {
         Skeleton { shape, names }
     }
 
+    /// Cuts out the variables that the script recognises: those in capitals with no `]` in their regex.
     pub fn of_pattern(pattern: &'a str) -> Self {
-        let brackets = memchr::memchr_iter(b'[', pattern.as_bytes());
-        let mut done = 0;
-        let holes = brackets.filter_map(|start| {
-            let (name, rest) = variable_at(&pattern[start..]).filter(|_| start >= done)?;
-            done = pattern.len() - rest.len();
-            Some((start..done, name))
+        let variables = WrittenVariable::all(pattern).filter(|found| {
+            !found.name.bytes().any(|byte| byte.is_ascii_lowercase() || byte == b'$')
+                && !found.regex.is_some_and(|regex| regex.contains(']'))
         });
-        Skeleton::new(pattern, holes)
+        Skeleton::new(pattern, variables.map(|found| (found.range, found.name)))
     }
-}
-
-/// The name in a leading `[[NAME]]` or `[[NAME:regex]]`, and what follows it.
-fn variable_at(text: &str) -> Option<(&str, &str)> {
-    let is_upper = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_';
-    let (name, rest) = span1(text.strip_prefix("[[")?, is_upper)?;
-    let end = if rest.starts_with(':') { rest.find(']')? } else { 0 };
-    Some((name, rest[end..].strip_prefix("]]")?))
 }
 
 /// How pairs of lines that want different names are settled.

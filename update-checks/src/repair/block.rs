@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use super::edit::{Leader, keeps_outer_blanks};
+use super::edit::Leader;
 use super::spelling::{Spelling, Variables};
 use super::trimmed;
 use crate::comment::ANYTHING;
@@ -45,7 +45,7 @@ pub(super) fn add_missing(
                 ""
             };
             let width =
-                if keeps_outer_blanks(&check.options) { 0 } else { prefix.len() + "-NEXT: ".len() };
+                if check.options.keeps_outer_blanks() { 0 } else { prefix.len() + "-NEXT: ".len() };
             let width = if block.len() == 1 { width.min(prefix.len() + ": ".len()) } else { width };
             added.extend(leader.line(&format!("{prefix}{suffix}:"), width, pattern, end));
         }

@@ -5,13 +5,8 @@ use std::ops::Range;
 use alight_filecheck::{CheckFile, Directive, Kind, Options};
 use bstr::ByteSlice;
 
-use crate::source::line_end;
+use crate::source::{BOM, line_end};
 use crate::verify::Check;
-
-/// Whether the blanks at either end of a pattern are part of it.
-pub(super) fn keeps_outer_blanks(options: &Options) -> bool {
-    options.strict_whitespace && options.match_full_lines
-}
 
 /// How a comment starts on one line of a test.
 pub(super) struct Leader<'a> {
@@ -26,8 +21,7 @@ pub(super) struct Leader<'a> {
 impl<'a> Leader<'a> {
     /// For the comment whose text starts at `offset`.
     pub fn before(text: &'a [u8], offset: usize) -> Self {
-        let after_bom =
-            if text.starts_with(crate::source::BOM) { crate::source::BOM.len() } else { 0 };
+        let after_bom = if text.starts_with(BOM) { BOM.len() } else { 0 };
         let line_start = text[..offset].rfind_byte(b'\n').map_or(after_bom, |end| end + 1);
         let (indent, rest) = text[line_start..offset].split_at(
             text[line_start..offset].len() - text[line_start..offset].trim_ascii_start().len(),
@@ -67,7 +61,7 @@ pub(super) fn rewritten(
     let (old_head, old_pattern) = (directive.head_range(), directive.pattern_range());
     let leader = Leader::before(text, old_head.start);
     let is_empty = directive.kind() == Kind::Empty;
-    let gap = usize::from(!keeps_outer_blanks(options));
+    let gap = usize::from(!options.keeps_outer_blanks());
     let column = if is_empty || gap == 0 { 0 } else { old_pattern.start - old_head.start };
     let width = |head: &str| column.max(head.len() + gap);
     let mut edited = text[..leader.line_start].to_vec();

@@ -202,11 +202,7 @@ impl Fit<'_> {
             pattern.extend(literal(&std::mem::take(&mut new_text)).bytes().chain(written));
         }
         pattern.extend(literal(&new_text).bytes());
-        if super::edit::keeps_outer_blanks(self.options) {
-            pattern
-        } else {
-            pattern.trim_ascii().to_vec()
-        }
+        if self.options.keeps_outer_blanks() { pattern } else { pattern.trim_ascii().to_vec() }
     }
 
     fn best_path(&self) -> Vec<Stride> {

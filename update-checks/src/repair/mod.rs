@@ -267,5 +267,5 @@ impl<'a> Site<'a> {
 
 /// The part of an output line that a pattern has to account for.
 fn trimmed<'l>(line: &'l str, check: &Check) -> &'l str {
-    if edit::keeps_outer_blanks(&check.options) { line } else { line.trim_ascii() }
+    if check.options.keeps_outer_blanks() { line } else { line.trim_ascii() }
 }

@@ -1,3 +1,5 @@
+//! Checks for assembly: each target's bounds, and scrubbing.
+
 use super::{checks, refused, suite, updated};
 
 const INPUT: &str = "define void @f() {\n  ret void\n}\n";

@@ -1,3 +1,5 @@
+//! Merge conflicts in a test.
+
 use std::process::Command;
 
 use super::{RUN, refused, suite, text, updated};

@@ -1,3 +1,5 @@
+//! Checks for LLVM IR: versions, options, and where they depart from the script's.
+
 use super::{BANNER, RUN, checks, suite, text, updated};
 
 const LOOP: &str = r#"@g = global i32 0

@@ -1,3 +1,5 @@
+//! Checks for machine IR and for the reports of analyses.
+
 use super::{checks, suite, updated};
 
 #[test]

@@ -1,3 +1,5 @@
+//! Repair of hand-written checks, and first checks for any tool.
+
 use super::{refused, suite, text, updated};
 
 const RUN: &str = "// RUN: cat %S/out | FileCheck %s\n";

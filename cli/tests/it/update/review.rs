@@ -1,3 +1,5 @@
+//! `--check`, `--diff`, `--review` and the totals.
+
 use super::{BANNER, RUN, suite, text, updated};
 use crate::project::{Output, Project};
 

@@ -1,3 +1,5 @@
+//! What an update refuses, warns of or keeps, so that nothing is lost.
+
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 

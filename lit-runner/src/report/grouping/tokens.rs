@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use alight_filecheck::WrittenVariable;
+
 /// Deeper brackets are read as plain marks.
 const DEEPEST: usize = 16;
 const BRACKETS: [(char, char); 4] = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
@@ -150,7 +152,7 @@ fn word_length(text: &str) -> usize {
         let step = match next {
             '"' => rest[1..].find('"').map(|end| end + 2),
             '{' if rest.starts_with("{{") => near(rest).find("}}").map(|end| end + 2),
-            '[' => variable(rest).map(|found| found.length),
+            '[' => variable(rest).map(|found| found.range.end),
             _ if next.is_alphanumeric() || "_.%@$#!-+".contains(next) => Some(next.len_utf8()),
             _ => None,
         };
@@ -165,27 +167,9 @@ fn near(text: &str) -> &str {
     &text[..text.floor_char_boundary(500)]
 }
 
-struct Variable<'a> {
-    name: &'a str,
-    /// Empty for a use.
-    regex: &'a str,
-    length: usize,
-}
-
-/// The `[[NAME]]` or `[[NAME:regex]]` that `text` starts with.
-fn variable(text: &str) -> Option<Variable<'_>> {
-    let body = near(text).strip_prefix("[[")?;
-    let (name, rest) = body.split_at(body.find(|c: char| !c.is_alphanumeric() && c != '_')?);
-    if name.is_empty() || !rest.starts_with([':', ']']) {
-        return None;
-    }
-    let mut depth = 0;
-    let end = rest.find(|c| {
-        depth += i32::from(c == '[') - i32::from(c == ']');
-        depth < 0
-    })?;
-    let regex = rest[..end].strip_prefix(':').unwrap_or_default();
-    rest[end..].starts_with("]]").then_some(Variable { name, regex, length: name.len() + end + 4 })
+/// The variable that `text` starts with.
+fn variable(text: &str) -> Option<WrittenVariable<'_>> {
+    WrittenVariable::at(near(text), 0)
 }
 
 /// Writes successive patterns as the output that they stand for: a captured value becomes `%name`,
@@ -200,12 +184,12 @@ impl<'a> Speller<'a> {
         let (mut text, mut rest) = (String::with_capacity(pattern.len()), pattern.trim());
         while let Some(start) = rest.find('[') {
             text.push_str(&rest[..start]);
-            let Some(Variable { name, regex, length }) = variable(&rest[start..]) else {
+            let Some(WrittenVariable { name, regex, range }) = variable(&rest[start..]) else {
                 text.push('[');
                 rest = &rest[start + 1..];
                 continue;
             };
-            if regex.starts_with('%') {
+            if regex.is_some_and(|regex| regex.starts_with('%')) {
                 self.values.insert(name);
             }
             if text.ends_with('%') || self.values.contains(name) {
@@ -214,7 +198,7 @@ impl<'a> Speller<'a> {
             } else {
                 text.extend(["[[", name, "]]"]);
             }
-            rest = &rest[start + length..];
+            rest = &rest[start + range.end..];
         }
         text + rest
     }

@@ -1,9 +1,8 @@
 //! The names of variables: fresh ones, and those kept from the test's old checks.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use alight_filecheck::WrittenVariable;
 
 use super::patterns::{Check, Function};
 use super::{Job, labelled_function};
@@ -15,19 +14,19 @@ use crate::repair::Spelling;
 /// What a capture matches. With `.*`, one could swallow an added argument or result.
 pub(super) const ANY_NAME: &str = ":[^ ,:]+";
 
-/// `[[NAME]]` or `[[NAME:regex]]`, with the name and the rest as groups.
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[\[(\$?[A-Za-z_][A-Za-z0-9_]*)((?::(?:\[[^\]]*\]|[^\[\]])*)?)\]\]")
-        .expect("a valid regex")
-});
-
 /// `pattern`, with what `rewrite` makes of each variable's name and of its `:regex`.
 pub(super) fn map_variables(
     pattern: &str,
     mut rewrite: impl FnMut(&str, &str) -> String,
 ) -> String {
-    let replace = |found: &Captures| format!("[[{}]]", rewrite(&found[1], &found[2]));
-    VARIABLE.replace_all(pattern, replace).into_owned()
+    let mut mapped = String::with_capacity(pattern.len());
+    let mut done = 0;
+    for WrittenVariable { name, range, .. } in WrittenVariable::all(pattern) {
+        let rest = &pattern[range.start + "[[".len() + name.len()..range.end - "]]".len()];
+        mapped.extend([&pattern[done..range.start], "[[", &rewrite(name, rest), "]]"]);
+        done = range.end;
+    }
+    mapped + &pattern[done..]
 }
 
 /// Hands out each name once, and none whose capture would read as a directive, as `[[RUN:` does.
@@ -86,8 +85,9 @@ impl<'a> AliasNames<'a> {
         let mut names = AliasNames { fresh, by_value: HashMap::new(), in_chunk: HashSet::new() };
         for (_, directive) in old_directives(job) {
             let Some((alias, value)) = directive.pattern.split_once(" = ") else { continue };
-            let variable = alias.strip_prefix(['#', '!']).and_then(|rest| VARIABLE.captures(rest));
-            let Some(name) = variable.as_ref().and_then(|found| found[1].strip_prefix('$')) else {
+            let variable =
+                alias.strip_prefix(['#', '!']).and_then(|rest| WrittenVariable::all(rest).next());
+            let Some(name) = variable.and_then(|found| found.name.strip_prefix('$')) else {
                 continue;
             };
             if names.fresh.taken.insert(name.to_owned()) {
@@ -186,9 +186,7 @@ impl<'a> OldChecks<'a> {
 
 /// The variables that do not outlive a function, and where they are.
 fn locals(pattern: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str)> {
-    let variables = VARIABLE
-        .captures_iter(pattern)
-        .filter_map(|found| Some((found.get(0)?.range(), found.get(1)?.as_str())));
+    let variables = WrittenVariable::all(pattern).map(|found| (found.range, found.name));
     variables.filter(|(_, name)| !name.starts_with('$'))
 }
 

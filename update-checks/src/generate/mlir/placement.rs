@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use alight_lit_runner::CHUNK_MARKER;
 use regex::bytes::{Captures, Regex};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::Job;
 use super::patterns::Function;
-use super::syntax::{CHUNK_MARKER, defined_symbol};
+use super::syntax::defined_symbol;
 use crate::comment::{BANNER, Directive, comment_text};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;

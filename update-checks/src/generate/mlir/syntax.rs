@@ -3,12 +3,10 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use alight_lit_runner::CHUNK_MARKER;
 use regex::Regex;
 
 use crate::scan::{is_name, span, span1, split_indent};
-
-/// What `-split-input-file` splits its input at, and prints between the outputs.
-pub(super) const CHUNK_MARKER: &str = "// -----";
 
 /// A line of output that is not blank.
 pub(super) struct Line<'a> {

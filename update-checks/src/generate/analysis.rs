@@ -59,7 +59,7 @@ impl Generator for Analysis {
                 Piece::Globals(_) | Piece::AllFunctions => {}
             }
         }
-        layout::list_unused(job, &layout.options, &sharing.unused(), &mut draft);
+        layout::list_unused(job, &layout.options, layout.gap, &sharing.unused(), &mut draft);
         Ok(sharing.finish(draft))
     }
 }

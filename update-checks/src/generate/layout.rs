@@ -34,6 +34,8 @@ pub(super) struct Layout<'a> {
     pub pieces: Vec<Piece<'a>>,
     /// The options in force at the end of the test.
     pub options: Rc<ScriptOptions>,
+    /// How many blank lines belong to the list of unused prefixes, and come or go with it.
+    pub gap: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +51,7 @@ enum Place<'a> {
 impl<'a> Layout<'a> {
     /// With `all_at_end`, no function gets a place of its own.
     pub fn new(job: &'a Job, reach: Reach, all_at_end: bool) -> Result<Self, Problem> {
-        let lines = without_unused_prefixes(job);
+        let (lines, gap) = without_unused_prefixes(job);
         let mut changes = option_changes(job, &lines)?.into_iter().peekable();
         let banner = format!("{} {BANNER}", job.comment_marker());
         let mut planner = Planner {
@@ -58,6 +60,7 @@ impl<'a> Layout<'a> {
             layout: Layout {
                 pieces: Vec::with_capacity(lines.len()),
                 options: Rc::new(job.options.clone()),
+                gap,
             },
             place: Place::Between,
             dropped_last: false,
@@ -85,11 +88,18 @@ impl<'a> Layout<'a> {
 }
 
 /// Ends the test with a directive for each unused prefix, which FileCheck would reject.
-pub(super) fn list_unused(job: &Job, options: &ScriptOptions, unused: &[&str], draft: &mut Draft) {
+pub(super) fn list_unused(
+    job: &Job,
+    options: &ScriptOptions,
+    gap: usize,
+    unused: &[&str],
+    draft: &mut Draft,
+) {
     if unused.is_empty() || options.has(Key::NoUnusedPrefixes) {
         return;
     }
     let marker = job.comment_marker();
+    (0..gap).for_each(|_| draft.line(""));
     draft.line(format_args!("{marker}{marker} {UNUSED_PREFIXES}"));
     for prefix in unused {
         draft.line(format_args!("{marker} {prefix}: {ANYTHING}"));
@@ -213,13 +223,13 @@ pub(super) fn defined_function(line: &str, fidelity: Fidelity) -> Option<&str> {
     (rest.starts_with('(') || rest.is_empty() && fidelity == Fidelity::Corrected).then_some(name)
 }
 
-/// The test's lines, numbered from 1, less the list of unused prefixes. The scripts discard all
-/// that follows the list; input that someone added there is kept.
-fn without_unused_prefixes<'a>(job: &'a Job) -> Vec<(usize, &'a Line<'a>)> {
+/// The test's lines, numbered from 1, less the list of unused prefixes and its [`Layout::gap`]. The
+/// scripts discard all that follows the list; input that someone added there is kept.
+fn without_unused_prefixes<'a>(job: &'a Job) -> (Vec<(usize, &'a Line<'a>)>, usize) {
     let mut lines: Vec<_> = (1..).zip(&job.source.lines).collect();
     let is_note = |text: &str| text.len() > UNUSED_PREFIXES.len() && text.contains(UNUSED_PREFIXES);
     let Some(note) = lines.iter().position(|(_, line)| is_note(&line.text)) else {
-        return lines;
+        return (lines, 0);
     };
     let mut below = lines.split_off(note);
     below.retain(|(_, line)| {
@@ -232,8 +242,12 @@ fn without_unused_prefixes<'a>(job: &'a Job) -> Vec<(usize, &'a Line<'a>)> {
     };
     if below.iter().any(|(_, line)| is_input(&line.text)) {
         lines.extend(below);
+        return (lines, 0);
     }
-    lines
+    let gap =
+        lines.iter().rev().take_while(|(_, line)| job.is_recent() && line.text.is_empty()).count();
+    lines.truncate(lines.len() - gap);
+    (lines, gap)
 }
 
 /// The options in force from each line that has `UTC_ARGS`.

@@ -122,6 +122,17 @@ impl Job<'_> {
         self.fidelity == Fidelity::Corrected
     }
 
+    /// Whether the format is newer than LLVM 19's scripts, so that the changes which later scripts
+    /// made to every format apply too.
+    fn is_recent(&self) -> bool {
+        self.options.version() >= 6
+    }
+
+    /// Whether `{{` and `[[` in the output are escaped, which LLVM 19's scripts forget.
+    fn escapes(&self) -> bool {
+        self.corrects() || self.is_recent()
+    }
+
     fn comment_marker(&self) -> &'static str {
         if self.is_yaml { "#" } else { ";" }
     }

@@ -8,8 +8,6 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use alight_filecheck::WrittenVariable;
-
 /// A line with its variables cut out.
 pub(super) struct Skeleton<'a> {
     shape: String,
@@ -29,15 +27,6 @@ impl<'a> Skeleton<'a> {
         }
         shape.push_str(line[done..].trim_ascii_end());
         Skeleton { shape, names }
-    }
-
-    /// Cuts out the variables that the script recognises: those in capitals with no `]` in their regex.
-    pub fn of_pattern(pattern: &'a str) -> Self {
-        let variables = WrittenVariable::all(pattern).filter(|found| {
-            !found.name.bytes().any(|byte| byte.is_ascii_lowercase() || byte == b'$')
-                && !found.regex.is_some_and(|regex| regex.contains(']'))
-        });
-        Skeleton::new(pattern, variables.map(|found| (found.range, found.name)))
     }
 }
 

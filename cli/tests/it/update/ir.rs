@@ -22,7 +22,7 @@ attributes #0 = { nounwind }
 !2 = !{!"root"}
 "#;
 
-fn generated(module: &str, options: &[&str]) -> String {
+pub(super) fn generated(module: &str, options: &[&str]) -> String {
     let project = suite(&[("t.ll", &format!("{RUN}{module}")), ("out", module)]);
     updated(&project, "t.ll", options)
 }
@@ -347,16 +347,4 @@ fn a_run_line_with_hand_written_checks_does_not_stop_the_others() {
         checks(&updated(&project, "t.ll", &[])),
         "; CHECK-LABEL: @f(\n; CHECK-NEXT:    ret i8 1\n; LOG: all is well\n"
     );
-}
-
-#[test]
-fn from_version_6_names_are_kept_from_checks_in_version_1() {
-    let head = "define i8 @f() {\n";
-    let body = "  %new = add i8 1, 2\n  ret i8 %new\n}\n";
-    let old = "; CHECK-LABEL: @f(\n; CHECK-NEXT:    [[OLD:%.*]] = add i8 1, 2\n; CHECK-NEXT:    ret i8 [[OLD]]\n";
-    for (version, name) in [(5, "NEW"), (6, "OLD")] {
-        let test = format!("{BANNER} UTC_ARGS: --version {version}\n{RUN}{head}{old}{body}");
-        let project = suite(&[("t.ll", &test), ("out", &[head, body].concat())]);
-        assert!(updated(&project, "t.ll", &[]).contains(&format!("ret i8 [[{name}]]")));
-    }
 }

@@ -6,6 +6,7 @@ mod conflicts;
 mod ir;
 mod mir_and_analysis;
 mod mlir;
+mod recent_formats;
 mod repair;
 mod review;
 mod safety;

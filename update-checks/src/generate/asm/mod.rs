@@ -86,7 +86,7 @@ impl Generator for Assembly {
                 Piece::Globals(_) => {}
             }
         }
-        layout::list_unused(job, &layout.options, &sharing.unused(), &mut draft);
+        layout::list_unused(job, &layout.options, layout.gap, &sharing.unused(), &mut draft);
         Ok(sharing.finish(draft))
     }
 }
@@ -104,8 +104,7 @@ fn read(job: &Job, run: &Run, filters: &Filters) -> Result<Vec<Function>, Proble
     let scrubber = Scrubber::new(dialect.noise, job.options);
     let function = |printed: Printed| {
         let body = filters.apply(printed.body)?;
-        let body =
-            scrubber.scrub(&if job.corrects() { escape_pattern(&body).into() } else { body });
+        let body = scrubber.scrub(&if job.escapes() { escape_pattern(&body).into() } else { body });
         Ok(Function {
             name: printed.name.to_owned(),
             label: printed.label,

@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
         let options = self.job.options;
         let pattern = |text: &str| {
             let text = tidy(text, options.has(Key::ScrubAttributes));
-            if self.job.corrects() { scan::escape_pattern(&text) } else { text }
+            if self.job.escapes() { scan::escape_pattern(&text) } else { text }
         };
         let attributes = attribute_comment(previous).filter(|_| options.has(Key::CheckAttributes));
         let (result, signature) = match options.checks_signatures() {

@@ -9,6 +9,7 @@ use super::Writer;
 use super::functions::without_comment;
 use super::tokens::{Context, global_name};
 use super::variables::Captures;
+use crate::comment::ANYTHING;
 use crate::generate::Job;
 use crate::generate::filters::{first_match, user_regex};
 use crate::options::{Key, ScriptOptions};
@@ -206,12 +207,12 @@ impl<'a> Selection<'a> {
                 continue;
             }
             let mut line =
-                if writer.job.corrects() { escape_pattern(line) } else { line.to_owned() };
+                if writer.job.escapes() { escape_pattern(line) } else { line.to_owned() };
             if first_match(&self.in_hexadecimal, &line)?.is_some() {
                 line = with_hexadecimal_integers(&line);
             }
             let pattern = captures.line(without_comment(&line), Context::Module);
-            checks.push((offset, without_build_details(pattern, writer.job.options.version())));
+            checks.push((offset, without_build_details(pattern, writer.job.is_recent())));
         }
         for (text, variable) in captures.into_new_globals() {
             writer.scopes.define(visible, text, variable);
@@ -257,24 +258,23 @@ fn with_hexadecimal_integers(line: &str) -> String {
 }
 
 /// Leaves a compiler's vendor and version, and a source file's folder, to wildcards.
-fn without_build_details(mut pattern: String, version: u32) -> String {
+fn without_build_details(mut pattern: String, is_recent: bool) -> String {
     static PRODUCER: LazyLock<Regex> =
         LazyLock::new(|| compiled(r#""(?:.+ )?(\w+ version )[0-9.][^" ]*(?: \([^)]+\))?"#));
     if pattern.contains(" version ") {
         pattern = PRODUCER.replace_all(&pattern, "\"{{.*}}${1}{{.*}}").into_owned();
     }
     const FILE: &str = "!DIFile(filename: \"";
-    let parts = pattern.split_once(FILE).and_then(|(before, rest)| {
+    let generalized = pattern.split_once(FILE).and_then(|(before, rest)| {
         let (file, rest) = rest.rsplit_once("\", directory: \"")?;
-        let (folder, after) = rest.rsplit_once('"')?;
-        (!file.is_empty() && !folder.is_empty()).then_some((before, file, after))
+        let (any_folder, file, after) = if is_recent {
+            (ANYTHING, file.rsplit('/').next()?, rest.split_once('"')?.1)
+        } else {
+            // LLVM 19's script takes a checksum for a part of the folder.
+            ("", file, rest.rsplit_once('"').filter(|(folder, _)| !folder.is_empty())?.1)
+        };
+        let parts = [before, FILE, any_folder, file, "\", directory: ", ANYTHING, after];
+        (!file.is_empty()).then(|| parts.concat())
     });
-    let Some((before, file, after)) = parts else {
-        return pattern;
-    };
-    let (any_folder, file) = match version {
-        6.. => ("{{.*}}", file.rsplit('/').next().unwrap_or(file)),
-        _ => ("", file),
-    };
-    [before, FILE, any_folder, file, "\", directory: {{.*}}", after].concat()
+    generalized.unwrap_or(pattern)
 }

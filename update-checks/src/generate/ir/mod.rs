@@ -101,7 +101,7 @@ impl Generator for Ir {
             }
         }
         globals.write(globals::AFTER_FUNCTIONS, &layout.options, &mut writer, &mut draft)?;
-        layout::list_unused(job, &layout.options, &sharing.unused(), &mut draft);
+        layout::list_unused(job, &layout.options, layout.gap, &sharing.unused(), &mut draft);
         Ok(sharing.finish(draft))
     }
 }
@@ -123,7 +123,7 @@ fn old_checks<'a>(job: &'a Job) -> OldChecks<'a> {
             continue;
         };
         // Later scripts also keep the names of a test that is moving up from version 1.
-        let reads_bare = job.options.version() >= 6 && label.pattern.starts_with('@');
+        let reads_bare = job.is_recent() && label.pattern.starts_with('@');
         let bare = Ir.labelled_function(label.pattern).filter(|_| reads_bare);
         let Some(function) = bare.or(layout::defined_function(label.pattern, job.fidelity)) else {
             continue;
@@ -171,16 +171,15 @@ impl Writer<'_> {
         });
         let old = self.old_checks.get(&(function.name(), prefix));
         let patterns = captures.lines(lines, old.map_or(&[], Vec::as_slice), Context::Function);
-        self.body(prefix, &patterns, draft);
+        self.body(prefix, function.body.lines().zip(&patterns), draft);
         for (text, variable) in captures.into_new_globals() {
             self.scopes.define(block.visible, text, variable);
         }
     }
 
     fn signature(&self, function: &Function) -> String {
-        let options = self.job.options;
         let signature = functions::without_comment(&function.signature);
-        if options.version() >= 6 && options.checked_globals() == "none" {
+        if self.job.is_recent() && self.job.options.checked_globals() == "none" {
             return functions::without_attachments(signature);
         }
         signature.to_owned()
@@ -221,20 +220,27 @@ impl Writer<'_> {
             })
     }
 
-    fn body(&self, prefix: &str, patterns: &[String], draft: &mut Draft) {
+    /// Writes each line's pattern. That of a comment is blank, though its line is not.
+    fn body<'l>(
+        &self,
+        prefix: &str,
+        lines: impl Iterator<Item = (&'l str, &'l String)>,
+        draft: &mut Draft,
+    ) {
         let checks_blank_lines = self.job.options.version() >= 7;
         let mut after_gap = false;
-        for pattern in patterns {
-            let is_blank = pattern.trim_ascii().is_empty();
-            match (is_blank, after_gap) {
-                (true, _) if checks_blank_lines => draft.line(format_args!("; {prefix}-EMPTY:")),
-                (true, _) => {}
-                (false, true) => draft.line(format_args!("; {prefix}:       {pattern}")),
-                (false, false) => {
-                    draft.line(format_args!("; {prefix}{}:  {pattern}", self.successor))
-                }
+        for (line, pattern) in lines {
+            // The script writes an `-EMPTY` even where the line before it has no check.
+            let is_adrift = self.job.corrects() && (after_gap || self.successor.is_empty());
+            if checks_blank_lines && line.is_empty() && !is_adrift {
+                draft.line(format_args!("; {prefix}-EMPTY:"));
+            } else if pattern.trim_ascii().is_empty() {
+                after_gap = true;
+            } else if std::mem::take(&mut after_gap) {
+                draft.line(format_args!("; {prefix}:       {pattern}"));
+            } else {
+                draft.line(format_args!("; {prefix}{}:  {pattern}", self.successor));
             }
-            after_gap = is_blank && !checks_blank_lines;
         }
         draft.line(";");
     }

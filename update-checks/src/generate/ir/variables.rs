@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use alight_filecheck::WrittenVariable;
+
 use super::tbaa;
 use super::tokens::{Context, Kind, Lexer, Token};
 use crate::generate::Job;
@@ -42,6 +44,7 @@ impl<'a> Naming<'a> {
 
     fn natural_name(&self, token: &Token) -> String {
         let text = token.text.trim_start_matches('!');
+        let after_dot = text.strip_prefix('.').filter(|_| self.job.is_recent());
         let stem = token.kind.stem();
         let looks_numbered = || {
             let parts = text.split_at_checked(stem.len());
@@ -49,6 +52,7 @@ impl<'a> Naming<'a> {
         };
         let head = match self.job.options.value(Key::NamePrefix) {
             _ if is_number(text) => stem,
+            _ if after_dot.is_some() => "DOT",
             Some(prefix) if looks_numbered() => prefix,
             _ if self.job.corrects() && text.starts_with(|first: char| first.is_ascii_digit()) => {
                 "_"
@@ -60,14 +64,33 @@ impl<'a> Naming<'a> {
             _ if self.job.corrects() && !is_word(byte) => '_',
             _ => char::from(byte.to_ascii_uppercase()),
         };
-        head.bytes().chain(text.bytes()).map(spell).collect()
+        head.bytes().chain(after_dot.unwrap_or(text).bytes()).map(spell).collect()
     }
 
     fn pairing(&self) -> Pairing {
-        match self.job.options.version() >= 6 || self.job.corrects() {
+        match self.job.is_recent() || self.job.corrects() {
             true => Pairing::LargestGroup,
             false => Pairing::FirstCome,
         }
+    }
+
+    /// An old check without the variables that the script sees: those in capitals, with no `]` in
+    /// their regex. Later scripts also cut out what marks a block's name, so it can keep its variable.
+    fn old_skeleton<'p>(&self, pattern: &'p str) -> Skeleton<'p> {
+        let variables = WrittenVariable::all(pattern).filter(|found| {
+            !found.name.bytes().any(|byte| byte.is_ascii_lowercase() || byte == b'$')
+                && !found.regex.is_some_and(|regex| regex.contains(']'))
+        });
+        let holes = variables.map(|WrittenVariable { name, mut range, .. }| {
+            match pattern[..range.start].strip_suffix("label %") {
+                _ if !self.job.is_recent() => {}
+                Some(before) => range.start = before.len(),
+                None if range.start == 0 && pattern[range.end..].starts_with(':') => range.end += 1,
+                None => {}
+            }
+            (range, name)
+        });
+        Skeleton::new(pattern, holes)
     }
 }
 
@@ -145,9 +168,9 @@ impl<'a> Captures<'a> {
         pairs.map(|(line, mentions)| self.pattern(line, mentions, &renames)).collect()
     }
 
-    /// `%.x` is captured as `DOTX`. The script respells it even where it is not captured.
+    /// `%.x` is captured as `DOTX`. LLVM 19's script respells it even where it is not captured.
     fn spell_dots<'l>(&self, line: &'l str, context: Context) -> Cow<'l, str> {
-        if !line.contains("%.") {
+        if !line.contains("%.") || self.naming.job.is_recent() {
             return Cow::Borrowed(line);
         }
         if !self.naming.job.corrects() {
@@ -226,7 +249,8 @@ impl<'a> Captures<'a> {
             Skeleton::new(line, holes)
         };
         let new: Vec<Skeleton> = lines.iter().zip(mentions).map(skeleton).collect();
-        let old: Vec<Skeleton> = old.iter().map(|pattern| Skeleton::of_pattern(pattern)).collect();
+        let old: Vec<Skeleton> =
+            old.iter().map(|pattern| self.naming.old_skeleton(pattern)).collect();
         let own = self.variables.iter().enumerate();
         let own = own.filter(|(index, variable)| *index < settled || !variable.kind.is_local());
         let inherited = self.scopes.all(self.visible).map(|(_, variable)| variable);

@@ -71,7 +71,7 @@ impl Generator for Mir {
             }
         });
         if job.corrects() {
-            layout::list_unused(job, job.options, &sharing.unused(), &mut draft);
+            layout::list_unused(job, job.options, 0, &sharing.unused(), &mut draft);
         }
         Ok(sharing.finish(draft))
     }

@@ -1,14 +1,15 @@
-//! What a test's first line and the settings decide before anything is run.
+//! What a test's banner and the settings decide before anything is run.
 
 use std::path::Path;
 
 use alight_lit_runner::Test;
 
 use crate::Settings;
-use crate::comment::{DO_NOT_GENERATE, credited_generator};
+use crate::comment::{BANNER, DO_NOT_GENERATE, comment_text, credited_generator};
 use crate::generate::{GENERATORS, Generator};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::{Problem, Stop};
+use crate::source::Source;
 use crate::task::runs_tool;
 
 pub(crate) struct Brief {
@@ -16,19 +17,25 @@ pub(crate) struct Brief {
     pub generator: Option<&'static dyn Generator>,
     pub options: ScriptOptions,
     pub has_banner: bool,
+    /// The banner is below the first line, and may be left over in a test that is now written by hand.
+    pub is_doubtful: bool,
     /// The banner is from before the scripts named their folder. They leave such a test alone.
     pub is_legacy: bool,
     pub forbids_generating: bool,
 }
 
 impl Brief {
-    pub fn new(first_line: &str, settings: &Settings) -> Result<Self, Stop> {
+    pub fn new(source: &Source, settings: &Settings) -> Result<Self, Stop> {
         let given = &settings.script_options;
         let unknown = |name| Problem::new(format!("there is no generator {name}"));
         let asked = settings.script.as_deref();
         let asked = asked.map(|name| find(name).ok_or_else(|| unknown(name))).transpose()?;
-        let credited = credited_generator(first_line);
-        let forbids_generating = first_line.contains(DO_NOT_GENERATE);
+        let forbids_generating = source.first_line().contains(DO_NOT_GENERATE);
+        // LLVM's scripts look for a banner on the first line alone.
+        let looks_below = asked.is_none() && !given.has(Key::UpdateOnly) && !forbids_generating;
+        let lower = banner_below_first_line(source).filter(|_| looks_below);
+        let (line, banner) = lower.unwrap_or((1, source.first_line()));
+        let credited = credited_generator(banner);
         let takes_over = given.has(Key::ForceUpdate);
         let skip = |reason: String| Err(Stop::Skipped(reason));
         let generator = match (credited, asked) {
@@ -46,18 +53,20 @@ impl Brief {
             }
             _ => asked.or(credited.and_then(find)),
         };
-        let options = match ScriptOptions::in_comment(first_line) {
-            _ if credited.is_none() => given.for_new_test(),
-            Some(recorded) => given.then(&recorded.map_err(|cause| Problem::at(1, cause))?),
-            None => given.clone(),
-        };
+        // To the scripts, a test whose banner is lower down is a new one.
+        let is_new = credited.is_none() || lower.is_some();
+        let mut options = if is_new { given.for_new_test() } else { given.clone() };
+        if let Some(recorded) = credited.and_then(|_| ScriptOptions::in_comment(banner)) {
+            options = options.then(&recorded.map_err(|cause| Problem::at(line, cause))?);
+        }
         let has_banner = credited.is_some();
         let is_legacy = has_banner
             && generator.is_none_or(Generator::follows_script)
-            && !first_line.contains("utils/")
+            && !banner.contains("utils/")
             && !takes_over
             && !settings.generate;
-        Ok(Brief { generator, options, has_banner, is_legacy, forbids_generating })
+        let is_doubtful = lower.is_some() && !settings.generate;
+        Ok(Brief { generator, options, has_banner, is_doubtful, is_legacy, forbids_generating })
     }
 
     /// `test`, with `--tool-binary` in place of the tool that its generator reads.
@@ -76,6 +85,16 @@ impl Brief {
             absolute.as_deref().unwrap_or(Path::new(binary)),
         )
     }
+}
+
+/// A banner, with its line, that other comments have pushed down from the top of the test.
+fn banner_below_first_line<'a>(source: &'a Source) -> Option<(usize, &'a str)> {
+    // After `;--- name`, the comments are those of a part that `split-file` cuts out.
+    let opens =
+        |text: &str| comment_text(text).map_or(text.is_empty(), |it| !it.starts_with("---"));
+    let mut opening = (1..).zip(source.texts()).take_while(|(_, text)| opens(text));
+    let is_banner = |text| comment_text(text).is_some_and(|comment| comment.starts_with(BANNER));
+    opening.find(|(_, text)| is_banner(text)).filter(|(line, _)| *line > 1)
 }
 
 fn find(script: &str) -> Option<&'static dyn Generator> {

@@ -40,10 +40,10 @@ pub(crate) fn comment_text(line: &str) -> Option<&str> {
     Some(text.trim_ascii_start())
 }
 
-/// The file name of the generator that a test's first line credits. MLIR's script does not count:
+/// The file name of the generator that `banner` credits. MLIR's script does not count:
 /// it writes a draft for people to edit, and is never run on the test again.
-pub(crate) fn credited_generator(first_line: &str) -> Option<&str> {
-    let (_, credit) = first_line.split_once(BANNER)?;
+pub(crate) fn credited_generator(banner: &str) -> Option<&str> {
+    let (_, credit) = banner.split_once(BANNER)?;
     let path = credit.split_whitespace().next().unwrap_or("");
     Some(file_name(path)).filter(|&name| name != "generate-test-checks.py")
 }

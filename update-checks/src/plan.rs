@@ -66,7 +66,7 @@ impl Planner<'_> {
         conflicted: Option<&Conflicted>,
     ) -> Result<Plan, Stop> {
         let source = Source::new(text);
-        let brief = Brief::new(source.first_line(), self.settings)?;
+        let brief = Brief::new(&source, self.settings)?;
         if !self.settings.insists()
             && !self.settings.force
             && text.contains_str("XFAIL:")
@@ -125,7 +125,8 @@ impl Planner<'_> {
     ) -> Option<Task<'t>> {
         let task = |generator| self.task(generator, brief, source, checks);
         if let Some(generator) = brief.generator {
-            return Some(task(generator));
+            return Some(task(generator))
+                .filter(|it| !brief.is_doubtful || it.looks_generated(source));
         }
         let is_open = self.settings.generate
             || brief.has_banner

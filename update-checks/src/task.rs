@@ -89,9 +89,12 @@ impl<'a> Task<'a> {
     pub fn is_separate_from(&self, other: &Task, source: &Source) -> bool {
         let is_others =
             |prefix: &String| other.runs.iter().any(|run| run.prefixes.contains(prefix));
-        self.runs
-            .iter()
-            .all(|run| !run.prefixes.iter().any(is_others) && self.could_have_written(run, source))
+        !self.runs.iter().flat_map(|run| &run.prefixes).any(is_others)
+            && self.looks_generated(source)
+    }
+
+    pub fn looks_generated(&self, source: &Source) -> bool {
+        !self.runs.is_empty() && self.runs.iter().all(|run| self.could_have_written(run, source))
     }
 
     /// Whether the output has functions, and the checks of each start with a label inside it.

@@ -348,3 +348,29 @@ fn a_run_line_with_hand_written_checks_does_not_stop_the_others() {
         "; CHECK-LABEL: @f(\n; CHECK-NEXT:    ret i8 1\n; LOG: all is well\n"
     );
 }
+
+#[test]
+fn a_banner_below_other_comments_counts_and_is_moved_to_the_top() {
+    let module = "define void @f() {\n  ret void\n}\n";
+    let checked = module.replace("  ret", "; CHECK-LABEL: @f(\n; CHECK-NEXT: ret\n  ret");
+    let test = |first: &str, banner: &str| format!("; {first}\n\n{banner}\n{RUN}{checked}");
+    let project = |test: &str| suite(&[("t.ll", test), ("out", module)]);
+    for (recorded, kept) in [("", ""), (" UTC_ARGS: -p", " -p")] {
+        let test = updated(&project(&test("Why.", &[BANNER, recorded].concat())), "t.ll", &[]);
+        let start = format!("{BANNER} UTC_ARGS:{kept} --version 5\n; Why.\n\n{RUN}");
+        assert!(test.starts_with(&start) && test.contains("-NEXT:    ret void\n"), "{test}");
+    }
+    let left: [(String, &[&str], &str); 6] = [
+        (test("Why.", BANNER), &["-u"], "1 skipped"),
+        (test("Why.", &BANNER.replace("update_", "update_mca_")), &[], "1 skipped"),
+        (test("NOTE: Do not autogenerate", BANNER), &[], "1 unchanged"),
+        (format!("{RUN}{BANNER}\n; CHECK: ret\n{module}"), &[], "1 unchanged"),
+        (test("--- part.ll", BANNER), &[], "1 unchanged"),
+        (format!("{RUN}{checked}{BANNER}\n"), &[], "1 unchanged"),
+    ];
+    for (test, options, total) in left {
+        let project = project(&test);
+        project.alight(&[&["update", "t.ll"], options].concat()).exits(0).prints(total);
+        assert_eq!(text(&project, "t.ll"), test);
+    }
+}

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use crate::comment::credited_generator;
 use crate::generate::{Disagreement, Generated, Run};
-use crate::index::{self, Index};
+use crate::index::{self, Index, Placed};
 use crate::plan::Plan;
 use crate::problem::{Findings, Problem, run_lines};
 use crate::source::Source;
@@ -134,7 +134,10 @@ fn warn_of_vanished_functions(
 /// that is where a function's checks may be.
 fn warn_of_hand_written_checks(old: &Index, new: &Index, is_loose: bool, findings: &mut Findings) {
     let unordered = old.checks().filter(|(_, check)| matches!(check.kind, "NOT" | "DAG"));
-    let outside = old.elsewhere.iter().filter(|_| new.elsewhere.is_empty() && !is_loose);
+    // The checks of global variables, of attributes and of metadata each start in their own way.
+    let sort = |(_, check): &Placed| check.pattern.chars().next();
+    let generated: BTreeSet<_> = new.elsewhere.iter().map(sort).collect();
+    let outside = old.elsewhere.iter().filter(|old| !is_loose && !generated.contains(&sort(old)));
     let mut suspects: Vec<_> = unordered.chain(outside).collect();
     if !suspects.is_empty() {
         let kept: BTreeSet<_> = new.checks().map(|(_, check)| check).collect();

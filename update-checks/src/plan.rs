@@ -209,6 +209,7 @@ impl Planner<'_> {
             self.findings
                 .warnings
                 .extend(checks.iter().find_map(|check| check.refusal(&result.text)));
+            self.findings.warnings.extend(task.stray_loss(text, &result.text, checks));
             return losses::review(&task, text, result, true, self.findings);
         }
         let passing = task.calls.iter().all(|&call| checks[call].holds).then_some(text);

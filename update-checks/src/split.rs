@@ -27,7 +27,7 @@ pub(crate) fn add_prefixes(
             None => unused_name(prefixes.last().map_or("CHECK", String::as_str), &text),
         };
         add_to_run_line(&mut text, check, &prefix).ok_or_else(|| {
-            Problem::at(check.line, format!("add the prefix {prefix} to this RUN line yourself: its FileCheck command comes from a substitution"))
+            Problem::at(check.line, format!("add the prefix {prefix} to this RUN line yourself: its FileCheck command is not written out in one place"))
         })?;
         prefixes.push(prefix.clone());
         check.options.check_prefixes = prefixes;
@@ -66,7 +66,10 @@ fn add_to_run_line(text: &mut Vec<u8>, check: &Check, prefix: &str) -> Option<()
     let list = name_end + if is_plural { "es=".len() } else { "=".len() };
     let is_listed = |byte: &&u8| is_word(**byte) || b",-'\"".contains(byte);
     let length = text.get(list..)?.iter().take_while(is_listed).count();
-    (length > 0).then_some(())?;
+    // A substitution or the next line may go on with the list, or with its last name.
+    let last = text[list..list + length].rsplit_str(",").next()?.replace("\"", "").replace("'", "");
+    let is_whole = !matches!(text.get(list + length), Some(b'%' | b'$'));
+    (is_whole && check.prefixes().iter().any(|own| own.as_bytes() == last)).then_some(())?;
     text.splice(list + length..list + length, format!(",{prefix}").into_bytes());
     if !is_plural {
         text.splice(name_end..name_end, *b"es");

@@ -8,7 +8,7 @@ use alight_lit_runner::file_name;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use crate::comment::Directive;
+use crate::comment::{ANYTHING, Directive};
 use crate::generate::{Fidelity, Generated, Generator, Job, Run};
 use crate::index::{self, Index};
 use crate::options::{Key, ScriptOptions};
@@ -193,7 +193,26 @@ impl<'a> Task<'a> {
         calls.filter(|check| !is_excused(check)).find_map(|check| check.refusal(text))
     }
 
-    /// The script's result, unless that fails or leaves a function unchecked that need not be.
+    /// Why `new` would weaken a call that is not this task's: it lacks some of its checks in `old`.
+    /// The scripts discard what follows the list of unused prefixes, and a MIR function's comments.
+    pub fn stray_loss(&self, old: &[u8], new: &[u8], checks: &[Check]) -> Option<Problem> {
+        let is_own =
+            |prefix: &str| self.runs.iter().flat_map(|run| &run.prefixes).any(|own| own == prefix);
+        let mut others = checks.iter().enumerate().filter(|(call, _)| !self.calls.contains(call));
+        others.find_map(|(_, check)| {
+            let count = |text: &[u8]| {
+                let file = check.parse_leniently(text).ok()?;
+                let directives = file.directives().filter(|directive| {
+                    !is_own(directive.prefix()) && directive.pattern() != ANYTHING.as_bytes()
+                });
+                Some(directives.count())
+            };
+            (count(new).unwrap_or(0) < count(old)?)
+                .then(|| Problem::at(check.line, "generating would remove checks of this RUN line"))
+        })
+    }
+
+    /// The script's result, unless that fails, removes others' checks, or leaves a function unchecked that need not be.
     pub fn best_result(
         &self,
         text: &[u8],
@@ -204,7 +223,10 @@ impl<'a> Task<'a> {
         let source = Source::new(text);
         let passes = passing == Some(text);
         let faithful = self.settled(text, &source, passes, Fidelity::Script)?;
-        let refusal = self.refusal(&faithful.text, passing, checks);
+        let objection = |new: &[u8]| {
+            self.refusal(new, passing, checks).or_else(|| self.stray_loss(text, new, checks))
+        };
+        let refusal = objection(&faithful.text);
         let defined = source.texts().filter_map(|line| self.generator.defined_function(line));
         let skipped: Vec<&str> =
             defined.filter(|name| !faithful.considered.contains(*name)).collect();
@@ -222,7 +244,7 @@ impl<'a> Task<'a> {
             warnings.extend(skipped.iter().map(|name| Problem::new(format!("@{name} {cause}"))));
             return Ok(faithful);
         }
-        match (self.refusal(&corrected.text, passing, checks), refusal) {
+        match (objection(&corrected.text), refusal) {
             (None, _) => Ok(corrected),
             (Some(_), None) => Ok(faithful),
             (Some(refusal), Some(_)) => Err(refusal),

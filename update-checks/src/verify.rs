@@ -24,7 +24,7 @@ pub(crate) struct Check {
     pub must_fail: bool,
     /// Whether it gives the wanted result with the test as it is.
     pub holds: bool,
-    pub(crate) input: OnceCell<Input>,
+    pub input: OnceCell<Input>,
 }
 
 impl Check {
@@ -42,11 +42,16 @@ impl Check {
         Ok((file, report))
     }
 
-    /// Whether `text` has no directive at all for this call.
-    pub fn has_no_directives(&self, text: &[u8]) -> bool {
+    /// The call's directives in `text`, even if some of its prefixes have none.
+    pub fn parse_leniently(&self, text: &[u8]) -> Result<CheckFile, Error> {
         let mut options = self.options.clone();
         options.allow_unused_prefixes = true;
-        CheckFile::parse(text, &options).is_err_and(|error| is_about_unused_prefixes(&error))
+        CheckFile::parse(text, &options)
+    }
+
+    /// Whether `text` has no directive at all for this call.
+    pub fn has_no_directives(&self, text: &[u8]) -> bool {
+        self.parse_leniently(text).is_err_and(|error| is_about_unused_prefixes(&error))
     }
 
     /// Why the call would not give the wanted result with `text` as the test.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::sharing::{Block, Listing, Sharing};
 use super::{Fidelity, Job};
-use crate::comment::{ANYTHING, BANNER, Directive, UNUSED_PREFIXES, comment_text};
+use crate::comment::{ANYTHING, BANNER, Directive, LIT_KEYWORDS, UNUSED_PREFIXES, comment_text};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::{digits, is_name, span1};
@@ -237,7 +237,9 @@ fn without_unused_prefixes<'a>(job: &'a Job) -> (Vec<(usize, &'a Line<'a>)>, usi
         !is_entry && !is_note(&line.text)
     });
     let is_input = |text: &str| match comment_text(text) {
-        Some(comment) => comment.starts_with("RUN:"),
+        // Any comment with a colon may be another RUN line's check.
+        Some(comment) if job.corrects() => comment.contains(':') && !job.owns(text),
+        Some(comment) => LIT_KEYWORDS.iter().any(|word| comment.split(':').next() == Some(word)),
         None => !text.is_empty(),
     };
     if below.iter().any(|(_, line)| is_input(&line.text)) {

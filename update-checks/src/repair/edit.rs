@@ -99,9 +99,7 @@ pub(super) fn without(file: &CheckFile, directive: Directive) -> Vec<u8> {
 
 /// `text` without any directive of `check`'s prefixes.
 pub(crate) fn without_directives(text: Vec<u8>, check: &Check) -> Vec<u8> {
-    let mut options = check.options.clone();
-    options.allow_unused_prefixes = true;
-    let Ok(file) = CheckFile::parse(text.as_slice(), &options) else { return text };
+    let Ok(file) = check.parse_leniently(&text) else { return text };
     let mut kept = Vec::with_capacity(text.len());
     let mut done = 0;
     for removed in file

@@ -146,3 +146,46 @@ fn a_file_that_changes_meanwhile_is_not_overwritten() {
     project.alight(&["update", "t.test"]).exits(1).prints("the file has changed since it was read");
     assert_eq!(text(&project, "t.test"), format!("{test}edited\n"));
 }
+
+#[test]
+fn another_run_lines_checks_are_not_discarded_with_comments() {
+    let log = "RUN: echo all is well | FileCheck %s --check-prefix=LOG\n";
+    let run = RUN.replace("%s", "%s --check-prefixes=CHECK,SPARE");
+    let test = format!("{BANNER}\n{run}; {log}; LOG: all\n{}", function(1));
+    let project = suite(&[("t.ll", &test), ("out", &function(1))]);
+    for added in ["; LOG-NOT: leak\n", "; UNSUPPORTED: absent\n"] {
+        project.write("t.ll", &test);
+        project.write("t.ll", updated(&project, "t.ll", &[]) + added);
+        assert!(updated(&project, "t.ll", &[]).contains(added));
+    }
+
+    let mir = "---\nname: f\nalignment: 4\nbody: |\n  bb.0:\n    RET\n...\n";
+    let test = format!("# RUN: llc %S/out | FileCheck %s\n# {log}# LOG: all\n{mir}");
+    let test = test.replace("RET\n", "RET\n    ; LOG-NOT: leak\n");
+    let project = suite(&[("t.mir", &test), ("out", mir)]);
+    let forced = project.alight(&["update", "--diff", "--generate", "--force", "t.mir"]);
+    forced.prints("t.mir:2: warning: generating would remove checks of this RUN line");
+    let test = updated(&project, "t.mir", &["--generate"]);
+    assert!(test.contains("; CHECK: RET\n") && test.contains("; LOG-NOT: leak\n"), "{test}");
+}
+
+#[test]
+fn a_removed_check_of_a_global_gets_a_warning_even_if_metadata_is_checked() {
+    let module =
+        format!("@g = global i8 0\n{}!0 = !{{}}\n", function(1).replace(" 1", " 1, !a !0"));
+    let project = suite(&[("t.ll", &format!("{RUN}{module}")), ("out", &module)]);
+    let test = updated(&project, "t.ll", &[]);
+    assert!(test.contains("; CHECK: [[META0]] = !{}"), "{test}");
+    project.write("t.ll", test.replace(RUN, &format!("{RUN}; CHECK: @g = global\n")));
+    project.alight(&["update", "t.ll"]).exits(0).prints("t.ll:3: warning: this check is removed");
+}
+
+#[test]
+fn a_list_of_prefixes_that_a_substitution_ends_is_not_extended() {
+    let runs = "; DEFINE: %{end} = ECK\n; RUN: opt %S/a | FileCheck %s --check-prefix=CH%{end}\n";
+    let test = format!("{BANNER}\n{runs}{}{}", RUN.replace("out", "b"), function(1));
+    let project = suite(&[("t.ll", &test), ("a", &function(1)), ("b", &function(2))]);
+    let output = project.alight(&["update", "--split-prefixes", "t.ll"]);
+    output.exits(1).prints("t.ll:3: error: add the prefix CHECK1 to this RUN line yourself");
+    assert_eq!(text(&project, "t.ll"), test);
+}

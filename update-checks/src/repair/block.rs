@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use super::edit::Leader;
+use super::edit::{Leader, is_in_block_comment};
 use super::spelling::{Spelling, Variables};
-use super::trimmed;
+use super::whole_line;
 use crate::comment::ANYTHING;
 use crate::problem::{Problem, run_lines};
 use crate::source::{end_of_line, line_end};
@@ -26,7 +26,8 @@ pub(super) fn add_missing(
     let Some(last) = bare.last() else { return Ok(text.to_vec()) };
     let blocks: Vec<Vec<String>> = bare.iter().map(|check| patterns(check, spelling)).collect();
     let run_line = end_of_line(text, last.line.saturating_sub(1));
-    let leader = Leader::before(text, run_line + text[run_line..].find("RUN:").unwrap_or(0));
+    let keyword = run_line + text[run_line..].find("RUN:").unwrap_or(0);
+    let leader = Leader::before(text, keyword);
     let end = line_end(text);
     let mut added = Vec::new();
     let mut written: Vec<String> = Vec::new();
@@ -63,7 +64,7 @@ pub(super) fn add_missing(
         }
     }
     // The end of a test that is split into files is part of the last of them.
-    let place = if text.contains_str("split-file") {
+    let place = if text.contains_str("split-file") || is_in_block_comment(text, keyword) {
         end_of_line(text, last.last_line)
     } else {
         text.len()
@@ -91,12 +92,7 @@ fn patterns(check: &Check, spelling: &Spelling) -> Vec<String> {
         .trim_end_matches(['\r', '\n'])
         .lines()
         .skip_while(|line| line.trim_ascii().is_empty());
-    let pattern = |line: &str| match trimmed(line, check) {
-        // -EMPTY does not match a line of blanks.
-        "" if !line.is_empty() => "{{^[[:blank:]]+$}}".to_owned(),
-        text => spelling.line(text, &Variables::default()),
-    };
-    lines.map(pattern).collect()
+    lines.map(|line| whole_line(line, check, spelling, &Variables::default())).collect()
 }
 
 /// The call's first prefix that only calls with the same output use.

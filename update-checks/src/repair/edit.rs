@@ -8,6 +8,10 @@ use bstr::ByteSlice;
 use crate::source::{BOM, line_end};
 use crate::verify::Check;
 
+/// What the comment markers of common languages are made of.
+const MARKS: &[u8] = b";#/*%!@-'";
+const BLOCK_COMMENTS: [(&str, &str); 3] = [("/*", "*/"), ("(*", "*)"), ("<!--", "-->")];
+
 /// How a comment starts on one line of a test.
 pub(super) struct Leader<'a> {
     line_start: usize,
@@ -26,14 +30,13 @@ impl<'a> Leader<'a> {
         let (indent, rest) = text[line_start..offset].split_at(
             text[line_start..offset].len() - text[line_start..offset].trim_ascii_start().len(),
         );
-        let last_word = rest.trim_ascii_end().rfind_byteset(b" \t").map_or(0, |blank| blank + 1);
-        let is_trailing = rest[..last_word]
-            .iter()
-            .any(|byte| byte.is_ascii_alphanumeric() || b"{}".contains(byte));
+        let start = marker_start(rest);
+        let is_trailing =
+            rest[..start].iter().any(|byte| !byte.is_ascii_whitespace() && !MARKS.contains(byte));
         Leader {
             line_start,
             indent,
-            marker: &rest[if is_trailing { last_word } else { 0 }..],
+            marker: &rest[if is_trailing { start } else { 0 }..],
             is_trailing,
         }
     }
@@ -43,6 +46,27 @@ impl<'a> Leader<'a> {
         let width = if pattern.is_empty() { 0 } else { width };
         [self.indent, self.marker, format!("{head:width$}{pattern}{line_end}").as_bytes()].concat()
     }
+}
+
+/// Where the last comment marker in `text` starts, even if it touches code. 0 if there is none.
+fn marker_start(text: &[u8]) -> usize {
+    let ends_marker = |&at: &usize| {
+        MARKS.contains(&text[at]) && text.get(at + 1).is_none_or(u8::is_ascii_whitespace)
+    };
+    let Some(last) = (0..text.len()).rfind(ends_marker) else { return 0 };
+    let mixed = BLOCK_COMMENTS
+        .map(|marks| marks.0)
+        .into_iter()
+        .find(|marker| text[..=last].ends_with_str(marker));
+    let repeated = || text[..=last].iter().rev().take_while(|&&byte| byte == text[last]).count();
+    last + 1 - mixed.map_or_else(repeated, str::len)
+}
+
+pub(super) fn is_in_block_comment(text: &[u8], offset: usize) -> bool {
+    let (before, after) = text.split_at(offset);
+    BLOCK_COMMENTS
+        .iter()
+        .any(|(open, close)| before.rfind(open) > before.rfind(close) && after.contains_str(close))
 }
 
 fn head(directive: Directive, kind: Kind) -> String {

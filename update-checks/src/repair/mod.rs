@@ -19,6 +19,7 @@ pub(crate) use self::block::needing_prefixes;
 pub(crate) use self::edit::without_directives;
 pub(crate) use self::spelling::Spelling;
 use self::spelling::Variables;
+use crate::comment::LIT_KEYWORDS;
 use crate::problem::{Findings, Problem, run_lines};
 use crate::verify::Check;
 
@@ -212,6 +213,9 @@ impl<'a> Site<'a> {
         if edits.is_empty() {
             return Err("does not match, and no line of the output is like it");
         }
+        // Kept words and new ones may add up to an `XFAIL:`, and a `{LITERAL}` cannot disguise one.
+        let keywords = lit_keywords(self.file.text());
+        edits.retain(|edited| lit_keywords(edited) <= keywords);
         Ok(edits)
     }
 
@@ -230,27 +234,25 @@ impl<'a> Site<'a> {
 
     fn apply(&self, step: &Step, lines: &[&str]) -> Vec<Vec<u8>> {
         let (file, directive) = (self.file, self.directive);
-        let literal = |text: &str| self.spelling.line(text, &self.variables);
+        let whole = |line: &str| whole_line(line, self.check, self.spelling, &self.variables);
         let words = |text: &str| self.spelling.words(text, &self.variables);
         match step {
             Step::Remove => vec![edit::without(file, directive)],
             Step::Match { inserted, line } => {
-                let new_lines: Vec<String> = lines[inserted.clone()]
-                    .iter()
-                    .map(|line| literal(trimmed(line, self.check)))
-                    .collect();
-                let line = trimmed(lines[*line], self.check);
-                let patterns = match directive.kind() {
-                    _ if line.is_empty() => vec![Vec::new()],
-                    Kind::Empty => vec![literal(line).into_bytes()],
-                    _ => fit::patterns(
+                let new_lines: Vec<String> =
+                    lines[inserted.clone()].iter().map(|line| whole(line)).collect();
+                let text = trimmed(lines[*line], self.check);
+                let patterns = if text.is_empty() || directive.kind() == Kind::Empty {
+                    vec![whole(lines[*line]).into_bytes()]
+                } else {
+                    fit::patterns(
                         file,
                         directive,
-                        line,
+                        text,
                         &self.check.options,
                         &self.variables,
                         &words,
-                    ),
+                    )
                 };
                 let unchanged = (!new_lines.is_empty())
                     .then(|| file.text()[directive.pattern_range()].to_vec());
@@ -268,4 +270,19 @@ impl<'a> Site<'a> {
 /// The part of an output line that a pattern has to account for.
 fn trimmed<'l>(line: &'l str, check: &Check) -> &'l str {
     if check.options.keeps_outer_blanks() { line } else { line.trim_ascii() }
+}
+
+/// The pattern for a line that has no check yet.
+fn whole_line(line: &str, check: &Check, spelling: &Spelling, variables: &Variables) -> String {
+    match trimmed(line, check) {
+        // -EMPTY does not match a line of blanks.
+        "" if !line.is_empty() => "{{^[[:blank:]]+$}}".to_owned(),
+        text => spelling.line(text, variables),
+    }
+}
+
+/// How many words of `text` lit would act on.
+fn lit_keywords(text: &[u8]) -> usize {
+    let words = LIT_KEYWORDS.iter().map(|word| format!("{word}:")).chain(["END.".to_owned()]);
+    words.map(|word| text.find_iter(&word).count()).sum()
 }

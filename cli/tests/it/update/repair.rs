@@ -173,3 +173,37 @@ fn repairing_an_unsupported_test_gets_a_warning() {
     project.alight(&["update", "--diff", "a.test"]).prints("warning: the test is unsupported here");
     assert_eq!(project.alight(&["update", "--diff", "b.test"]).exits(0).stderr, "");
 }
+
+#[test]
+fn a_line_of_blanks_does_not_cost_a_chain_its_checks() {
+    let blanks = "// CHECK-NEXT: {{^[[:blank:]]+$}}\n";
+    let chain = |middle: &str| format!("// CHECK: a\n{middle}// CHECK-NEXT: end\n");
+    repairs(&chain(""), "a\n \nend\n", &chain(blanks));
+    repairs(&chain("// CHECK-NEXT: b\n"), "a\n \nend\n", &chain(blanks));
+}
+
+#[test]
+fn code_before_a_directive_is_neither_removed_nor_copied() {
+    for (code, marker) in [("]) ", "// "), ("f();", "//"), (") ", "; "), ("x ", "# so ")] {
+        let test = |before: &str, comment: &str| {
+            format!("// CHECK: a\n{before}{}{comment}\n// CHECK-NEXT: end\n", code.trim_end())
+        };
+        let comment = format!("{}{marker}CHECK-NEXT: middle", &code[code.trim_end().len()..]);
+        repairs(&test("", &comment), "a\nend\n", &test("", ""));
+        let added = format!("{marker}CHECK-NEXT: new\n");
+        repairs(&test("", &comment), "a\nnew\nmiddle\nend\n", &test(&added, &comment));
+    }
+}
+
+#[test]
+fn a_repair_never_spells_a_keyword_of_lit() {
+    repairs("// CHECK: it is XFAIL 1\n", "it is XFAIL: *\n", "// CHECK: it is XFAIL{{:}} *\n");
+    leaves("// CHECK{LITERAL}: it is 1\n", "it is RUN: x\n", "no small change makes it");
+}
+
+#[test]
+fn first_checks_stay_inside_a_block_comment() {
+    let test = |checks| format!("/*\n * RUN: echo a | FileCheck %s\n{checks} */\nint x;\n");
+    let project = suite(&[("t.test", &test(""))]);
+    assert_eq!(updated(&project, "t.test", &[]), test("\n * CHECK: a\n"));
+}

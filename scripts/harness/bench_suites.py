@@ -75,16 +75,29 @@ def against_update_script(
     seconds: dict[str, list[float]] = {side: [] for side in sides}
     for _ in range(runs):
         for side, commands in sides.items():
-            copy = scratch / side
-            shutil.rmtree(copy, ignore_errors=True)
-            shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("lit.*"))
-            seconds[side].append(_time_together(commands, copy))
-    equal = sum(len({(scratch / side / n).read_bytes() for side in sides}) == 1 for n in names)
+            seconds[side].append(_time_together(commands, _fresh_copy(folder, scratch / side)))
+
+    # The script carries some options over from one file to the next, so it gets another try alone.
+    ours, theirs = scratch / "alight", scratch / script.name
+    for name in _differing(names, ours, theirs):
+        shutil.copy(folder / name, theirs)
+        _time_together([[*python, name]], theirs)
+    equal = len(names) - len(_differing(names, ours, theirs))
     if equal < 0.99 * len(names) or not names:
         raise SystemExit(f"only {equal} of {len(names)} updated tests are equal")
     work = f"updating {folder.name} ({equal} of {len(names)} results equal)"
     medians = {side: statistics.median(seconds[side]) for side in sides}
     return [Comparison(work, peer, medians[peer], medians["alight"]) for peer in peers]
+
+
+def _fresh_copy(folder: Path, copy: Path) -> Path:
+    shutil.rmtree(copy, ignore_errors=True)
+    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("lit.*"))
+    return copy
+
+
+def _differing(names: list[str], left: Path, right: Path) -> list[str]:
+    return [name for name in names if (left / name).read_bytes() != (right / name).read_bytes()]
 
 
 def _time_together(commands: list[list[str]], cwd: Path) -> float:

@@ -56,7 +56,11 @@ impl Runner {
         }
         let cold = attempt(None);
         let mut trace = match (warm.passed(), cold.passed()) {
-            _ if was_in_the_way || self.is_interrupted() => cold,
+            _ if self.is_interrupted() => cold,
+            (_, true) if was_in_the_way => {
+                noted(cold, "met a busy program, and passed once the warm tools had been stopped")
+            }
+            _ if was_in_the_way => cold,
             (true, true) if same_statuses(&warm, &cold) => cold,
             (true, true) => noted(cold, "passes warm and cold, but its commands end differently"),
             (true, false) => noted(cold, "passed with warm tools, then failed cold"),

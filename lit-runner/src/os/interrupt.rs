@@ -47,7 +47,7 @@ impl Interrupt {
     /// Makes Ctrl-C, SIGTERM, SIGQUIT and SIGHUP raise this switch instead of ending the process.
     pub fn raise_on_signals(&self) -> io::Result<()> {
         // Under `nohup`, losing the terminal is no reason to stop.
-        let hangup = Some(SIGHUP).filter(|signal| !super::process::is_ignored(*signal));
+        let hangup = Some(SIGHUP).filter(|signal| !super::signals::is_ignored(*signal));
         for signal in [SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup) {
             self.handlers.lock().unwrap_or_else(PoisonError::into_inner).extend([
                 signal_hook::flag::register_usize(

@@ -23,16 +23,14 @@ pub(crate) use growth::Growth;
 pub(crate) use interrupt::Interrupt;
 pub(crate) use orphans::Orphans;
 pub(crate) use paths::{real_path, without_dots};
-pub(crate) use process::{
-    Environment, Launch, Limits, Process, Resource, Status, forbid_core_files,
-};
+pub(crate) use process::{Environment, Launch, Limits, Process, Resource, Status};
 pub(crate) use programs::{
     extend_search_path, find_program, is_of_unknown_format, is_program, link_program, search_path,
     write_script,
 };
 pub(crate) use replace::check_replaceable;
 pub use replace::{replace_file, survive_file_size_limit};
-pub(crate) use signals::{BROKEN_PIPE, kill_self, signal_in_exit_code};
+pub(crate) use signals::{BROKEN_PIPE, forbid_core_files, kill_self, signal_in_exit_code};
 pub(crate) use socket::{Socket, send_with_socket, system_text};
 pub(crate) use warm::{WarmTools, Warmth};
 pub(crate) use watch::{Readiness, Stop, Watch, set_nonblocking};

@@ -72,22 +72,6 @@ impl From<ExitStatus> for Status {
     }
 }
 
-/// Applies to this process and all that it starts.
-pub(crate) fn forbid_core_files() {
-    // Lowering a limit cannot fail.
-    let _ =
-        rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-}
-
-pub(super) fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
-            && action.sa_sigaction == libc::SIG_IGN
-    }
-}
-
 /// Starts a process group, and returns its leader, which has already ended.
 ///
 /// No command may lead: a leader cannot start a session, so `setsid false` would fork and succeed.

@@ -19,6 +19,9 @@ pub struct Results {
     pub(super) unfinished: usize,
     /// Times by full name for the tests that are run as one but reported as many.
     pub(super) batch_times: BTreeMap<String, f64>,
+    /// The selected tests' names, made before the run. Kept amid the tests' short-lived allocations,
+    /// they would fragment the heap, and each test would cost more than the last.
+    names: Vec<String>,
     spool: Option<File>,
     /// Why results are missing. No report may be written then.
     pub(super) fault: Option<io::Error>,
@@ -69,7 +72,8 @@ impl Entry {
 impl Results {
     /// For the run of `selected`.
     pub fn new(selected: &Selected) -> Self {
-        Self { shard: selected.shard, ..Self::default() }
+        let names = selected.tests.iter().map(Test::full_name).collect();
+        Self { shard: selected.shard, names, ..Self::default() }
     }
 
     /// Takes note of `event`. If that fails, writing a report will say so.
@@ -85,6 +89,10 @@ impl Results {
                 self.fault = self.add_test(test, result).err();
                 for entry in &mut self.entries[first..] {
                     (entry.position, entry.worker) = (position, worker);
+                    if let Some(name) = self.names.get_mut(position).filter(|it| **it == entry.name)
+                    {
+                        entry.name = std::mem::take(name);
+                    }
                 }
             }
             Event::Finished { elapsed, stop, .. } => {

@@ -63,7 +63,7 @@ impl Server {
         )?;
         let (output, output_writer) = io::pipe()?;
         let mut environment = launch.environment.clone();
-        environment.remove("LIT_CURRENT_TESTCASE");
+        environment.remove(crate::runner::TEST_NAME_VARIABLE);
         let files = vec![(launch.program.to_owned(), Version::of(launch.program))];
         let process = Command::new(launch.program)
             .env_clear()

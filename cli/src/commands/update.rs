@@ -124,9 +124,14 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
 }
 
 /// For `alight run --update-tests`: updates `tests`, and says what was done.
-pub fn update_failed(runner: &Runner, mut tests: Vec<Test>, workers: usize) -> io::Result<()> {
+pub fn update_failed(
+    runner: &Runner,
+    mut tests: Vec<Test>,
+    workers: usize,
+    color: ColorChoice,
+) -> io::Result<()> {
     tests.sort_by_cached_key(Test::full_name);
-    let mut session = Session::new(runner, Action::Write, Causes::Brief, ColorChoice::Auto);
+    let mut session = Session::new(runner, Action::Write, Causes::Brief, color);
     let mut settings = Settings::default();
     settings.finds_causes = true;
     Proposal::for_each(runner, &tests, &settings, workers, |proposal| session.take(proposal))?;

@@ -138,7 +138,7 @@ impl<'a> Session<'a> {
         updates.iter().try_for_each(|update| writeln!(io::stdout(), "{update}"))?;
         if !to_update.is_empty() {
             let workers = self.arguments.runner_options()?.workers;
-            update::update_failed(self.runner, to_update, workers)?;
+            update::update_failed(self.runner, to_update, workers, self.arguments.output.color)?;
         }
         Ok(terminal.has_failure())
     }

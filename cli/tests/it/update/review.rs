@@ -87,3 +87,12 @@ fn a_run_can_update_what_failed() {
     assert_eq!(text(&project, "passing.ll"), respelt);
     project.alight(&["run", "."]).exits(0);
 }
+
+#[test]
+fn a_run_updates_in_the_colours_that_it_was_asked_for() {
+    let project = suite(&[("broken.test", "RUN: false | FileCheck %s\nCHECK: x\n")]);
+    for (option, has_colour) in [("--color=always", true), ("--color=never", false)] {
+        let output = project.alight(&["run", "--update-tests", option, "."]);
+        assert_eq!(output.exits(1).stderr.contains("\x1b["), has_colour, "{}", output.stderr);
+    }
+}

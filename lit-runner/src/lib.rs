@@ -80,5 +80,5 @@ pub use {
     script::KEYWORDS,
     script::compile_python_regex,
     shell::outline::file_name,
-    text::{BYTE_ORDER_MARK, counted, line_end, without_mark},
+    text::{BYTE_ORDER_MARK, counted, line_end, padded, without_mark},
 };

@@ -165,3 +165,19 @@ fn ir_is_bounded() {
         capped(&project, &["opt", "t.ll"]).exits(1).prints("t.ll:1:").prints(cause);
     }
 }
+
+#[test]
+fn a_prefix_wider_than_a_format_string_can_pad_is_bisected_and_repaired() {
+    let prefix = "P".repeat(70_000);
+    let test = |rest: &str| {
+        format!(
+            "RUN: printf 'a\\nnew\\nb\\n' | FileCheck %s --check-prefix={prefix}\n{prefix}: a\n{rest}"
+        )
+    };
+    let last = format!("{prefix}-NEXT: b\n");
+    let project = Project::new(&[("lit.toml", ""), ("a.test", &test(&last))]);
+    capped(&project, &["bisect", "a.test"]).exits(1).prints("fails");
+    capped(&project, &["update", "a.test"]).exits(0);
+    let repaired = std::fs::read_to_string(project.path("a.test")).unwrap();
+    assert!(repaired == test(&format!("{prefix}-NEXT: new\n{last}")));
+}

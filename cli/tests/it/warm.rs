@@ -192,7 +192,9 @@ fn a_rebuilt_tool_is_loaded_again() {
 
 #[test]
 fn a_test_may_overwrite_a_held_tool() {
-    run_warm(&suite("tool", "RUN: tool\nRUN: cp /bin/true tool"), "tool").exits(0);
+    run_warm(&suite("tool", "RUN: tool\nRUN: cp /bin/true tool"), "tool")
+        .exits(0)
+        .prints("passed once the warm tools had been stopped");
 }
 
 #[test]

@@ -11,6 +11,7 @@ use super::meaning::run_lines;
 use super::row::{Row, State};
 use crate::explain::abridged;
 use crate::style::{Paint, paint};
+use crate::text::padded;
 
 /// A wider grid continues below.
 const WIDTH: usize = 100;
@@ -73,7 +74,7 @@ fn write_grid(rows: &[Row], out: &mut dyn WriteColor) -> io::Result<()> {
     }
     for (index, band) in bands.iter().filter(|band| !band.is_empty()).enumerate() {
         let titles: String =
-            band.iter().map(|(_, title, width)| format!("  {title:width$}")).collect();
+            band.iter().map(|(_, title, width)| format!("  {}", padded(title, *width))).collect();
         write!(out, "{}", if index == 0 { "" } else { "\n" })?;
         paint(out, Paint::Bold, format_args!("{FIRST_COLUMN}{}", titles.trim_end()))?;
         writeln!(out)?;
@@ -84,7 +85,7 @@ fn write_grid(rows: &[Row], out: &mut dyn WriteColor) -> io::Result<()> {
             let mut gap = 2;
             for (column, _, width) in band {
                 let (text, look) = state(row, *column).look();
-                write!(out, "{:gap$}", "")?;
+                write!(out, "{}", " ".repeat(gap))?;
                 paint(out, look, text)?;
                 gap = width - text.len() + 2;
             }

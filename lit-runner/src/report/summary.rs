@@ -12,7 +12,7 @@ use super::grouping::{Finding, Grouping, Groups, Kind, Subject};
 use super::terminal::guarded;
 use super::{Causes, RULE, TerminalOptions, histogram, write_in_colour_of};
 use crate::style::short_path;
-use crate::text::counted;
+use crate::text::{counted, padded};
 use crate::{ResultCode, Test, TestResult};
 
 const MOST_NOTES_SHOWN: usize = 20;
@@ -171,7 +171,7 @@ impl Summary {
         let label_width = shown().map(|group| group.code.label().len()).max().unwrap_or(0);
         let count_width = shown().map(|group| group.count.to_string().len()).max().unwrap_or(0);
         for Group { code, count, .. } in shown() {
-            write_in_colour_of(out, *code, &format!("  {:label_width$}", code.label()))?;
+            write_in_colour_of(out, *code, &format!("  {}", padded(code.label(), label_width)))?;
             writeln!(out, ": {count:count_width$} ({:.2}%)", *count as f64 / total as f64 * 100.0)?;
         }
         Ok(())

@@ -145,12 +145,12 @@ pub(super) fn is_negated(words: &[impl AsRef<str>]) -> bool {
     before.filter(|name| matches!(*name, "not" | "!")).count() % 2 == 1
 }
 
-/// `line` with each of the spans, which must not overlap, replaced.
+/// `line` with each of the spans replaced. One that starts inside another is left to that one.
 pub(crate) fn edited(line: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
-    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-    edits.dedup_by_key(|(span, _)| span.start);
+    edits.sort_by_key(|(span, _)| span.start);
+    edits.dedup_by(|(later, _), (span, _)| later.start == span.start || later.start < span.end);
     let mut line = line.to_owned();
-    for (span, text) in edits {
+    for (span, text) in edits.into_iter().rev() {
         let start = if text.is_empty() {
             line[..span.start].trim_end_matches(' ').len()
         } else {

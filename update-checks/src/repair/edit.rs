@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use alight_filecheck::{CheckFile, Directive, Kind, Options};
+use alight_lit_runner::padded;
 use bstr::ByteSlice;
 
 use crate::source::{BOM, line_end};
@@ -44,7 +45,7 @@ impl<'a> Leader<'a> {
     /// A comment line like this one, with `head` padded to `width`.
     pub fn line(&self, head: &str, width: usize, pattern: &str, line_end: &str) -> Vec<u8> {
         let width = if pattern.is_empty() { 0 } else { width };
-        [self.indent, self.marker, format!("{head:width$}{pattern}{line_end}").as_bytes()].concat()
+        [self.indent, self.marker, (padded(head, width) + pattern + line_end).as_bytes()].concat()
     }
 }
 
@@ -96,8 +97,8 @@ pub(super) fn rewritten(
     let new_head = match (is_empty, pattern.is_empty()) {
         (false, true) => head(directive, Kind::Empty).into_bytes(),
         (true, false) => {
-            format!("{:1$}", head(directive, Kind::Next), width(&head(directive, Kind::Next)))
-                .into_bytes()
+            let head = head(directive, Kind::Next);
+            padded(&head, width(&head)).into_bytes()
         }
         _ => text[old_head.start..old_pattern.start.max(old_head.end)].to_vec(),
     };
@@ -114,7 +115,7 @@ pub(super) fn without(file: &CheckFile, directive: Directive) -> Vec<u8> {
     }) {
         text.splice(
             heir.head_range(),
-            format!("{:1$}", head(heir, Kind::Plain), heir.head_range().len()).into_bytes(),
+            padded(&head(heir, Kind::Plain), heir.head_range().len()).into_bytes(),
         );
     }
     text.drain(extent(file, directive));

@@ -65,7 +65,7 @@ impl Generator for Mir {
         placement::copy_test(job, &banner, &mut draft, |slot, draft| {
             for (index, block) in sharing.blocks(slot.function).iter().enumerate() {
                 if index > 0 {
-                    draft.line(format_args!("{:1$};", "", draft.last_indent()));
+                    draft.line(" ".repeat(draft.last_indent()) + ";");
                 }
                 write(block, slot, job.options.has(Key::PrintFixedStack), draft);
             }

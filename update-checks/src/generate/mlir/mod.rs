@@ -12,6 +12,8 @@ mod syntax;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::convert::Infallible;
 
+use alight_lit_runner::padded;
+
 use self::names::{ANY_NAME, AliasNames, OldChecks, map_variables};
 use self::patterns::{Check, Function};
 use self::placement::Placement;
@@ -230,7 +232,7 @@ impl<'a> Writer<'a> {
                 let pattern = self.with_captures(&pattern, &runs);
                 let (head, width) =
                     (format!("{prefix}{suffix}:"), prefix.len() + "-LABEL: ".len() + indent);
-                comments.push(format!("{head:width$}{pattern}"));
+                comments.push(padded(&head, width) + &pattern);
             }
         }
         // The aliases of a chunk may have been among the lines that go unchecked.

@@ -24,7 +24,7 @@ impl Machine<'_> {
         let unsupported = || Stop::unsupported(format!("llvm.{name}"));
         let types: Vec<Type> = func.call_args(inst).iter().map(|&arg| func.ty(arg)).collect();
         let Some(intrinsic) = func.intrinsic(inst) else {
-            return x86::evaluate(name, args).ok_or_else(unsupported);
+            return x86::evaluate(self.module, name, op.ty, &types, args).ok_or_else(unsupported);
         };
         if let Some(step) = Operator::folded_by(intrinsic) {
             let step = self.lane_op(step, op.flags, op.ty, op.ty)?;
@@ -40,7 +40,11 @@ impl Machine<'_> {
                 DbgValue | DbgDeclare | DbgAssign | DbgLabel | DoNothing | SideEffect | PseudoProbe,
                 _,
             )
-            | (NoAliasScopeDecl, _) => Ok(Value::new()),
+            | (NoAliasScopeDecl, _)
+                if op.ty == Type::VOID =>
+            {
+                Ok(Value::new())
+            }
             (Assume, [condition]) if decided(&condition[0])?.is_one() => Ok(Value::new()),
             (Assume, _) => Err(Stop::Undefined("an assumption is false")),
             (Trap, _) => {

@@ -125,6 +125,9 @@ impl<'a> Machine<'a> {
         if flushes("denormal-fp-math") || flushes("denormal-fp-math-f32") {
             return Err(Stop::unsupported("a denormal mode other than ieee"));
         }
+        if func.phis(func.entry()).next().is_some() {
+            return Err(Stop::unsupported("a phi without inputs"));
+        }
         if self.depth == MAX_CALL_DEPTH {
             return Err(Stop::OutOfFuel);
         }

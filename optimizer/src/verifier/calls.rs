@@ -1,5 +1,6 @@
 //! Calls, and the attributes of parameters and results.
 
+use super::types::holds_floats;
 use super::{Checked, Verifier, ensure};
 use crate::ir::{
     Attr, AttrKind, AttrList, AttrSet, AttrValue, CallInfo, ConstData, Inst, Module, Type,
@@ -25,7 +26,8 @@ impl Verifier<'_> {
                 type_name(module, wanted)
             ));
         }
-        ensure(args.iter().all(|arg| arg.as_block().is_none()), "a label cannot be an argument")?;
+        let mut inputs = args.iter().chain(func.bundles(inst).flat_map(|(_, inputs)| inputs));
+        ensure(inputs.all(|it| it.as_block().is_none()), "a label cannot be an argument")?;
         check_attributes(
             module,
             &call.attrs,
@@ -75,14 +77,15 @@ pub(super) fn check_attributes(
 
 fn check_set(module: &Module, attrs: &AttrSet, ty: Type) -> Checked {
     use AttrKind::{
-        Align, ByRef, ByVal, Dereferenceable, DereferenceableOrNull, NoAlias, NoCapture, NonNull,
-        SignExt, StructRet, ZeroExt,
+        Align, ByRef, ByVal, Dereferenceable, DereferenceableOrNull, NoAlias, NoCapture, NoFpClass,
+        NonNull, SignExt, StructRet, ZeroExt,
     };
     for attr in attrs.iter() {
         let Attr::Known(kind, value) = attr else { continue };
         let fits = match (kind, value) {
             (_, AttrValue::Range(range)) => module.int_width(ty) == Some(range.0.width()),
             (SignExt | ZeroExt, _) => module.is_int(ty),
+            (NoFpClass, _) => holds_floats(module, ty),
             (Align, _) => module.address_space(ty).is_some(),
             (NonNull | NoAlias | NoCapture | Dereferenceable | DereferenceableOrNull, _)
             | (ByVal | ByRef | StructRet, _) => module.is_pointer(ty),

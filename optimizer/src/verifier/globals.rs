@@ -1,8 +1,11 @@
 //! Variables, aliases and the headers of functions.
 
+use super::aliases::check_aliasee;
 use super::calls::check_attributes;
 use super::{Checked, ensure};
-use crate::ir::{FunctionDecl, GlobalData, GlobalKind, Linkage, Module, Type, Visibility};
+use crate::ir::{
+    FunctionDecl, GlobalData, GlobalKind, IntrinsicInfo, Linkage, Module, Type, Visibility,
+};
 
 pub(super) fn check(module: &Module, data: &GlobalData) -> Checked {
     ensure(
@@ -15,10 +18,16 @@ pub(super) fn check(module: &Module, data: &GlobalData) -> Checked {
             module.is_sized_scalar(data.value_type) || module.is_aggregate(data.value_type),
             "invalid type for global variable",
         ),
-        GlobalKind::Alias(target) | GlobalKind::IFunc(target) => ensure(
-            module.as_global(*target).is_some() || module.as_expr(*target).is_some(),
-            "Aliasee should be either GlobalValue or ConstantExpr",
-        ),
+        GlobalKind::Alias(target) | GlobalKind::IFunc(target) => {
+            ensure(
+                module.as_global(*target).is_some() || module.as_expr(*target).is_some(),
+                "Aliasee should be either GlobalValue or ConstantExpr",
+            )?;
+            match data.kind {
+                GlobalKind::Alias(_) => check_aliasee(module, *target),
+                _ => Ok(()),
+            }
+        }
     }
 }
 
@@ -36,8 +45,11 @@ fn check_function(module: &Module, data: &GlobalData, decl: &FunctionDecl) -> Ch
         let is_external = matches!(data.linkage, Linkage::External | Linkage::ExternWeak);
         ensure(is_external, "invalid linkage for function declaration")?;
     }
-    if is_intrinsic {
-        return Ok(());
-    }
+    // Attributes from the table of intrinsics were not written here, and need not suit each overload.
+    let from_table = || {
+        IntrinsicInfo::named(&data.name)
+            .is_some_and(|it| it.is_plausible_for(module, data.value_type))
+    };
     check_attributes(module, &decl.attrs, signature.result, signature.params.iter().copied())
+        .or_else(|message| ensure(from_table(), &message))
 }

@@ -1,8 +1,10 @@
 //! Checks the rules of the IR that passes rely on: types, control flow and dominance.
 
+mod aliases;
 mod calls;
 mod control_flow;
 mod globals;
+mod metadata;
 mod types;
 
 pub(crate) use types::check_operand_types;
@@ -24,6 +26,10 @@ pub(crate) fn verify(module: &Module) -> Result<(), Diagnostic> {
         let data = module.global(global);
         globals::check(module, data)
             .map_err(|message| Diagnostic::new(data.source_offset, message))?;
+    }
+    if let Some(alias) = aliases::find_cycle(module) {
+        let at = module.global(alias).source_offset;
+        return Err(Diagnostic::new(at, "Aliases cannot form a cycle"));
     }
     module.bodies().try_for_each(|func| verify_function(module, func))
 }
@@ -73,6 +79,7 @@ impl Verifier<'_> {
         if let Some(call) = op.call() {
             self.check_call(inst, call)?;
         }
+        self.check_attachments(inst)?;
         self.check_control(inst)
     }
 

@@ -68,16 +68,20 @@ fn misfit(module: &Module, op: &Operation, types: &[Type]) -> String {
 fn check_flags(module: &Module, op: &Operation) -> Checked {
     let written = op.flags & (Flags::POISON_GENERATING | Flags::FAST);
     ensure(op.opcode.allowed_flags().contains(written), "flag that this instruction cannot have")?;
-    let mut ty = op.ty;
-    while let TypeData::Array { element, .. } = module.type_data(ty) {
-        ty = *element;
-    }
     ensure(
         !written.intersects(Flags::FAST)
             || op.opcode == Opcode::FCmp
-            || module.float_kind(ty).is_some(),
+            || holds_floats(module, op.ty),
         "fast-math flags need a floating-point result",
     )
+}
+
+/// Whether `ty` is a float, a vector of floats, or arrays of either.
+pub(super) fn holds_floats(module: &Module, mut ty: Type) -> bool {
+    while let TypeData::Array { element, .. } = module.type_data(ty) {
+        ty = *element;
+    }
+    module.float_kind(ty).is_some()
 }
 
 fn part_type(module: &Module, op: &Operation, whole: Type) -> Option<Type> {
@@ -165,6 +169,10 @@ fn check_access(module: &Module, op: &Operation, types: &[Type]) -> Checked {
     if forbidden.contains(&ordering) {
         return Err(format!("atomic {} cannot be {}", op.opcode.keyword(), ordering.keyword()));
     }
+    ensure(
+        !matches!(op.detail, Detail::CmpXchg(_, Unordered | Release | AcqRel)),
+        "invalid cmpxchg failure ordering",
+    )?;
     let (is_int, is_float) = (module.is_int(accessed), module.float_kind(accessed).is_some());
     let type_fits = match op.detail {
         Detail::Rmw(_, operation) if operation >= RmwOp::FAdd => is_float,

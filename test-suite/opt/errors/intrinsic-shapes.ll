@@ -4,6 +4,8 @@
 ; RUN: not opt %t/order.ll 2>&1 | FileCheck %s
 ; RUN: not opt %t/mask.ll 2>&1 | FileCheck %s
 ; RUN: not opt %t/address.ll 2>&1 | FileCheck %s
+; RUN: not opt %t/narrow.ll 2>&1 | FileCheck %s
+; RUN: not opt %t/variadic.ll 2>&1 | FileCheck %s
 
 ; CHECK: :2:3: error: Intrinsic has incorrect argument or return type!
 
@@ -30,5 +32,15 @@ define void @f(ptr %p, <4 x i1> %mask) {
 ;--- address.ll
 define void @f(float %x) {
   call float @llvm.ptrmask(float %x, i64 1)
+  ret void
+}
+;--- narrow.ll
+define void @f(ptr %p, i8 %x) {
+  call i1 @llvm.scmp(i8 %x, i8 0)
+  ret void
+}
+;--- variadic.ll
+define void @f(ptr %p, i8 %x) {
+  call i8 (i8, ...) @llvm.ctpop(i8 %x, i8 0)
   ret void
 }

@@ -6,6 +6,7 @@
 ; RUN: not opt %t/aligned.ll 2>&1 | FileCheck %s --check-prefix=OPAQUE
 ; RUN: not opt %t/label.ll 2>&1 | FileCheck %s --check-prefix=YIELD
 ; RUN: not opt %t/ordering.ll 2>&1 | FileCheck %s --check-prefix=ORDERING
+; RUN: not opt %t/failure.ll 2>&1 | FileCheck %s --check-prefix=FAILURE
 
 ; POINTER:   :2:3: error: store operand must be a pointer
 ; ALIGNMENT: :2:29: error: alignment is not a power of two
@@ -13,6 +14,7 @@
 ; OPAQUE:    :3:15: error: type '%hidden' has no size
 ; YIELD:     :2:3: error: an instruction cannot yield a label or metadata
 ; ORDERING:  :2:3: error: atomic load cannot be release
+; FAILURE:   :2:3: error: invalid cmpxchg failure ordering
 
 ;--- pointer.ll
 define void @f(i64 %address) {
@@ -51,4 +53,9 @@ define void @f() {
 define void @f(ptr %p) {
   %target = va_arg ptr %p, label
   br i1 true, label %target, label %target
+}
+;--- failure.ll
+define void @f(ptr %p, i8 %x) {
+  cmpxchg ptr %p, i8 0, i8 %x seq_cst release
+  ret void
 }

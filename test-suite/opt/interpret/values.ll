@@ -87,7 +87,30 @@ define void @external() {
   ret void
 }
 
+; CHECK-NEXT: @x86_with_other_types() is not interpreted: it needs llvm.x86.sse2.psrli.d
+define i32 @x86_with_other_types() {
+  %v = call <4 x i32> @llvm.x86.sse2.psrli.d(<2 x i32> zeroinitializer, i32 1)
+  %w = shufflevector <4 x i32> %v, <4 x i32> %v, <1 x i32> <i32 7>
+  %r = bitcast <1 x i32> %w to i32
+  ret i32 %r
+}
+
+; CHECK-NEXT: @phi_at_the_entry() is not interpreted: it needs a phi without inputs
+define i8 @phi_at_the_entry() {
+  %c = phi i1
+  %r = select i1 %c, i8 1, i8 2
+  ret i8 %r
+}
+
+; CHECK-NEXT: @marker_with_a_result() is not interpreted: it needs llvm.donothing
+define i8 @marker_with_a_result() {
+  %c = call i1 @llvm.donothing()
+  %r = select i1 %c, i8 1, i8 2
+  ret i8 %r
+}
+
 declare void @elsewhere()
+declare <4 x i32> @llvm.x86.sse2.psrli.d(<2 x i32>, i32)
 declare { i200, i1 } @llvm.umul.with.overflow.i200(i200, i200)
 declare <8 x i16> @llvm.x86.sse2.packssdw.128(<4 x i32>, <4 x i32>)
 declare <8 x i16> @llvm.x86.sse2.psrai.w(<8 x i16>, i32)

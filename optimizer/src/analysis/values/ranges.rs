@@ -30,9 +30,8 @@ impl<'a> Query<'a> {
         }
         let node = self.func.attachments(value.as_inst()?).get(MetaKind::RANGE)?;
         let bounds = self.module.metadata.constants(node)?;
-        let bound =
-            |it| self.module.as_int(it).filter(|int| int.width() == self.width(value)).cloned();
-        let run = |pair: &[_]| Some(Range::inclusive(bound(pair[0])?, &bound(pair[1])?.offset(-1)));
+        let bound = |it| self.module.as_int(it).cloned();
+        let run = |pair: &[_]| Some(Range::half_open(bound(pair[0])?, bound(pair[1])?));
         bounds.chunks_exact(2).map(run).reduce(|a, b| Some(a?.union(&b?)))?
     }
 

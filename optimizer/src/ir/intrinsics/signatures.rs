@@ -77,8 +77,14 @@ impl Intrinsic {
             'v' => ty == Type::VOID,
             _ => true,
         };
-        let whole_bytes =
-            self != Self::BSwap || module.int_width(main).is_some_and(|it| it % 16 == 0);
-        shape.len() == signature.params.len() + 1 && types().all(fits) && whole_bytes
+        let result_fits = match (self, module.int_width(signature.result)) {
+            (Self::BSwap, Some(width)) => width.is_multiple_of(16),
+            (Self::SCmp | Self::UCmp, Some(width)) => width > 1,
+            _ => true,
+        };
+        shape.len() == signature.params.len() + 1
+            && (!signature.variadic || self == Self::Guard)
+            && types().all(fits)
+            && result_fits
     }
 }

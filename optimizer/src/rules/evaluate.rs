@@ -130,7 +130,6 @@ impl Fact {
             Self::Pow2 => a.is_power_of_two(),
             Self::Pow2OrZero => a.count_ones() <= 1,
             Self::Mask => a.is_low_mask(),
-
             Self::Disjoint => !a.intersects(b),
             Self::Ones => b.is_subset_of(a),
             Self::SignBits => b.below(a.sign_bits() + 1).is_some(),

@@ -95,11 +95,9 @@ pub(crate) enum Function {
 pub(crate) enum PredicateMap {
     Swapped,
     Inverse,
-    Signed,
     Unsigned,
     FlipSign,
     Strict,
-    NonStrict,
 }
 
 /// A property that is computed for constants, and must be proved for other values.
@@ -108,7 +106,6 @@ pub(crate) enum Fact {
     Pow2,
     Pow2OrZero,
     Mask,
-
     Disjoint,
     Ones,
     SignBits,
@@ -121,7 +118,6 @@ pub(crate) enum Fact {
     Implies,
     ImpliesNot,
     NoUndef,
-
     PoisonImplies,
 }
 
@@ -134,7 +130,6 @@ pub(crate) enum Hint {
     Identical,
     Is(Op),
     Invertible,
-
     BetterType,
 }
 

@@ -108,17 +108,15 @@ pub(super) fn first_predicate(set: u16) -> Predicate {
 
 impl PredicateMap {
     pub(super) fn apply(self, predicate: Predicate) -> Predicate {
-        let other_strictness = predicate.inverse().swapped();
         match self {
             Self::Swapped => predicate.swapped(),
             Self::Inverse => predicate.inverse(),
             Self::FlipSign => predicate.flip_signedness(),
-            Self::Signed if predicate.is_unsigned() => predicate.flip_signedness(),
             Self::Unsigned if predicate.is_signed() => predicate.flip_signedness(),
-            _ if predicate.is_equality() => predicate,
-            Self::Strict if predicate.holds_when_equal() => other_strictness,
-            Self::NonStrict if !predicate.holds_when_equal() => other_strictness,
-            _ => predicate,
+            Self::Strict if predicate.holds_when_equal() && !predicate.is_equality() => {
+                predicate.inverse().swapped()
+            }
+            Self::Unsigned | Self::Strict => predicate,
         }
     }
 }

@@ -197,7 +197,6 @@ impl Lane<'_> {
         let query = self.matched.plan.query;
         match fact {
             Fact::NoUndef => !query.may_be_undef(a),
-
             Fact::PoisonImplies => query.poison_implies(a, b),
             _ if query.ty(a) != query.ty(b) => false,
             Fact::Pow2 => query.is_power_of_two(a, false),
@@ -231,7 +230,6 @@ impl Lane<'_> {
             Hint::Identical => a == b,
             Hint::Is(op) => a.as_inst().is_some_and(|inst| Op::of(query.func.op(inst)) == Some(op)),
             Hint::Invertible => Plan::new(query).inverted(a).is_some(),
-
             Hint::BetterType => query.is_better_type(query.ty(a), query.ty(b)),
         }
     }

@@ -1,5 +1,6 @@
 //! Checks the shipped rules, and plants wrong ones to show that the checker can tell.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::super::form::{Kind, Stage};
@@ -42,6 +43,17 @@ fn simplifications_create_no_instruction() {
         let result = library.nodes[rule.nodes.range()][usize::from(rule.result)];
         let exists = rule.result < rule.pattern_len || result.kind == Kind::Poison;
         assert!(exists || result.stage < Stage::Runtime, "{origin}");
+    }
+}
+
+#[test]
+fn no_rule_is_written_twice() {
+    for folder in sorted_entries(&rules_folder()).unwrap() {
+        let (library, mut seen) = (read_folder(&folder), HashSet::new());
+        for origin in &library.origins {
+            let written_out = origin.splitn(3, ": ").last();
+            assert!(seen.insert(written_out), "{origin}");
+        }
     }
 }
 

@@ -11,7 +11,7 @@ pub(super) fn lookup(name: &str) -> Option<(Kind, &'static str)> {
     op.or_else(|| function(name)).or_else(|| condition(name))
 }
 
-pub(super) fn operation(name: &str) -> Option<(Op, &'static str)> {
+fn operation(name: &str) -> Option<(Op, &'static str)> {
     Some(match name {
         "add" => (Op::Add, "ttt"),
         "sub" => (Op::Sub, "ttt"),
@@ -70,11 +70,9 @@ fn function(name: &str) -> Option<(Kind, &'static str)> {
 
         "swapped" => of_predicate(PredicateMap::Swapped),
         "inverse" => of_predicate(PredicateMap::Inverse),
-        "signed" => of_predicate(PredicateMap::Signed),
         "unsigned" => of_predicate(PredicateMap::Unsigned),
         "flipsign" => of_predicate(PredicateMap::FlipSign),
         "strict" => of_predicate(PredicateMap::Strict),
-        "nonstrict" => of_predicate(PredicateMap::NonStrict),
         _ => return None,
     })
 }
@@ -87,7 +85,6 @@ fn condition(name: &str) -> Option<(Kind, &'static str)> {
         "pow2" => (Kind::Fact(Fact::Pow2), "tb"),
         "pow2_or_zero" => (Kind::Fact(Fact::Pow2OrZero), "tb"),
         "mask" => (Kind::Fact(Fact::Mask), "tb"),
-
         "disjoint" => (Kind::Fact(Fact::Disjoint), "ttb"),
         "ones" => (Kind::Fact(Fact::Ones), "ttb"),
         "sign_bits" => (Kind::Fact(Fact::SignBits), "ttb"),
@@ -100,14 +97,12 @@ fn condition(name: &str) -> Option<(Kind, &'static str)> {
         "implies" => (Kind::Fact(Fact::Implies), "bbb"),
         "implies_not" => (Kind::Fact(Fact::ImpliesNot), "bbb"),
         "noundef" => (Kind::Fact(Fact::NoUndef), "_b"),
-
         "poison_implies" => (Kind::Fact(Fact::PoisonImplies), "__b"),
         "one_use" => (Kind::Hint(Hint::OneUse), "_b"),
         "const" => (Kind::Hint(Hint::Const), "_b"),
         "vector" => (Kind::Hint(Hint::Vector), "_b"),
         "identical" => (Kind::Hint(Hint::Identical), "__b"),
         "invertible" => (Kind::Hint(Hint::Invertible), "tb"),
-
         "better_type" => (Kind::Hint(Hint::BetterType), "tub"),
         _ => (Kind::Hint(Hint::Is(operation(name.strip_prefix("is_")?)?.0)), "_b"),
     })
@@ -126,8 +121,6 @@ pub(super) fn predicate_set(name: &str) -> Option<u16> {
         "signed" => "sgt sge slt sle",
         "relational" => "ugt uge ult ule sgt sge slt sle",
         "less" => "ult ule slt sle",
-        "greater" => "ugt uge sgt sge",
-        "strict" => "ugt ult sgt slt",
         "nonstrict" => "uge ule sge sle",
         single => single,
     };

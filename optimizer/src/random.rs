@@ -16,7 +16,7 @@ impl Random {
         Self(seed)
     }
 
-    /// A stream of its own for each `key`, whatever has been drawn from this one.
+    /// A stream of its own for each `key` under one seed.
     pub(crate) fn keyed(seed: u64, key: impl Hash) -> Self {
         Self(Self(seed).next() ^ FxBuildHasher.hash_one(key))
     }

@@ -136,12 +136,7 @@ fn compare(module: &Module, predicate: Predicate, a: Const, b: Const) -> Option<
     }
     let data = module.global(module.as_global(base)?);
     if module.is_zero(b) {
-        let is_object = data.as_variable().is_some() || data.as_function().is_some();
-        let above_null = is_object
-            && in_bounds
-            && data.linkage != Linkage::ExternWeak
-            && data.address_space == 0;
-        return (above_null && !predicate.is_signed())
+        return (data.is_never_null() && in_bounds && !predicate.is_signed())
             .then(|| semantics::icmp(predicate, &Int::one(8), &Int::zero(8)));
     }
     let apart = has_own_address(module, module.as_global(a)?)

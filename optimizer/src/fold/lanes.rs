@@ -60,8 +60,7 @@ fn with_undef(module: &Module, operator: Operator, ty: Type, args: &[Const]) -> 
     let is_undef = |index: usize| module.is_undef_or_poison(args[index]);
     let all_undef = (0..args.len()).all(is_undef);
     Some(match operator {
-        Operator::Plain(ZExt | SExt | UIToFP | SIToFP) => zero,
-        Operator::Plain(FPExt) => zero,
+        Operator::Plain(ZExt | SExt | UIToFP | SIToFP | FPExt) => zero,
         Operator::Plain(opcode) if opcode.is_binary() => {
             binary_with_undef(module, opcode, args[0], args[1])?
         }

@@ -123,7 +123,7 @@ pub(super) enum Access {
 pub(super) struct Memory {
     pub(super) objects: Vec<Object>,
     big_endian: bool,
-    /// The middle of the object named [`Name::Elsewhere`], once there is one.
+    /// An address inside the object named [`Name::Elsewhere`], once there is one.
     pub(super) elsewhere: Option<Int>,
 }
 

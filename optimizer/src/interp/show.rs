@@ -8,7 +8,7 @@ use super::memory::Name;
 use super::value::{Scalar, Value};
 use crate::int::Int;
 use crate::ir::{Function, Module, Type};
-use crate::printer::{print_constant, type_name};
+use crate::printer::{aggregate_brackets, print_constant, type_name};
 
 pub(super) fn name(module: &Module, func: &Function) -> String {
     print_constant(module, module.global_address(func.global))
@@ -102,11 +102,6 @@ fn typed<T>(
     let elements = (0..count).filter_map(|index| module.element_type(ty, index));
     let elements: Vec<String> =
         elements.map(|element| typed(module, element, scalars, show)).collect();
-    let [open, close] = match module.struct_fields(ty) {
-        Some((_, true)) => ["<{ ", " }>"],
-        Some((_, false)) => ["{ ", " }"],
-        None if module.is_vector(ty) => ["<", ">"],
-        None => ["[", "]"],
-    };
+    let [open, close] = aggregate_brackets(module, ty);
     format!("{} {open}{}{close}", type_name(module, ty), elements.join(", "))
 }

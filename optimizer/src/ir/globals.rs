@@ -151,6 +151,13 @@ impl GlobalData {
         if let GlobalKind::Variable(variable) = &self.kind { Some(variable) } else { None }
     }
 
+    /// Whether the address is sure not to be null.
+    pub(crate) fn is_never_null(&self) -> bool {
+        matches!(self.kind, GlobalKind::Variable(_) | GlobalKind::Function(_))
+            && self.linkage != Linkage::ExternWeak
+            && self.address_space == 0
+    }
+
     /// What every load from this global sees, if it is a constant that nothing can replace.
     pub(crate) fn constant_initializer(&self) -> Option<Const> {
         let variable = self.as_variable()?;

@@ -4,7 +4,7 @@ use crate::ir::{Function, Inst, Module};
 use crate::printer;
 
 /// The command line's options for single passes.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tuning {
     pub(crate) slp_threshold: i32,
     pub(crate) stress_extension_promotion: bool,

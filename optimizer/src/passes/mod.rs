@@ -61,6 +61,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass {
         name: "instcombine",
         title: "InstCombinePass",
+        // Accepted because LLVM's tests pass them; they change nothing here.
         parameters: &["verify-fixpoint", "max-iterations", "use-loop-info"],
         run: instcombine::run,
     },

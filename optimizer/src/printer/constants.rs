@@ -5,7 +5,7 @@ use rustc_apfloat::{Float, FloatConvert};
 
 use super::Printer;
 use super::numbering::Locals;
-use super::types::struct_brackets;
+use super::types::aggregate_brackets;
 use crate::ir::{
     Const, ConstData, ConstExpr, Detail, FloatKind, Function, Global, Type, TypeData, Value, escape,
 };
@@ -150,12 +150,11 @@ impl Printer<'_> {
                 return self.show(format_args!("c\"{}\"", escape(&bytes)));
             }
         }
-        let brackets = match module.struct_fields(ty) {
-            Some((_, packed)) => struct_brackets(false, packed),
-            None if module.is_vector(ty) => ["<", ">"],
-            None => ["[", "]"],
-        };
-        self.enclosed(brackets, elements.iter().copied(), Self::typed_constant);
+        self.enclosed(
+            aggregate_brackets(module, ty),
+            elements.iter().copied(),
+            Self::typed_constant,
+        );
     }
 
     fn expression(&mut self, expr: &ConstExpr) {

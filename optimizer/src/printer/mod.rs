@@ -13,6 +13,7 @@ mod types;
 use std::fmt::Write;
 
 use numbering::{Locals, Numbering};
+pub(crate) use types::aggregate_brackets;
 
 use crate::ir::{Const, Function, Inst, Module, Type};
 

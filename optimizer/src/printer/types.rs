@@ -1,7 +1,7 @@
 //! Types, and the definitions of identified structs.
 
 use super::Printer;
-use crate::ir::{FunctionType, Type, TypeData};
+use crate::ir::{FunctionType, Module, Type, TypeData};
 
 impl Printer<'_> {
     pub(super) fn ty(&mut self, ty: Type) {
@@ -102,7 +102,16 @@ impl Printer<'_> {
     }
 }
 
-pub(super) fn struct_brackets(empty: bool, packed: bool) -> [&'static str; 2] {
+/// What stands around the elements of a constant struct, array or vector.
+pub(crate) fn aggregate_brackets(module: &Module, ty: Type) -> [&'static str; 2] {
+    match module.struct_fields(ty) {
+        Some((_, packed)) => struct_brackets(false, packed),
+        None if module.is_vector(ty) => ["<", ">"],
+        None => ["[", "]"],
+    }
+}
+
+fn struct_brackets(empty: bool, packed: bool) -> [&'static str; 2] {
     match (empty, packed) {
         (true, false) => ["{", "}"],
         (true, true) => ["<{", "}>"],

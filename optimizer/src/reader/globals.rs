@@ -158,11 +158,7 @@ impl<'a> Parser<'a> {
         let (attrs, groups) = self.function_attributes()?;
         data.kind = GlobalKind::Variable(Variable { attrs, ..variable });
         let global = self.define_global(name, data, at)?;
-        self.group_uses.extend(groups.into_iter().map(|group| GroupUse {
-            global,
-            call: None,
-            group,
-        }));
+        self.use_groups(global, groups);
         Ok(())
     }
 
@@ -254,11 +250,7 @@ impl<'a> Parser<'a> {
         data.attachments = if is_definition { self.global_attachments()? } else { leading };
         data.kind = GlobalKind::Function(decl);
         let global = self.define_global(name, data, at)?;
-        self.group_uses.extend(groups.into_iter().map(|group| GroupUse {
-            global,
-            call: None,
-            group,
-        }));
+        self.use_groups(global, groups);
         if is_definition { self.function_body(global, names) } else { Ok(()) }
     }
 
@@ -281,6 +273,14 @@ impl<'a> Parser<'a> {
             Ok(ty)
         })?;
         Ok((self.signature(result, params, variadic), names))
+    }
+
+    fn use_groups(&mut self, global: Global, groups: Vec<u32>) {
+        self.group_uses.extend(groups.into_iter().map(|group| GroupUse {
+            global,
+            call: None,
+            group,
+        }));
     }
 
     fn define_global(&mut self, name: Name<'a>, mut data: GlobalData, at: usize) -> Parsed<Global> {

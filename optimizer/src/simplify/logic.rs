@@ -31,10 +31,10 @@ impl Simplifier<'_> {
     }
 
     fn by_ranges(self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
-        let ((p, x, first), (q, y, second)) = (self.q.as_compare(a)?, self.q.as_compare(b)?);
         // An `or` is false where the opposite compares are both true.
-        let region = |predicate: Predicate, bound| {
-            let predicate = if opcode == And { predicate } else { predicate.inverse() };
+        let compare = |value| self.q.compare_given(value, opcode == And);
+        let ((p, x, first), (q, y, second)) = (compare(a)?, compare(b)?);
+        let region = |predicate, bound| {
             Some(Range::satisfying(predicate, self.q.int(bound).filter(|_| x == y)?))
         };
         let (first, second) = (region(p, first)?, region(q, second)?);

@@ -17,7 +17,7 @@ pub(crate) struct Target {
     pub(crate) arch: Arch,
     /// `X86Level::None` on other architectures.
     pub(crate) x86: X86Level,
-    /// The widest vector that is worth using, in bits; 0 if there are no vector registers.
+    /// The widest vector that is worth using, in bits; 0 if no vector registers are known.
     pub(crate) vector_bits: u32,
     /// Its vector unit is much slower than others of its level.
     pub(crate) is_silvermont: bool,
@@ -42,7 +42,6 @@ impl Target {
                 )
             }
             Arch::AArch64 if neon != Some("-") => (X86Level::None, 128),
-            Arch::Arm if neon == Some("+") => (X86Level::None, 128),
             _ => (X86Level::None, 0),
         };
         Self { arch, x86, vector_bits, is_silvermont: matches!(cpu, "slm" | "silvermont") }

@@ -240,10 +240,9 @@ impl Query<'_> {
             let (a, b) = (q.known_given(value, a, truth), q.known_given(value, b, truth));
             return if (opcode == And) == truth { a.and_also(&b) } else { a.common(&b) };
         }
-        let compared = self.as_compare(condition).and_then(|(predicate, a, b)| {
-            let predicate = if truth { predicate } else { predicate.inverse() };
-            self.known_by_compare(value, predicate, a, self.int(b)?)
-        });
+        let compared = self
+            .compare_given(condition, truth)
+            .and_then(|(predicate, a, b)| self.known_by_compare(value, predicate, a, self.int(b)?));
         compared.unwrap_or(nothing)
     }
 

@@ -112,6 +112,26 @@ impl Query<'_> {
         }
     }
 
+    /// The compare that holds where the integer compare `value` is `truth`.
+    pub(crate) fn compare_given(
+        self,
+        value: Value,
+        truth: bool,
+    ) -> Option<(Predicate, Value, Value)> {
+        let (predicate, a, b) = self.as_compare(value)?;
+        Some((if truth { predicate } else { predicate.inverse() }, a, b))
+    }
+
+    /// Whether `condition` compares these two values, so that a select between them is an extreme.
+    pub(crate) fn compares(self, condition: Value, x: Value, y: Value) -> bool {
+        match self.expr(condition) {
+            Expr::IntCompare(_, a, b) | Expr::FloatCompare(_, a, b) => {
+                (a, b) == (x, y) || (b, a) == (x, y)
+            }
+            _ => false,
+        }
+    }
+
     /// For a phi that starts at one value and goes on as `phi op step`: the start and that update.
     pub(super) fn as_recurrence(self, phi: Inst) -> Option<(Value, Value, Opcode, Value)> {
         let &[first, second] = self.func.operands(phi) else { return None };

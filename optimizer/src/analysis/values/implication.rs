@@ -51,9 +51,8 @@ impl Query<'_> {
         if self.is_vector(first) != self.is_vector(second.1) {
             return None;
         }
-        if let Some((predicate, a, b)) = self.as_compare(first) {
-            let predicate = if truth { predicate } else { predicate.inverse() };
-            return self.compare_decides((predicate, a, b), second);
+        if let Some(first) = self.compare_given(first, truth) {
+            return self.compare_decides(first, second);
         }
         let q = self.deeper()?;
         if let Some(inner) = self.as_not(first) {

@@ -3,17 +3,14 @@
 use super::{Expr::*, Query, Range};
 use crate::int::Int;
 use crate::ir::{
-    AttrKind, AttrSet, Flags, Inst, Intrinsic as I, Linkage, MetaKind, Opcode, Opcode::*,
-    Predicate, Value,
+    AttrKind, AttrSet, Flags, Inst, Intrinsic as I, MetaKind, Opcode, Opcode::*, Predicate, Value,
 };
 
 impl Query<'_> {
     /// Whether no lane of an integer or pointer is zero.
     pub(crate) fn is_nonzero(self, value: Value) -> bool {
         if let Some(global) = self.module.as_global(value) {
-            let data = self.module.global(global);
-            let is_object = data.as_variable().is_some() || data.as_function().is_some();
-            return is_object && data.linkage != Linkage::ExternWeak && data.address_space == 0;
+            return self.module.global(global).is_never_null();
         } else if value.is_const() {
             return self.all_lanes(value, |int| !int.is_zero());
         }
@@ -49,8 +46,7 @@ impl Query<'_> {
     }
 
     fn tests_nonzero(self, value: Value, condition: Value, truth: bool) -> bool {
-        let Some((predicate, a, b)) = self.as_compare(condition) else { return false };
-        let predicate = if truth { predicate } else { predicate.inverse() };
+        let Some((predicate, a, b)) = self.compare_given(condition, truth) else { return false };
         let (predicate, other) = match (a == value, b == value) {
             (true, _) => (predicate, b),
             (_, true) => (predicate.swapped(), a),

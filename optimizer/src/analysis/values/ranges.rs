@@ -52,9 +52,8 @@ impl<'a> Query<'a> {
         }
         for (condition, truth) in self.conditions_on(value) {
             if let Some((predicate, _, bound)) =
-                self.as_compare(condition).filter(|it| it.1 == value)
+                self.compare_given(condition, truth).filter(|it| it.1 == value)
             {
-                let predicate = if truth { predicate } else { predicate.inverse() };
                 let bounds = self.int(bound).map_or_else(full, Range::single);
                 range = range.intersection(&Range::allowed(predicate, &bounds));
             }

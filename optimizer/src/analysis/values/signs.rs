@@ -107,8 +107,9 @@ impl Query<'_> {
     /// Whether a test of `ctpop(value)` is known to have found one bit, or with `or_zero` fewer.
     fn has_counted_bits(self, value: Value, or_zero: bool) -> bool {
         self.conditions_on(value).into_iter().any(|(condition, truth)| {
-            let Some((predicate, count, bound)) = self.as_compare(condition) else { return false };
-            let predicate = if truth { predicate } else { predicate.inverse() };
+            let Some((predicate, count, bound)) = self.compare_given(condition, truth) else {
+                return false;
+            };
             self.expr(count) == Call1(I::CtPop, value)
                 && match (predicate, self.int(bound).and_then(Int::to_u64)) {
                     (Predicate::Eq, Some(1)) => true,

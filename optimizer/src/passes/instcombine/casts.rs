@@ -9,7 +9,7 @@ use crate::plan::Slot;
 /// How deep a computation is followed.
 const LEVELS: u32 = 12;
 
-/// Two casts that are one. Pairs of integer casts are rules.
+/// Two casts that are one.
 pub(super) fn merge(site: &Site) -> Option<Change> {
     let (q, plan, ty) = (site.q, site.plan, site.ty());
     let Cast(second, middle) = site.expr() else { return None };

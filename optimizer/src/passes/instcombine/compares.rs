@@ -167,11 +167,10 @@ fn by_dominating_range(site: &Site, x: Value, region: &Range) -> Option<Change> 
         return None;
     }
     q.conditions_on(x).into_iter().find_map(|(condition, truth)| {
-        let (earlier, _, limit) = q.as_compare(condition).filter(|it| {
+        let (earlier, _, limit) = q.compare_given(condition, truth).filter(|it| {
             it.1 == x && q.func.users(condition).any(|user| q.func.opcode(user) == Br)
         })?;
-        let possible =
-            Range::satisfying(if truth { earlier } else { earlier.inverse() }, q.int(limit)?);
+        let possible = Range::satisfying(earlier, q.int(limit)?);
         [(Eq, region.clone()), (Ne, region.complement())].into_iter().find_map(
             |(predicate, side)| {
                 let only = possible.exact_intersection(&side)?.only_member()?.clone();

@@ -70,9 +70,8 @@ fn same_operands(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot
 
 /// The values for which a compare with a constant is `truth`, and those of an operand before an offset.
 fn regions(q: Query, compare: Value, truth: bool) -> Option<[(Value, Range); 2]> {
-    let (predicate, x, bound) = q.as_compare(compare)?;
-    let range =
-        Range::satisfying(if truth { predicate } else { predicate.inverse() }, q.int(bound)?);
+    let (predicate, x, bound) = q.compare_given(compare, truth)?;
+    let range = Range::satisfying(predicate, q.int(bound)?);
     let before = match q.expr(x) {
         Binary(Add, y, offset) => q.int(offset).map(|offset| (y, range.shifted(&offset.neg()))),
         _ => None,
@@ -135,9 +134,8 @@ struct BitTest {
 
 impl BitTest {
     fn of(q: Query, compare: Value, truth: bool) -> Option<Self> {
-        let (predicate, left, bound) = q.as_compare(compare)?;
-        let (predicate, bound) =
-            (if truth { predicate } else { predicate.inverse() }, q.int(bound)?);
+        let (predicate, left, bound) = q.compare_given(compare, truth)?;
+        let bound = q.int(bound)?;
         let zero = Int::zero(bound.width());
         let (x, mask, bits, equal) = match (predicate, q.expr(left)) {
             (Eq | Ne, Binary(And, x, mask)) => {

@@ -45,7 +45,7 @@ enum Change {
         slot: Slot,
         clear: Vec<(Inst, Flags)>,
     },
-    /// Any change in place. The driver revisits the instruction, its operands and its users.
+    /// Any change in place. The driver revisits the instruction, its users and the operands that it drops.
     Edit(Box<dyn FnOnce(&mut Function)>),
     /// Replaces the instruction by its inverse, and makes each user allow for that.
     Invert(Slot),

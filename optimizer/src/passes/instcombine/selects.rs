@@ -19,7 +19,8 @@ pub(super) fn push_into_arms(site: &Site) -> Option<Change> {
     let moves_lanes = q.func.intrinsic(site.inst).is_some_and(|it| !it.is_lanewise());
     let same_lanes = q.truth(site.value(), true) == q.truth(select, true)
         && !(moves_lanes && q.is_vector(condition));
-    let is_float_extreme = matches!(q.expr(condition), FloatCompare(_, a, b) if (a, b) == (yes, no) || (b, a) == (yes, no));
+    let is_float_extreme =
+        matches!(q.expr(condition), FloatCompare(..)) && q.compares(condition, yes, no);
     if !others_are_constant
         || !same_lanes
         || is_float_extreme
@@ -102,9 +103,8 @@ pub(super) fn simplify_arms(site: &Site) -> Option<Change> {
 /// What an arm simplifies to where the condition makes a value equal to a constant.
 fn given_equality(site: &Site, condition: Value, arm: Value, truth: bool) -> Option<Value> {
     let q = site.q;
-    let (predicate, x, y) = q.as_compare(condition)?;
-    (predicate == if truth { Predicate::Eq } else { Predicate::Ne } && q.is_integer(x))
-        .then_some(())?;
+    let (predicate, x, y) = q.compare_given(condition, truth)?;
+    (predicate == Predicate::Eq && q.is_integer(x)).then_some(())?;
     [(x, y), (y, x)].into_iter().find_map(|(from, to)| {
         let better = site
             .simplifier()
@@ -123,9 +123,8 @@ pub(super) fn hoist_operation(site: &Site) -> Option<Change> {
     let (first, second) = (q.func.op(yes.as_inst()?), q.func.op(no.as_inst()?));
     let (ours, theirs) = (q.func.operands(yes.as_inst()?), q.func.operands(no.as_inst()?));
     let (both_go, one_goes) = (q.one_use(yes) && q.one_use(no), q.one_use(yes) || q.one_use(no));
-    let is_extreme = matches!(q.expr(condition), IntCompare(_, a, b) | FloatCompare(_, a, b) if (a, b) == (yes, no) || (b, a) == (yes, no));
     if (first.opcode, &first.detail, ours.len()) != (second.opcode, &second.detail, theirs.len())
-        || is_extreme
+        || q.compares(condition, yes, no)
         || q.has_call_attributes(yes.as_inst()?)
     {
         return None;

@@ -115,11 +115,7 @@ impl Lanes<'_> {
         let ty = self.func.ty(cast);
         if let Some(insert) = self.insert(source).filter(|it| module.is_undef_or_poison(it.vector))
         {
-            let blank = if module.is_poison(insert.vector) {
-                module.const_poison(ty)
-            } else {
-                module.const_undef(ty)
-            };
+            let blank = self.blank_as(insert.vector, ty);
             let narrowed = || self.plan.cast(opcode, insert.scalar, module.scalar_type(ty));
             return matches!(opcode, Opcode::Trunc | Opcode::FPTrunc)
                 .then(|| self.plan.insert_element(blank, narrowed(), self.index(insert.index)));

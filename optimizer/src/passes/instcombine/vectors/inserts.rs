@@ -161,11 +161,7 @@ impl Lanes<'_> {
             && module.is_undef_or_poison(vector)
             && self.one_use(scalar)
         {
-            Value::from(if module.is_poison(vector) {
-                module.const_poison(ty)
-            } else {
-                module.const_undef(ty)
-            })
+            self.blank_as(vector, ty).into()
         } else {
             let pays = self.one_use(vector) || opcode == Opcode::BitCast && self.one_use(scalar);
             self.cast_source(vector, opcode).filter(|&it| pays && self.func.ty(it) == ty)?

@@ -124,6 +124,15 @@ impl<'a> Lanes<'a> {
         self.module.const_poison(self.func.ty(value))
     }
 
+    /// Poison or `undef`, whichever `blank` is, in another type.
+    fn blank_as(self, blank: Value, ty: Type) -> Const {
+        if self.module.is_poison(blank) {
+            self.module.const_poison(ty)
+        } else {
+            self.module.const_undef(ty)
+        }
+    }
+
     /// The lanes of a constant vector that has no expression in it.
     fn constant_lanes(self, value: Value) -> Option<Vec<Const>> {
         self.module.const_lanes(value).filter(|_| self.q.is_immediate(value))

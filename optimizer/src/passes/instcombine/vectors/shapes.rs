@@ -1,4 +1,4 @@
-//! Shuffles, inserts and extracts as plain data, and the kinds of masks that folds look for.
+//! Shuffles and inserts as plain data, and the kinds of masks that folds look for.
 
 use crate::ir::{Inst, Value};
 

@@ -11,6 +11,7 @@ mod pointers;
 mod select;
 mod structure;
 mod undefined;
+mod vectors;
 
 use smallvec::SmallVec;
 
@@ -21,6 +22,8 @@ use crate::{fold, rules};
 
 /// How many operations that are not in the function one simplification may imagine in a row.
 const LEVELS: u32 = 3;
+/// How far a lane or a field is followed back through inserts and shuffles.
+const MAX_MOVES: usize = 64;
 
 /// What `inst` simplifies to, and the name of the rule or fold that found it.
 pub(crate) fn instruction(query: Query, inst: Inst) -> Option<(&'static str, Value)> {

@@ -2,11 +2,13 @@
 
 pub(crate) mod costs;
 mod extensions;
+mod layouts;
 mod triple;
 mod x86;
 
 pub(crate) use extensions::Extensions;
-pub(crate) use triple::{Arch, default_data_layout, normalize_triple};
+pub(crate) use layouts::default_data_layout;
+pub(crate) use triple::{Arch, normalize_triple};
 pub(crate) use x86::X86Level;
 
 use crate::ir::{Function, Module};

@@ -1,9 +1,7 @@
 //! A view of an instruction that suits `match`, and the idioms that span one.
 
 use super::Query;
-use crate::ir::{
-    ConstData, Inst, Intrinsic, Opcode, OpcodeClass, Operation, Predicate, Type, Value,
-};
+use crate::ir::{Inst, Intrinsic, Opcode, OpcodeClass, Operation, Predicate, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Expr {
@@ -146,27 +144,5 @@ impl Query<'_> {
                 _ => None,
             }
         })
-    }
-}
-
-impl Query<'_> {
-    /// Whether this is a constant that holds no address or expression, so that it always folds.
-    pub(crate) fn is_immediate(self, value: Value) -> bool {
-        value.as_const().is_some_and(|constant| match self.module.const_data(constant) {
-            ConstData::Splat(lane) => self.is_immediate((*lane).into()),
-            ConstData::Aggregate(parts) => parts.iter().all(|&part| self.is_immediate(part.into())),
-            ConstData::Int(_) | ConstData::Float(_) | ConstData::Zero => true,
-            ConstData::Undef | ConstData::Poison => true,
-            _ => false,
-        })
-    }
-
-    /// Whether arithmetic is at least as welcome in the scalar integer type `to` as in `from`.
-    pub(crate) fn is_better_type(self, from: Type, to: Type) -> bool {
-        let width = |ty| self.module.int_width(ty).filter(|_| self.module.is_int(ty));
-        let (Some(from), Some(to)) = (width(from), width(to)) else { return false };
-        let native = |width| width == 1 || self.module.data_layout.is_native_width(width);
-        let common = |width| matches!(width, 8 | 16 | 32);
-        native(to) || to < from && common(to) || to <= from && !native(from) && !common(from)
     }
 }

@@ -12,6 +12,7 @@ mod implication;
 mod known;
 mod nonzero;
 mod poison;
+mod powers;
 mod range;
 mod ranges;
 mod signs;
@@ -25,7 +26,7 @@ pub(crate) use range::Range;
 
 use super::dominators::DomTree;
 use crate::int::Int;
-use crate::ir::{Flags, Function, Inst, Intrinsic, Module, Type, Value};
+use crate::ir::{ConstData, Flags, Function, Inst, Intrinsic, Module, Type, Value};
 
 /// How many instructions deep an analysis looks; LLVM's figure, which its tests depend on.
 pub(crate) const MAX_DEPTH: u32 = 6;
@@ -169,5 +170,25 @@ impl<'a> Query<'a> {
     pub(crate) fn truth(self, like: Value, truth: bool) -> Value {
         let ty = self.module.with_scalar_type(self.ty(like), Type::I1);
         self.module.const_i64(ty, truth.into()).into()
+    }
+
+    /// Whether this is a constant that holds no address or expression, so that it always folds.
+    pub(crate) fn is_immediate(self, value: Value) -> bool {
+        value.as_const().is_some_and(|constant| match self.module.const_data(constant) {
+            ConstData::Splat(lane) => self.is_immediate((*lane).into()),
+            ConstData::Aggregate(parts) => parts.iter().all(|&part| self.is_immediate(part.into())),
+            ConstData::Int(_) | ConstData::Float(_) | ConstData::Zero => true,
+            ConstData::Undef | ConstData::Poison => true,
+            _ => false,
+        })
+    }
+
+    /// Whether arithmetic is at least as welcome in the scalar integer type `to` as in `from`.
+    pub(crate) fn is_better_type(self, from: Type, to: Type) -> bool {
+        let width = |ty| self.module.int_width(ty).filter(|_| self.module.is_int(ty));
+        let (Some(from), Some(to)) = (width(from), width(to)) else { return false };
+        let native = |width| width == 1 || self.module.data_layout.is_native_width(width);
+        let common = |width| matches!(width, 8 | 16 | 32);
+        native(to) || to < from && common(to) || to <= from && !native(from) && !common(from)
     }
 }

@@ -1,6 +1,6 @@
 //! Integer compares: their canonical predicates, and what known bits and ranges make of them.
 
-use super::{Change, Site, demanded};
+use super::{Change, Site, addresses, demanded};
 use crate::analysis::values::{Expr::*, Known, Range};
 use crate::int::Int;
 use crate::ir::{Flags, Opcode::*, Predicate, Predicate::*, Value};
@@ -232,11 +232,11 @@ pub(super) fn of_pointers(site: &Site) -> Option<Change> {
     {
         return Some(plan.compare(predicate, base, b).into());
     }
-    let offset = super::memory::byte_offset(site, gep).filter(|_| !predicate.is_signed())?;
+    let offset = addresses::byte_offset(site, gep).filter(|_| !predicate.is_signed())?;
     let other = match q.func.defined_by(b, GetElementPtr) {
         _ if b == base => q.module.const_zero(plan.ty(offset)).into(),
         Some(other) if q.has(b, Flags::INBOUNDS) && q.func.operand(other, 0) == base => {
-            super::memory::byte_offset(site, other)?
+            addresses::byte_offset(site, other)?
         }
         _ => return None,
     };

@@ -1,12 +1,11 @@
 //! Visits the instructions, applies each change that is found, and clears up after it.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashSet;
 
 use super::worklist::Worklist;
-use super::{Change, Site, inversion};
+use super::{Change, Site, dead_blocks, inversion, sink};
 use crate::analysis::values::{Query, Surroundings};
-use crate::ir::{AttrKind, Block, Detail, Function, Inst, MetaKind, Module, Opcode, Type, Value};
+use crate::ir::{Detail, Function, Inst, MetaKind, Module, Opcode, Value};
 use crate::passes::PassContext;
 use crate::plan::{Plan, Rewrite};
 
@@ -60,87 +59,16 @@ impl<'a> Combiner<'a> {
         }
     }
 
-    /// Queues the code that can run, and empties the blocks that cannot. No edge is removed.
+    /// Queues the code that can run.
     fn seed(&mut self) {
         let order = self.surroundings.dominators.reverse_postorder().to_vec();
-        let mut live: FxHashSet<Block> = FxHashSet::from_iter([self.func.entry()]);
-        let mut pending = vec![self.func.entry()];
-        while let Some(block) = pending.pop() {
-            pending
-                .extend(self.live_successors(block).into_iter().filter(|&next| live.insert(next)));
-        }
-        for block in self.func.blocks().collect::<Vec<_>>() {
-            let taken =
-                if live.contains(&block) { self.live_successors(block) } else { Vec::new() };
-            self.poison_dead_edges(block, &taken);
-            if !live.contains(&block) {
-                self.empty_block(block);
-            }
-        }
+        let live = dead_blocks::clear(self.module, self.func);
         for block in order.into_iter().rev().filter(|block| live.contains(block)) {
             for inst in self.func.insts(block).collect::<Vec<_>>().into_iter().rev() {
                 match self.func.is_trivially_dead(self.module, inst) {
                     true => self.func.erase(inst),
                     false => self.worklist.push(inst),
                 }
-            }
-        }
-    }
-
-    fn live_successors(&self, block: Block) -> Vec<Block> {
-        let all = || self.func.successors(block).collect();
-        let Some(branch) = self.func.terminator(block) else { return all() };
-        match (self.func.opcode(branch), self.func.operands(branch)) {
-            (Opcode::Br | Opcode::Switch, &[condition, ..])
-                if self.module.is_undef_or_poison(condition) =>
-            {
-                Vec::new()
-            }
-            (Opcode::Br, &[condition, yes, no]) if self.module.as_int(condition).is_some() => {
-                Vec::from_iter(if self.module.is_zero(condition) { no } else { yes }.as_block())
-            }
-            (Opcode::Switch, &[value, default, ref cases @ ..])
-                if self.module.as_int(value).is_some() =>
-            {
-                Vec::from_iter(
-                    cases
-                        .chunks(2)
-                        .find(|case| case[0] == value)
-                        .map_or(default, |case| case[1])
-                        .as_block(),
-                )
-            }
-            _ => all(),
-        }
-    }
-
-    fn poison_dead_edges(&mut self, from: Block, taken: &[Block]) {
-        let successors: Vec<Block> = self.func.successors(from).collect();
-        if successors.len() == taken.len() {
-            return;
-        }
-        for to in successors.into_iter().filter(|to| !taken.contains(to)) {
-            for phi in self.func.phis(to).collect::<Vec<_>>() {
-                let poison = self.module.const_poison(self.func.ty(phi));
-                for index in 0..self.func.operands(phi).len() {
-                    if self.func.phi_blocks(phi)[index] == from {
-                        self.func.set_operand(phi, index, poison.into());
-                    }
-                }
-            }
-        }
-    }
-
-    fn empty_block(&mut self, block: Block) {
-        for inst in self.func.insts(block).collect::<Vec<_>>() {
-            let (opcode, ty) = (self.func.opcode(inst), self.func.ty(inst));
-            if ty == Type::TOKEN || opcode.is_terminator() {
-                continue;
-            } else if !self.func.is_unused(inst) {
-                self.func.replace_all_uses(inst, self.module.const_poison(ty));
-            }
-            if !opcode.is_exception_pad() {
-                self.func.erase(inst);
             }
         }
     }
@@ -178,39 +106,14 @@ impl<'a> Combiner<'a> {
         operands.into_iter().for_each(|operand| self.worklist.lost_a_use(self.func, operand));
     }
 
-    /// Moves a computation into the one block that uses it, if that runs no more often.
     fn sink(&mut self, inst: Inst) {
-        let (func, block) = (&*self.func, self.func.block_of(inst));
-        let mut places = func
-            .uses(inst)
-            .map(|it| *func.phi_blocks(it.user).get(it.index).unwrap_or(&func.block_of(it.user)));
-        let target =
-            places.next().filter(|&target| target != block && places.all(|other| other == target));
-        drop(places);
-        let Some(target) = target else { return };
-        let follows = func.predecessors(target).all(|from| from == block);
-        let reads_too_late = || {
-            let mut later = std::iter::successors(Some(inst), |&it| func.next_inst(it));
-            !follows || later.any(|it| func.may_write_memory(self.module, it))
+        let dominators = &self.surroundings.dominators;
+        let Some(place) = sink::destination(self.module, self.func, dominators, inst) else {
+            return;
         };
-        let is_pinned = matches!(func.opcode(inst), Opcode::Phi | Opcode::Alloca)
-            || !func.is_removable_if_unused(self.module, inst)
-            || func.has_side_effects(self.module, inst)
-            || func.call_has_attr(self.module, inst, AttrKind::Convergent)
-            || func.may_read_memory(self.module, inst) && reads_too_late();
-        let runs_less = follows || func.successors(target).next().is_none();
-        if let Some(place) = func.first_insertion_point(target)
-            && runs_less
-            && !is_pinned
-            && self.surroundings.dominators.is_reachable(target)
-        {
-            self.func.insert_before(inst, place);
-            self.func
-                .operands(inst)
-                .iter()
-                .filter_map(|it| it.as_inst())
-                .for_each(|it| self.worklist.push(it));
-        }
+        self.func.insert_before(inst, place);
+        let operands = self.func.operands(inst).iter().filter_map(|it| it.as_inst());
+        operands.for_each(|it| self.worklist.push(it));
     }
 
     fn visit(&mut self, inst: Inst) {

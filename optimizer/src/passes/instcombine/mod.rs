@@ -3,20 +3,25 @@
 //! Most rewrites are the rules of `rules/combine/`. The modules here hold those that look at
 //! any number of instructions, at users, at control flow, or at types that rules do not have.
 
+mod addresses;
+mod aggregates;
 mod algebra;
 mod canonical;
 mod casts;
 mod compares;
 mod conditions;
 mod control;
+mod dead_blocks;
 mod demanded;
 mod driver;
 mod floats;
+mod freeze;
 mod inversion;
 mod memory;
 mod negation;
 mod phis;
 mod selects;
+mod sink;
 mod vectors;
 mod worklist;
 
@@ -155,15 +160,18 @@ fn folds_for(site: &Site) -> (Folds, Folds) {
         Call => (
             &[ORDER, EXCHANGED, FLOAT],
             &[
-                ("known-overflow", control::known_overflow),
+                ("known-overflow", aggregates::known_overflow),
                 INTO_SELECT,
                 INVERT,
                 ("count-range", canonical::bound_count),
             ],
         ),
         Phi => (&[], &[("phi-of-operations", phis::hoist_operation), ("phi", phis::tidy)]),
-        Br | Switch | Unreachable | Freeze | ExtractValue => (&[("control", control::fold)], &[]),
-        Load | Store | Alloca | GetElementPtr => (&[("memory", memory::fold)], &[]),
+        Br | Switch | Unreachable => (&[("control", control::fold)], &[]),
+        Freeze => (&[("freeze", freeze::fold)], &[]),
+        ExtractValue => (&[("one-field", aggregates::one_field)], &[]),
+        Load | Store | Alloca => (&[("memory", memory::fold)], &[]),
+        GetElementPtr => (&[("address", addresses::fold)], &[]),
         _ if opcode.is_cast() => (
             &[
                 ("cast-of-cast", casts::merge),

@@ -1,0 +1,36 @@
+//! Chooses a value for a frozen `undef`, and moves a freeze towards what may be poison.
+
+use super::{Change, Site};
+use crate::ir::{Flags, Opcode::*};
+use crate::plan::Slot;
+
+pub(super) fn fold(site: &Site) -> Option<Change> {
+    let (q, plan, value) = (site.q, site.plan, site.operands()[0]);
+    if q.module.is_undef_or_poison(value) {
+        // A shuffle takes a frozen vector of undef to mean lanes that do not matter.
+        q.func.users(site.inst).all(|user| q.func.opcode(user) != ShuffleVector).then_some(())?;
+        let all_ors = q.func.users(site.inst).all(|user| q.func.opcode(user) == Or);
+        return Some(
+            if all_ors && q.is_integer(value) {
+                q.number(value, -1)
+            } else {
+                q.module.const_zero(site.ty()).into()
+            }
+            .into(),
+        );
+    }
+    // Freezing the one doubtful operand leaves the operation open to other folds.
+    let inst = value.as_inst().filter(|&it| {
+        q.one_use(value) && q.func.opcode(it) != Phi && !q.creates_poison_without_flags(it)
+    })?;
+    (!q.has_call_attributes(inst)).then_some(())?;
+    let mut operands: Vec<Slot> = q.func.operands(inst).iter().map(|&it| it.into()).collect();
+    let mut doubtful =
+        q.func.operands(inst).iter().enumerate().filter(|(_, it)| !q.is_well_defined(**it));
+    if let Some((index, &operand)) = doubtful.next() {
+        doubtful.next().is_none().then_some(())?;
+        operands[index] = plan.name(plan.freeze(operand), Some(operand), ".fr");
+    }
+    let op = q.func.op(inst).clone().with_flags(q.flags(value) - Flags::POISON_GENERATING);
+    Some(plan.name_and_place(plan.operation(op, &operands), value, "", inst).into())
+}

@@ -1,6 +1,6 @@
 //! Canonical forms of floating-point signs, compares and class tests.
 
-use super::{Change, Site};
+use super::{Change, Site, is_short_climb};
 use crate::analysis::values::{Classes, Expr::*};
 use crate::ir::{
     AttrKind, Flags, Intrinsic as I, Opcode, Opcode::*, Predicate, Predicate::*, Type, Value,
@@ -29,11 +29,16 @@ fn negation(site: &Site, x: Value) -> Option<Slot> {
     // What these flags say of the result need not hold of the operands that it is made from.
     let doubtful =
         if let Binary(FDiv, ..) = q.expr(x) { Flags::NINF | Flags::NSZ } else { Flags::NINF };
+    let first_factor = |value| match q.expr(value) {
+        Binary(FMul | FDiv, a, _) if q.one_use(value) => Some(a),
+        _ => None,
+    };
     let negated = match q.expr(x) {
         Binary(opcode @ (FMul | FDiv), a, b) => {
             match (negated_constant(site, a), negated_constant(site, b)) {
                 (_, Some(b)) => plan.binary(opcode, a, b),
                 (Some(a), _) => plan.binary(opcode, a, b),
+                _ if !is_short_climb(x, first_factor) => return None,
                 _ => plan.binary(
                     opcode,
                     plan.with_flags(site.flags() - Flags::NINF, plan.unary(FNeg, a)),

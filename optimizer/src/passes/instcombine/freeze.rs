@@ -1,7 +1,8 @@
 //! Chooses a value for a frozen `undef`, and moves a freeze towards what may be poison.
 
-use super::{Change, Site};
-use crate::ir::{Flags, Opcode::*};
+use super::{Change, Site, is_short_climb};
+use crate::analysis::values::Query;
+use crate::ir::{Flags, Inst, Opcode::*, Value};
 use crate::plan::Slot;
 
 pub(super) fn fold(site: &Site) -> Option<Change> {
@@ -20,17 +21,26 @@ pub(super) fn fold(site: &Site) -> Option<Change> {
         );
     }
     // Freezing the one doubtful operand leaves the operation open to other folds.
-    let inst = value.as_inst().filter(|&it| {
-        q.one_use(value) && q.func.opcode(it) != Phi && !q.creates_poison_without_flags(it)
-    })?;
-    (!q.has_call_attributes(inst)).then_some(())?;
+    let (inst, doubtful) = passable(q, value)?;
+    is_short_climb(value, |it| Some(passable(q, it)?.1?.1)).then_some(())?;
     let mut operands: Vec<Slot> = q.func.operands(inst).iter().map(|&it| it.into()).collect();
-    let mut doubtful =
-        q.func.operands(inst).iter().enumerate().filter(|(_, it)| !q.is_well_defined(**it));
-    if let Some((index, &operand)) = doubtful.next() {
-        doubtful.next().is_none().then_some(())?;
+    if let Some((index, operand)) = doubtful {
         operands[index] = plan.name(plan.freeze(operand), Some(operand), ".fr");
     }
     let op = q.func.op(inst).clone().with_flags(q.flags(value) - Flags::POISON_GENERATING);
     Some(plan.name_and_place(plan.operation(op, &operands), value, "", inst).into())
+}
+
+/// An instruction that a freeze can move above, and its one operand that may be poison or `undef`.
+fn passable(q: Query, value: Value) -> Option<(Inst, Option<(usize, Value)>)> {
+    let inst = value.as_inst().filter(|&it| {
+        q.one_use(value)
+            && q.func.opcode(it) != Phi
+            && !q.creates_poison_without_flags(it)
+            && !q.has_call_attributes(it)
+    })?;
+    let operands = q.func.operands(inst).iter().copied().enumerate();
+    let mut doubtful = operands.filter(|&(_, operand)| !q.is_well_defined(operand));
+    let first = doubtful.next();
+    doubtful.next().is_none().then_some((inst, first))
 }

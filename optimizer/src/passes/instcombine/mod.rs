@@ -22,6 +22,8 @@ mod negation;
 mod phis;
 mod selects;
 mod sink;
+#[cfg(test)]
+mod tests;
 mod vectors;
 mod worklist;
 
@@ -73,6 +75,15 @@ impl From<Value> for Change {
     fn from(value: Value) -> Change {
         Change::Replace(value.into())
     }
+}
+
+/// How far a `freeze` or an `fneg` moves up a chain. Were there no limit, each of many in one chain
+/// would go all the way to its start.
+const MAX_CLIMB: usize = 16;
+
+/// Whether the chain that `step` follows from `start` is short enough to be climbed.
+fn is_short_climb(start: Value, step: impl Fn(Value) -> Option<Value>) -> bool {
+    std::iter::successors(Some(start), |&value| step(value)).nth(MAX_CLIMB).is_none()
 }
 
 type Fold = fn(&Site) -> Option<Change>;

@@ -3,6 +3,9 @@
 use crate::analysis::dominators::DomTree;
 use crate::ir::{AttrKind, Function, Inst, Module, Opcode};
 
+/// How many instructions a read of memory may move past, which keeps the pass linear.
+const MAX_PASSED: usize = 256;
+
 /// The instruction that `inst` should go before, if it should move.
 pub(super) fn destination(
     module: &Module,
@@ -18,8 +21,9 @@ pub(super) fn destination(
         places.next().filter(|&target| target != block && places.all(|other| other == target))?;
     let follows = func.predecessors(target).all(|from| from == block);
     let reads_too_late = || {
-        let mut later = std::iter::successors(Some(inst), |&it| func.next_inst(it));
-        !follows || later.any(|it| func.may_write_memory(module, it))
+        let mut later = std::iter::successors(Some(inst), |&it| func.next_inst(it)).enumerate();
+        !follows
+            || later.any(|(passed, it)| passed > MAX_PASSED || func.may_write_memory(module, it))
     };
     let is_pinned = matches!(func.opcode(inst), Opcode::Phi | Opcode::Alloca)
         || !func.is_removable_if_unused(module, inst)

@@ -10,6 +10,8 @@ use crate::semantics::Operator;
 use crate::target::costs;
 
 const MAX_DEPTH: u32 = 12;
+/// A scalar with more uses stays one, since every plan that held it would look at them all.
+const MAX_USES: usize = 256;
 
 pub(super) type NodeId = usize;
 
@@ -111,7 +113,9 @@ impl Grower<'_, '_> {
         let depth = depth.checked_sub(1)?;
         let mut scalars: Vec<Inst> = Vec::new();
         for lane in lanes {
-            let inst = lane.as_inst().filter(|_| !self.tree.homes.contains_key(lane))?;
+            let inst = lane.as_inst().filter(|&it| {
+                !self.tree.homes.contains_key(lane) && func.use_count(it) <= MAX_USES
+            })?;
             if !scalars.contains(&inst) {
                 scalars.push(inst);
             }

@@ -81,6 +81,14 @@ fn a_python_regex_that_gives_up_has_not_said_no() {
 }
 
 #[test]
+fn a_regex_that_calls_its_own_groups_is_refused() {
+    for call in [r"\g0", r"\g1", "(?P>n)"] {
+        let test = format!("REQUIRES: {{{{(?P<n>a{call}|b{call}|c{call})}}}}\nRUN: true");
+        assert_unresolved(&test, "cannot call a group");
+    }
+}
+
+#[test]
 fn a_filter_that_gives_up_drops_neither_a_check_nor_a_test() {
     let name = format!("{}.ll", "a".repeat(40));
     let test = format!(

@@ -1,10 +1,16 @@
 //! Python's regex dialect, in which configurations and feature patterns are written.
 
-use fancy_regex::Regex;
+use fancy_regex::{Expr, Regex};
 
 /// Compiles a regex written for Python's `re`.
 pub fn compile(pattern: &str) -> Result<Regex, String> {
-    Regex::new(&translate(pattern)).map_err(|error| format!("invalid regex '{pattern}': {error}"))
+    let translated = translate(pattern);
+    // The engine would write out each call of a group, which can take all memory.
+    let is_call = |expr: &Expr| matches!(expr, Expr::SubroutineCall(_));
+    if Expr::parse_tree(&translated).is_ok_and(|tree| tree.expr.has_descendant_or_self(is_call)) {
+        return Err(format!("invalid regex '{pattern}': Python's regexes cannot call a group"));
+    }
+    Regex::new(&translated).map_err(|error| format!("invalid regex '{pattern}': {error}"))
 }
 
 /// The text that `pattern` matches, when it has no operators.

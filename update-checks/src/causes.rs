@@ -30,12 +30,13 @@ pub(crate) struct Observations {
 }
 
 impl Observations {
-    pub fn new(
-        said: Vec<Finding>,
-        generator: Option<&'static dyn Generator>,
-        checks: &[verify::Check],
-    ) -> Self {
-        Self { said, generator, calls: checks.iter().map(verify::Check::prefixes).collect() }
+    pub fn new(said: Vec<Finding>, generator: Option<&'static dyn Generator>) -> Self {
+        Self { said, generator, calls: BTreeSet::new() }
+    }
+
+    /// `checks` must have the prefixes that the update leaves them with.
+    pub fn note_calls(&mut self, checks: &[verify::Check]) {
+        self.calls = checks.iter().map(verify::Check::prefixes).collect();
     }
 
     pub fn tool_warnings(&self) -> Vec<Finding> {

@@ -78,7 +78,7 @@ impl Planner<'_> {
             capture(self.runner, &brief.with_binary(test), self.settings.finds_causes)?;
         let task = self.choose(&brief, &source, text, &checks);
         let generator = task.as_ref().map(|task| task.generator);
-        self.findings.observations = Observations::new(said, generator, &checks);
+        self.findings.observations = Observations::new(said, generator);
         for mut fault in faults {
             if text.starts_with(BOM) {
                 fault.problem.message +=
@@ -92,7 +92,7 @@ impl Planner<'_> {
             .collect();
         let passes = failures.is_empty();
         self.findings.defects = Some(failures);
-        match (task, conflicted) {
+        let planned = match (task, conflicted) {
             (_, None) if brief.is_legacy && passes => Ok(text.to_vec().into()),
             (Some(task), None) if task.runs.is_empty() && passes && !task.as_script => {
                 self.only_tidy(&source, &task, &checks)
@@ -112,7 +112,9 @@ impl Planner<'_> {
                 Err(Stop::Skipped("no generator finds functions in its output".to_owned()))
             }
             (None, None) => Ok(self.repair(text.to_vec(), &mut checks, &[])?.into()),
-        }
+        };
+        self.findings.observations.note_calls(&checks);
+        planned
     }
 
     /// Without a banner, the first generator that finds functions takes a test that has no checks yet.

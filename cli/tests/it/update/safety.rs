@@ -36,6 +36,13 @@ fn a_function_may_not_lose_its_checks_to_a_disagreement() {
 }
 
 #[test]
+fn checks_that_move_to_split_prefixes_are_not_said_to_be_removed() {
+    let project = disagreeing("; CHECK-LABEL: @f(\n; CHECK-NEXT: ret i8 1\n");
+    let output = project.alight(&["update", "--split-prefixes", "--causes=all", "t.ll"]);
+    assert!(!output.exits(0).prints("t.ll:4 @f").stdout.contains("removed"), "{}", output.stdout);
+}
+
+#[test]
 fn force_writes_what_the_script_would() {
     let project = disagreeing("; CHECK-LABEL: @f(\n");
     project

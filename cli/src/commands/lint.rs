@@ -11,7 +11,7 @@ use alight_lit_runner::{DiagnosticLevel, Runner, counted};
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
-use crate::shared::{self, SuiteArguments, say};
+use crate::shared::{self, SuiteArguments, in_stdout, say};
 
 const ABOUT: &str = "Find what tests say that nothing will ever check";
 
@@ -69,13 +69,12 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
         }
         lint::fix(&findings).map_err(io::Error::other)?;
         for finding in findings.iter().filter(|finding| finding.is_fixable()) {
-            write!(out, "fixed ")?;
-            finding.write(&mut out)?;
+            write!(out, "fixed ").and_then(|()| finding.write(&mut out)).map_err(in_stdout)?;
         }
         findings = find();
     }
-    findings.iter().try_for_each(|finding| finding.write(&mut out))?;
-    out.flush()?;
+    let printed = findings.iter().try_for_each(|finding| finding.write(&mut out));
+    printed.and_then(|()| out.flush()).map_err(in_stdout)?;
     say(summary(&findings, tests.len()));
     Ok(findings.is_empty())
 }

@@ -11,7 +11,9 @@ use alight_lit_runner::report::{Format, Level, Results, Terminal, TerminalOption
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
-use crate::shared::{CausesArgument, CommonReports, exit_status, say, uses_colour, write_reports};
+use crate::shared::{
+    CausesArgument, CommonReports, exit_status, in_stdout, say, uses_colour, write_reports,
+};
 
 const ABOUT: &str = "Join the JSON reports of a run's shards into one verdict";
 
@@ -55,7 +57,7 @@ fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
     options.causes = arguments.causes.or_brief_if(true);
     options.colour = uses_colour(arguments.color);
     let mut terminal = Terminal::new(options);
-    match terminal.replay(&results) {
+    match terminal.replay(&results).map_err(in_stdout) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error.into()),
         _ => {}
     }

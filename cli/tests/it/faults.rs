@@ -184,8 +184,9 @@ fn a_full_standard_output_is_reported_and_a_closed_one_is_not() {
     let before = contents(&project);
     for (command, when_full, when_closed) in PRINTERS {
         let full = File::options().write(true).open("/dev/full").unwrap();
+        let name = if command.starts_with("opt") { "<stdout>" } else { "standard output" };
         let mut command = project.command(&words(command));
-        Output::of(command.stdout(full)).exits(when_full).prints("No space left");
+        Output::of(command.stdout(full)).exits(when_full).prints(name).prints("No space left");
         assert_eq!(Output::of(command.stdout(closed_pipe())).exits(when_closed).stderr, "");
         Output::of(command.stderr(closed_pipe())).exits(when_closed);
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,7 +18,9 @@ pub struct History {
 
 struct SuiteTimes {
     suite: Arc<Suite>,
-    times: Vec<(String, f64)>,
+    /// The tests' paths, end to end. A string for each would fragment the heap as the run goes on.
+    paths: String,
+    times: Vec<(Range<usize>, f64)>,
 }
 
 impl History {
@@ -27,9 +30,12 @@ impl History {
         if result.code == ResultCode::SKIPPED {
             return;
         }
-        let entry = (self.by_exec_root.entry(test.suite.exec_root.clone()))
-            .or_insert_with(|| SuiteTimes { suite: Arc::clone(&test.suite), times: Vec::new() });
-        let path = test.path_in_suite().to_string_lossy().into_owned();
+        let entry = (self.by_exec_root.entry(test.suite.exec_root.clone())).or_insert_with(|| {
+            SuiteTimes { suite: Arc::clone(&test.suite), paths: String::new(), times: Vec::new() }
+        });
+        let start = entry.paths.len();
+        entry.paths += &test.path_in_suite().to_string_lossy();
+        let path = start..entry.paths.len();
         entry.times.push((path, times::signed(result.elapsed.as_secs_f64(), result.code)));
     }
 
@@ -39,7 +45,9 @@ impl History {
             // Shards that share the folder take turns, where the file system allows it.
             let _turn = File::open(&exec_root).and_then(|folder| folder.lock().map(|()| folder));
             let mut times = Times::of_suite(&new.suite, &mut Vec::new());
-            times.extend(new.times);
+            times.extend(
+                new.times.into_iter().map(|(path, time)| (new.paths[path].to_owned(), time)),
+            );
             let path = exec_root.join(times::FILE_NAME);
             let outcome = os::replace_file(&path, |out| times.write(out));
             outcome.err().map(|error| Error::in_file(&path, error))

@@ -259,7 +259,7 @@ fn finds_the_shortest_pipeline_that_crashes_and_reduces_the_crash() {
 #[test]
 fn a_redirection_may_stand_between_an_option_and_its_value() {
     let project = project("; RUN: %S/tool -passes=a,b,c %s -o 2>%t.errors %t\n");
-    project.write_script("tool", "case $1 in *b*) kill -ABRT $$; esac");
+    project.write_script("tool", "case $1 in -passes=*b*) kill -ABRT $$; esac");
     assert_eq!(failures(&report(&project, &[]), &["shortest_pipeline"]), json!([["b"]]));
 }
 

@@ -13,7 +13,9 @@ pub struct Project {
 
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let project = Self { folder: tempfile::tempdir().unwrap() };
+        // A test that finds a letter in its own path then fails every time, and not just by chance.
+        let prefix: String = ('a'..='z').chain('A'..='Z').chain('0'..='9').collect();
+        let project = Self { folder: tempfile::TempDir::with_prefix(prefix).unwrap() };
         for (name, text) in files {
             project.write(name, text);
         }

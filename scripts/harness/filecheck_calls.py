@@ -1,6 +1,7 @@
 """Records the FileCheck calls that a folder of LLVM tests makes, so that they can be replayed."""
 
 import argparse
+import hashlib
 import json
 import os
 import shlex
@@ -77,9 +78,16 @@ def recorded_calls(
         found = [call for saved in (store / "calls").iterdir() if (call := _read_call(saved))]
         if not found:
             raise SystemExit(f"the tests made no FileCheck call; see {store / 'lit.log'}")
-        found.sort(key=lambda call: (call.check_file, call.options, call.size()))
+        found.sort(key=lambda call: _fingerprint(call, store))
         index.write_text(json.dumps([asdict(call) for call in found]))
     return [Call(**fields) for fields in json.loads(index.read_text())]
+
+
+def _fingerprint(call: Call, store: Path) -> bytes:
+    """The same in every recording, as the names of the saved files are not."""
+    files = (Path(name).read_bytes() for name in (call.check_file, call.input_file))
+    content = b"\0".join([*map(os.fsencode, call.options), *files])
+    return hashlib.sha256(content.replace(bytes(store), b"")).digest()
 
 
 def _run_tests(

@@ -35,6 +35,7 @@ class Tab:
         self._address = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ["Page", "Runtime", "Network", "Performance"]:
             self.call(f"{domain}.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
 
     def call(self, method: str, **params: object) -> Any:
         message = {"id": 1, "method": method, "params": params, **self._address}
@@ -57,8 +58,12 @@ class Tab:
 
     def open(self, page: Path) -> None:
         self.events.clear()
-        self.call("Page.navigate", url=page.as_uri())
-        while not self.seen("Page.loadEventFired"):
+        loader = self.call("Page.navigate", url=page.as_uri())["loaderId"]
+        # The load event of the page before may still be on its way.
+        while not any(
+            (event["name"], event["loaderId"]) == ("load", loader)
+            for event in self.seen("Page.lifecycleEvent")
+        ):
             self.events.append(self._receive())
         self.value(DRAWN)
 

@@ -75,7 +75,11 @@ def against_update_script(
     seconds: dict[str, list[float]] = {side: [] for side in sides}
     for _ in range(runs):
         for side, commands in sides.items():
-            seconds[side].append(_time_together(commands, _fresh_copy(folder, scratch / side)))
+            taken, succeeded = _time_together(commands, _fresh_copy(folder, scratch / side))
+            # Most tests are up to date, so an updater that gave up would have equal results.
+            if not succeeded:
+                raise SystemExit(f"updating {folder.name} fails with {side}")
+            seconds[side].append(taken)
 
     # The script carries some options over from one file to the next, so it gets another try alone.
     ours, theirs = scratch / "alight", scratch / script.name
@@ -100,9 +104,10 @@ def _differing(names: list[str], left: Path, right: Path) -> list[str]:
     return [name for name in names if (left / name).read_bytes() != (right / name).read_bytes()]
 
 
-def _time_together(commands: list[list[str]], cwd: Path) -> float:
+def _time_together(commands: list[list[str]], cwd: Path) -> tuple[float, bool]:
+    """The seconds taken, and whether every command succeeded."""
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
-    for process in [subprocess.Popen(c, cwd=cwd, stdout=quiet, stderr=quiet) for c in commands]:
-        process.wait()
-    return time.perf_counter() - start
+    processes = [subprocess.Popen(c, cwd=cwd, stdout=quiet, stderr=quiet) for c in commands]
+    statuses = [process.wait() for process in processes]
+    return time.perf_counter() - start, not any(statuses)

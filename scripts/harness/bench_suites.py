@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from .projects import copy_tests
 from .suite_runs import agree, run_suite
 
 ECHO_CONFIGURATION = """import lit.formats
@@ -84,7 +85,7 @@ def against_update_script(
     # The script carries some options over from one file to the next, so it gets another try alone.
     ours, theirs = scratch / "alight", scratch / script.name
     for name in _differing(names, ours, theirs):
-        shutil.copy(folder / name, theirs)
+        shutil.copyfile(folder / name, theirs / name)
         _time_together([[*python, name]], theirs)
     equal = len(names) - len(_differing(names, ours, theirs))
     if equal < 0.99 * len(names) or not names:
@@ -96,7 +97,7 @@ def against_update_script(
 
 def _fresh_copy(folder: Path, copy: Path) -> Path:
     shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("lit.*"))
+    copy_tests(folder, copy, "lit.*")
     return copy
 
 

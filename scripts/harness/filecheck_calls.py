@@ -9,7 +9,7 @@ import subprocess
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from .suite_runs import llvm_setting
+from .llvm_install import llvm_setting, target_features
 
 # Saves the arguments, standard input and every file that an argument names, then runs FileCheck.
 RECORDER = """#!/bin/sh
@@ -36,7 +36,7 @@ config.environment["PATH"] = {path!r}
 config.suffixes = [".ll"]
 config.targets = frozenset({targets!r})
 config.target_triple = config.host_triple = {triple!r}
-config.available_features.update(f"{{name.lower()}}-registered-target" for name in config.targets)
+config.available_features.update({features!r})
 """
 
 
@@ -108,15 +108,17 @@ def _run_tests(
             output=str(store / "output"),
             path=os.pathsep.join([str(tools), str(llvm_bin), os.environ["PATH"]]),
             targets=llvm_setting(llvm_bin / "llvm-config", "--targets-built").split(),
+            features=target_features(llvm_bin / "llvm-config"),
             triple=llvm_setting(llvm_bin / "llvm-config", "--host-target"),
         )
     )
     tests = sorted(t for f in folders for t in f.rglob("*.ll") if "Inputs" not in t.parts)
     selection = store / "tests.txt"
     selection.write_text("".join(f"{suite / t.relative_to(root)}\n" for t in tests[::every]))
+    command = [*shlex.split(lit), f"-j{jobs}", f"@{selection}"]
     with (store / "lit.log").open("w") as log:
         # The calls of a failing test are as good as any, so lit's status is of no interest.
-        subprocess.run([lit, f"-j{jobs}", f"@{selection}"], stdout=log, stderr=log, check=False)
+        subprocess.run(command, stdout=log, stderr=log, check=False)
 
 
 def _read_call(saved: Path) -> Call | None:

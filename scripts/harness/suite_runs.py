@@ -60,31 +60,3 @@ def tally(verdicts: Verdicts) -> str:
 def sample(every: int) -> list[str]:
     """Options with which both runners pick the same `every`th test."""
     return ["--order=lexical", f"--num-shards={every}", "--run-shard=1"] if every > 1 else []
-
-
-def llvm_setting(llvm_config: str | Path, flag: str) -> str:
-    return subprocess.check_output([llvm_config, flag], text=True).strip()
-
-
-def target_features(llvm_config: str | Path) -> list[str]:
-    targets = llvm_setting(llvm_config, "--targets-built").lower().split()
-    return [f"{target}-registered-target" for target in targets]
-
-
-def write_llvm_suite(folder: Path, tests: Path, llvm_config: str) -> None:
-    """Writes into `folder` a lit.toml for `tests`, a copy of some of llvm/test."""
-    settings = {
-        "name": "LLVM",
-        "source_root": str(tests.resolve()),
-        "suffixes": [".ll", ".txt"],
-        "excludes": ["tools"],
-        "path": [llvm_setting(llvm_config, "--bindir")],
-        "features": target_features(llvm_config),
-        'substitutions."%ProtectFileCheckOutput"': "env -u FILECHECK_OPTS",
-        'substitutions."%errc_ENOENT"': "'No such file or directory'",
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    lines = (
-        f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
-    )
-    (folder / "lit.toml").write_text("".join(lines))

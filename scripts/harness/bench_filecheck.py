@@ -8,13 +8,10 @@ from pathlib import Path
 
 from .bench_suites import Comparison
 from .filecheck_calls import Call
+from .usage import Usage, measure
 
-
-@dataclass(frozen=True)
-class Usage:
-    status: int
-    seconds: float
-    peak_bytes: int
+# With these, the first shape has 1 GB of input.
+MOST_DIRECTIVES = 500_000
 
 
 @dataclass(frozen=True)
@@ -35,22 +32,15 @@ class Growth:
         )
 
 
-def measure(command: list[str], call: Call) -> Usage:
-    redirects = [
-        (os.POSIX_SPAWN_OPEN, 0, call.input_file, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
-    ]
-    words = [*command, call.check_file, *call.options]
-    _, status, usage = os.wait4(os.posix_spawnp(words[0], words, {}, file_actions=redirects), 0)
-    seconds = usage.ru_utime + usage.ru_stime
-    return Usage(os.waitstatus_to_exitcode(status), seconds, usage.ru_maxrss * 1024)
+def replay(command: list[str], call: Call) -> Usage:
+    return measure([*command, call.check_file, *call.options], call.input_file, environment={})
 
 
 def compare(work: str, alight: Path, reference: str, calls: list[Call], runs: int) -> Comparison:
     """Takes turns call by call, so that both programs meet the same load."""
     totals = []
     for _ in range(runs):
-        pairs = [(measure([reference], c), measure([str(alight), "check"], c)) for c in calls]
+        pairs = [(replay([reference], c), replay([str(alight), "check"], c)) for c in calls]
         for call, (theirs, ours) in zip(calls, pairs, strict=True):
             if theirs.status != ours.status:
                 raise SystemExit(f"{call}: FileCheck exits {theirs.status}, Alight {ours.status}")
@@ -60,28 +50,27 @@ def compare(work: str, alight: Path, reference: str, calls: list[Call], runs: in
     )
 
 
-def real_calls(alight: Path, reference: str, calls: list[Call], runs: int = 3) -> Comparison:
+def real_calls(alight: Path, reference: str, calls: list[Call], runs: int) -> Comparison:
     return compare(f"{len(calls)} recorded calls", alight, reference, calls, runs)
 
 
-def largest_calls(alight: Path, reference: str, calls: list[Call], runs: int = 3) -> Comparison:
+def largest_calls(alight: Path, reference: str, calls: list[Call], runs: int) -> Comparison:
     largest = sorted(calls, key=Call.size)[-max(len(calls) // 20, 1) :]
     return compare(f"the largest {len(largest)} of them", alight, reference, largest, runs)
 
 
-def regex_dag_group(alight: Path, reference: str, scratch: Path, runs: int = 3) -> Comparison:
+def regex_dag_group(alight: Path, reference: str, scratch: Path, runs: int) -> Comparison:
     call = _write(scratch, *_dag_group(800))
     return compare("800 regex CHECK-DAG lines", alight, reference, [call], runs)
 
 
-def growth(alight: Path, scratch: Path, directives: int = 500_000) -> list[Growth]:
-    """At the default size, the first shape has 1 GB of input."""
+def growth(alight: Path, scratch: Path) -> list[Growth]:
     rows = []
     for work, shape in SHAPES.items():
         usages = []
-        for count in (directives // 10, directives):
+        for count in (MOST_DIRECTIVES // 10, MOST_DIRECTIVES):
             call = _write(scratch, *shape(count))
-            usages.append(measure([str(alight), "check"], call))
+            usages.append(replay([str(alight), "check"], call))
             if usages[-1].status != 0:
                 raise SystemExit(f"{work}: Alight exits {usages[-1].status}")
         rows.append(Growth(work, usages[0], usages[1], os.path.getsize(call.input_file), count))

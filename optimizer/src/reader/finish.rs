@@ -13,6 +13,9 @@ impl Parser<'_> {
         if let Some((number, at)) = first_undefined(&self.nodes) {
             return fail_at(at, format!("use of undefined metadata '!{number}'"));
         }
+        if let Some((name, at)) = first_undefined(&self.comdats) {
+            return fail_at(at, format!("use of undefined comdat '${name}'"));
+        }
         let undeclared = self.undeclared_intrinsics();
         upgrade::declare_from_calls(&mut self.module, &undeclared)?;
         if let Some((key, at)) = first_undefined(&self.globals) {

@@ -87,6 +87,10 @@ impl<'a> Parser<'a> {
     }
 
     fn comdat_definition(&mut self, name: Name<'a>) -> Parsed<()> {
+        let name = Text::from(name.text().as_ref());
+        if self.comdat(&name, self.at).undefined_at.take().is_none() {
+            return self.fail(format!("redefinition of comdat '${name}'"));
+        }
         self.advance();
         self.expect(b'=')?;
         self.expect_word("comdat")?;
@@ -94,8 +98,13 @@ impl<'a> Parser<'a> {
         let Some(selection) = self.one_of(&kinds) else {
             return self.fail("unknown selection kind");
         };
-        self.module.comdats.push(Comdat { name: name.text().as_ref().into(), selection });
+        self.module.comdats.push(Comdat { name, selection });
         Ok(())
+    }
+
+    /// The comdat that is named at `at`.
+    fn comdat(&mut self, name: &Text, at: usize) -> &mut Symbol<()> {
+        self.comdats.entry(name.clone()).or_insert(Symbol { handle: (), undefined_at: Some(at) })
     }
 
     /// The keywords that every global starts with, and whether a linkage was among them.
@@ -203,17 +212,24 @@ impl<'a> Parser<'a> {
 
     /// Takes one of the properties that variables and functions share.
     fn placement(&mut self, data: &mut GlobalData) -> Parsed<bool> {
+        let at = self.at;
         match self.one_of(&["section", "partition", "align", "comdat"]) {
             Some("section") => data.section = Some(self.string()?).filter(|it| !it.is_empty()),
             Some("partition") => data.partition = Some(self.string()?),
             Some("align") => data.align = Some(self.alignment()?),
-            Some(_) if self.is(b'(') => {
-                data.comdat = Some(self.parenthesized(|parser| match parser.token {
-                    Token::Comdat(name) => parser.accept(name.text().as_ref().into()),
-                    _ => parser.fail("expected comdat variable"),
-                })?);
+            Some(_) => {
+                let (name, at) = match self.is(b'(') {
+                    true => self.parenthesized(|parser| match parser.token {
+                        Token::Comdat(name) => {
+                            parser.accept((name.text().as_ref().into(), parser.at))
+                        }
+                        _ => parser.fail("expected comdat variable"),
+                    })?,
+                    false => (data.name.clone(), at),
+                };
+                self.comdat(&name, at);
+                data.comdat = Some(name);
             }
-            Some(_) => data.comdat = Some(data.name.clone()),
             None => return Ok(false),
         }
         Ok(true)

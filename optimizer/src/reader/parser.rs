@@ -55,6 +55,7 @@ pub(super) struct Parser<'a> {
     /// The types that must have a size by the end of the file, and where each is used.
     pub(super) sized_types: Vec<(Type, usize)>,
     pub(super) nodes: FxHashMap<u32, Symbol<Meta>>,
+    pub(super) comdats: FxHashMap<Text, Symbol<()>>,
     pub(super) groups: FxHashMap<u32, AttrSet>,
     pub(super) group_uses: Vec<GroupUse>,
     pub(super) block_addresses: Vec<(Global, Key<'a>, usize)>,
@@ -85,6 +86,7 @@ impl<'a> Parser<'a> {
             defined_structs: Vec::new(),
             sized_types: Vec::new(),
             nodes: FxHashMap::default(),
+            comdats: FxHashMap::default(),
             groups: FxHashMap::default(),
             group_uses: Vec::new(),
             block_addresses: Vec::new(),

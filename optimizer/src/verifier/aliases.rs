@@ -1,24 +1,40 @@
-//! What aliases lead to.
+//! What aliases and ifuncs lead to.
 
 use rustc_hash::FxHashSet;
 
 use super::{Checked, ensure};
-use crate::ir::{Const, Global, GlobalKind, Module};
+use crate::ir::{Const, Global, GlobalData, GlobalKind, Module};
 
 pub(super) fn check_aliasee(module: &Module, aliasee: Const) -> Checked {
     globals_in(module, aliasee).into_iter().try_for_each(|global| {
         let data = module.global(global);
-        let is_defined = match &data.kind {
-            GlobalKind::Variable(variable) => variable.initializer.is_some(),
-            GlobalKind::Function(function) => function.is_definition,
-            GlobalKind::Alias(_) | GlobalKind::IFunc(_) => true,
-        };
-        ensure(is_defined, "Alias must point to a definition")?;
+        ensure(is_defined(data), "Alias must point to a definition")?;
         ensure(
             !(matches!(data.kind, GlobalKind::Alias(_)) && data.linkage.is_interposable()),
             "Alias cannot point to an interposable alias",
         )
     })
+}
+
+/// A resolver that is behind an alias or a cast is taken on trust.
+pub(super) fn check_resolver(module: &Module, resolver: Const) -> Checked {
+    let data = module.as_global(resolver).map(|global| module.global(global));
+    let Some(data) = data.filter(|data| !matches!(data.kind, GlobalKind::Alias(_))) else {
+        return Ok(());
+    };
+    let signature = (data.as_function().and(module.function_type(data.value_type)))
+        .ok_or("IFunc must have a Function resolver")?;
+    // LLVM 14 allowed a declaration.
+    ensure(is_defined(data) || module.typed_pointers, "IFunc resolver must be a definition")?;
+    ensure(module.is_pointer(signature.result), "IFunc resolver must return a pointer")
+}
+
+pub(super) fn is_defined(data: &GlobalData) -> bool {
+    match &data.kind {
+        GlobalKind::Variable(variable) => variable.initializer.is_some(),
+        GlobalKind::Function(function) => function.is_definition,
+        GlobalKind::Alias(_) | GlobalKind::IFunc(_) => true,
+    }
 }
 
 /// An alias that leads back to itself. A chain may have any length, so this does not recurse.

@@ -1,6 +1,6 @@
 //! Variables, aliases and the headers of functions.
 
-use super::aliases::check_aliasee;
+use super::aliases::{check_aliasee, check_resolver, is_defined};
 use super::calls::check_attributes;
 use super::{Checked, ensure};
 use crate::ir::{
@@ -12,6 +12,7 @@ pub(super) fn check(module: &Module, data: &GlobalData) -> Checked {
         !data.linkage.is_local() || data.visibility == Visibility::Default,
         "symbol with local linkage must have default visibility",
     )?;
+    ensure(data.comdat.is_none() || is_defined(data), "Declaration may not be in a Comdat!")?;
     match &data.kind {
         GlobalKind::Function(decl) => check_function(module, data, decl),
         GlobalKind::Variable(_) => ensure(
@@ -25,7 +26,7 @@ pub(super) fn check(module: &Module, data: &GlobalData) -> Checked {
             )?;
             match data.kind {
                 GlobalKind::Alias(_) => check_aliasee(module, *target),
-                _ => Ok(()),
+                _ => check_resolver(module, *target),
             }
         }
     }

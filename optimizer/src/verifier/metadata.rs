@@ -1,7 +1,8 @@
 //! The attachments that promise something of a value, which passes and the interpreter believe.
 
 use super::{Checked, Verifier, ensure};
-use crate::ir::{Inst, Meta, MetaKind, Opcode, Type};
+use crate::analysis::values::Range;
+use crate::ir::{Const, Inst, Meta, MetaKind, Opcode, Type};
 
 impl Verifier<'_> {
     pub(super) fn check_attachments(&self, inst: Inst) -> Checked {
@@ -30,7 +31,10 @@ impl Verifier<'_> {
             bounds.iter().all(|bound| bound.ty() == module.scalar_type(op.ty)),
             "Range types must match instruction type!",
         )?;
-        ensure(bounds.chunks(2).all(|pair| pair[0] != pair[1]), "Range must not be empty!")
+        let interval = |pair: &[Const]| {
+            Some(Range::half_open(module.as_int(pair[0])?.clone(), module.as_int(pair[1])?.clone()))
+        };
+        check_intervals(&Vec::from_iter(bounds.chunks(2).filter_map(interval)))
     }
 
     fn check_loads_pointer(&self, inst: Inst, name: &str) -> Checked {
@@ -50,4 +54,24 @@ impl Verifier<'_> {
             "align metadata must be one i64 that is a power of 2!",
         )
     }
+}
+
+fn check_intervals(intervals: &[Range]) -> Checked {
+    ensure(!intervals.iter().any(Range::is_empty), "Range must not be empty!")?;
+    for pair in intervals.windows(2) {
+        check_apart(&pair[0], &pair[1])?;
+        let (start, next_start) = (pair[0].bounds().0, pair[1].bounds().0);
+        ensure(start.scmp(next_start).is_lt(), "Intervals are not in order")?;
+    }
+    match intervals {
+        // The last may wrap round to the first.
+        [first, _, .., last] => check_apart(first, last),
+        _ => Ok(()),
+    }
+}
+
+fn check_apart(one: &Range, other: &Range) -> Checked {
+    ensure(one.is_disjoint(other), "Intervals are overlapping")?;
+    let ((start, end), (other_start, other_end)) = (one.bounds(), other.bounds());
+    ensure(end != other_start && other_end != start, "Intervals are contiguous")
 }

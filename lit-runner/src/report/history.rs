@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::names::{Name, Names};
 use crate::test::Suite;
 use crate::times::{self, Times};
 use crate::{Error, Event, ResultCode, os};
@@ -18,9 +18,8 @@ pub struct History {
 
 struct SuiteTimes {
     suite: Arc<Suite>,
-    /// The tests' paths, end to end. A string for each would fragment the heap as the run goes on.
-    paths: String,
-    times: Vec<(Range<usize>, f64)>,
+    paths: Names,
+    times: Vec<(Name, f64)>,
 }
 
 impl History {
@@ -30,12 +29,13 @@ impl History {
         if result.code == ResultCode::SKIPPED {
             return;
         }
-        let entry = (self.by_exec_root.entry(test.suite.exec_root.clone())).or_insert_with(|| {
-            SuiteTimes { suite: Arc::clone(&test.suite), paths: String::new(), times: Vec::new() }
-        });
-        let start = entry.paths.len();
-        entry.paths += &test.path_in_suite().to_string_lossy();
-        let path = start..entry.paths.len();
+        let entry =
+            (self.by_exec_root.entry(test.suite.exec_root.clone())).or_insert_with(|| SuiteTimes {
+                suite: Arc::clone(&test.suite),
+                paths: Names::default(),
+                times: Vec::new(),
+            });
+        let path = entry.paths.add(&test.path_in_suite().to_string_lossy());
         entry.times.push((path, times::signed(result.elapsed.as_secs_f64(), result.code)));
     }
 
@@ -46,7 +46,7 @@ impl History {
             let _turn = File::open(&exec_root).and_then(|folder| folder.lock().map(|()| folder));
             let mut times = Times::of_suite(&new.suite, &mut Vec::new());
             times.extend(
-                new.times.into_iter().map(|(path, time)| (new.paths[path].to_owned(), time)),
+                new.times.into_iter().map(|(path, time)| (new.paths[&path].to_owned(), time)),
             );
             let path = exec_root.join(times::FILE_NAME);
             let outcome = os::replace_file(&path, |out| times.write(out));

@@ -79,10 +79,10 @@ fn check_overlap(results: &Results, parts: &[Part]) -> Result<(), Error> {
     let mut owners: HashMap<&str, &Part> = HashMap::new();
     for part in parts {
         for entry in &results.entries[part.entries.clone()] {
-            let owner = *owners.entry(&entry.name).or_insert(part);
+            let name = results.name(entry);
+            let owner = *owners.entry(name).or_insert(part);
             if owner.entries != part.entries && (owner.shard.is_none() || part.shard.is_none()) {
-                let fault =
-                    format!("'{}' is doubled: it is also in {}", entry.name, owner.path.display());
+                let fault = format!("'{name}' is doubled: it is also in {}", owner.path.display());
                 return Err(Error::in_file(part.path, fault));
             }
         }

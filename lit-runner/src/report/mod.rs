@@ -9,6 +9,7 @@ mod histogram;
 mod history;
 mod listing;
 mod merge;
+mod names;
 mod progress;
 mod record;
 mod results;

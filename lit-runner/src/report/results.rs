@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::time::{Duration, SystemTime};
 
+use super::names::{Name, Names};
 use super::record::Record;
 use crate::selection::ShardRecord;
 use crate::{Event, ResultCode, Selected, Test, TestResult, times};
@@ -19,9 +20,7 @@ pub struct Results {
     pub(super) unfinished: usize,
     /// Times by full name for the tests that are run as one but reported as many.
     pub(super) batch_times: BTreeMap<String, f64>,
-    /// The selected tests' names, made before the run. Kept amid the tests' short-lived allocations,
-    /// they would fragment the heap, and each test would cost more than the last.
-    names: Vec<String>,
+    names: Names,
     spool: Option<File>,
     /// Why results are missing. No report may be written then.
     pub(super) fault: Option<io::Error>,
@@ -29,7 +28,7 @@ pub struct Results {
 
 /// What is kept in memory for one test.
 pub(super) struct Entry {
-    pub name: String,
+    name: Name,
     pub code: ResultCode,
     pub seconds: f64,
     pub kind: Kind,
@@ -52,15 +51,10 @@ pub(super) enum Kind {
 }
 
 impl Entry {
-    fn new(name: String, code: ResultCode) -> Self {
+    fn new(name: Name, code: ResultCode) -> Self {
         let (seconds, position, worker, offset, length) = Default::default();
         let (kind, start) = (Kind::Test, SystemTime::UNIX_EPOCH);
         Self { name, code, seconds, kind, position, worker, start, offset, length }
-    }
-
-    /// The suite's name and the test's path in it.
-    pub fn suite_and_path(&self) -> (&str, &str) {
-        self.name.split_once(" :: ").unwrap_or(("", &self.name))
     }
 
     /// Whether the test was tried. lit's reports leave out the others.
@@ -72,8 +66,7 @@ impl Entry {
 impl Results {
     /// For the run of `selected`.
     pub fn new(selected: &Selected) -> Self {
-        let names = selected.tests.iter().map(Test::full_name).collect();
-        Self { shard: selected.shard, names, ..Self::default() }
+        Self { shard: selected.shard, ..Self::default() }
     }
 
     /// Takes note of `event`. If that fails, writing a report will say so.
@@ -82,17 +75,14 @@ impl Results {
             // A shard leaves these out, or the shards' reports would overlap.
             Event::Started { excluded, .. } if self.shard.is_none() => {
                 let names = excluded.iter().filter(|test| !test.is_shard()).map(Test::full_name);
-                self.entries.extend(names.map(|name| Entry::new(name, ResultCode::EXCLUDED)));
+                let entry = |name: String| Entry::new(self.names.add(&name), ResultCode::EXCLUDED);
+                self.entries.extend(names.map(entry));
             }
             Event::TestEnded { test, result, position, worker } if self.fault.is_none() => {
                 let first = self.entries.len();
                 self.fault = self.add_test(test, result).err();
                 for entry in &mut self.entries[first..] {
                     (entry.position, entry.worker) = (position, worker);
-                    if let Some(name) = self.names.get_mut(position).filter(|it| **it == entry.name)
-                    {
-                        entry.name = std::mem::take(name);
-                    }
                 }
             }
             Event::Finished { elapsed, stop, .. } => {
@@ -146,9 +136,19 @@ impl Results {
         };
         let (offset, bytes) = (spool.seek(SeekFrom::End(0))?, serde_json::to_vec(&record)?);
         spool.write_all(&bytes)?;
-        let seconds = record.elapsed.unwrap_or(0.0);
-        let entry = Entry { seconds, offset, length: bytes.len(), ..Entry::new(record.name, code) };
+        let (name, seconds) = (self.names.add(&record.name), record.elapsed.unwrap_or(0.0));
+        let entry = Entry { seconds, offset, length: bytes.len(), ..Entry::new(name, code) };
         Ok(self.entries.push_mut(entry))
+    }
+
+    pub(super) fn name(&self, entry: &Entry) -> &str {
+        &self.names[&entry.name]
+    }
+
+    /// The suite's name and the test's path in it.
+    pub(super) fn suite_and_path(&self, entry: &Entry) -> (&str, &str) {
+        let name = self.name(entry);
+        name.split_once(" :: ").unwrap_or(("", name))
     }
 
     pub(super) fn record(&self, entry: &Entry) -> io::Result<Record> {

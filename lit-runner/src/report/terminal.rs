@@ -150,15 +150,16 @@ impl Terminal {
     pub fn replay(&mut self, results: &Results) -> io::Result<()> {
         // Counted before anything is printed, so that the verdict does not depend on a reader.
         for entry in results.tests() {
-            self.summary.count(entry.code, entry.seconds, || entry.name.clone());
+            self.summary.count(entry.code, entry.seconds, || results.name(entry).to_owned());
         }
         let shows_logs = self.options.logs >= Level::Failed;
         for entry in results.tests().filter(|entry| entry.code.is_failure()) {
             let Record { alight, output: log, .. } = results.record(entry)?;
-            self.summary.add_failure(&entry.name, entry.code, || alight.cause);
+            let name = results.name(entry);
+            self.summary.add_failure(name, entry.code, || alight.cause);
             if shows_logs {
                 guarded(&mut self.out, &self.options, |out| {
-                    writeln!(out, "{RULE} TEST '{}' FAILED {RULE}\n{log}\n{RULE}", entry.name)
+                    writeln!(out, "{RULE} TEST '{name}' FAILED {RULE}\n{log}\n{RULE}")
                 })?;
             }
         }

@@ -154,7 +154,8 @@ fn write_json(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> 
 
 /// Tests go by their paths, as in lit's file, unless there are several suites to tell apart.
 fn times_of(results: &Results) -> Times {
-    let suites: HashSet<&str> = results.tests().map(|entry| entry.suite_and_path().0).collect();
+    let suites: HashSet<&str> =
+        results.tests().map(|entry| results.suite_and_path(entry).0).collect();
     let key = |name: &str| {
         name.split_once(" :: ")
             .filter(|_| suites.len() == 1)
@@ -163,7 +164,9 @@ fn times_of(results: &Results) -> Times {
     };
     let tried = results.tests().filter(|entry| entry.was_tried());
     let mut times = Times::default();
-    times.extend(tried.map(|entry| (key(&entry.name), times::signed(entry.seconds, entry.code))));
+    times.extend(
+        tried.map(|entry| (key(results.name(entry)), times::signed(entry.seconds, entry.code))),
+    );
     times.extend(results.batch_times.iter().map(|(name, seconds)| (key(name), *seconds)));
     times
 }

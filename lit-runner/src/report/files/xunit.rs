@@ -8,15 +8,16 @@ use crate::report::record::Record;
 use crate::report::results::Entry;
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let place = |entry: &Entry| report.results.suite_and_path(entry);
     let mut entries = Vec::from_iter(report.tests());
     entries.sort_by(|a, b| {
-        let ((a_suite, a_path), (b_suite, b_path)) = (a.suite_and_path(), b.suite_and_path());
+        let ((a_suite, a_path), (b_suite, b_path)) = (place(a), place(b));
         a_suite.cmp(b_suite).then_with(|| a_path.split('/').cmp(b_path.split('/')))
     });
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, r#"<testsuites time="{:.2}">"#, report.results.elapsed.as_secs_f64())?;
-    for suite in entries.chunk_by(|a, b| a.suite_and_path().0 == b.suite_and_path().0) {
-        let name = attribute(&suite[0].suite_and_path().0.replace('.', "-"));
+    for suite in entries.chunk_by(|a, b| place(a).0 == place(b).0) {
+        let name = attribute(&place(suite[0]).0.replace('.', "-"));
         writeln!(
             out,
             r#"<testsuite name="{name}" tests="{}" failures="{}" skipped="{}" time="{:.2}">"#,
@@ -26,15 +27,20 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             suite.iter().map(|entry| entry.seconds).sum::<f64>(),
         )?;
         for entry in suite {
-            write_test(out, &name, entry, &report.results.record(entry)?)?;
+            write_test(out, &name, place(entry).1, entry, &report.results.record(entry)?)?;
         }
         writeln!(out, "</testsuite>")?;
     }
     writeln!(out, "</testsuites>")
 }
 
-fn write_test(out: &mut dyn Write, suite: &str, entry: &Entry, record: &Record) -> io::Result<()> {
-    let path = entry.suite_and_path().1;
+fn write_test(
+    out: &mut dyn Write,
+    suite: &str,
+    path: &str,
+    entry: &Entry,
+    record: &Record,
+) -> io::Result<()> {
     let (class, name) = match path.rsplit_once('/') {
         Some((folder, name)) => (attribute(&folder.replace('.', "_")), name),
         None => (suite.to_owned(), path),

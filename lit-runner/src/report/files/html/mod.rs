@@ -42,11 +42,16 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let row = |entry: &Entry, record: Record| {
         let is_notable = entry.code.is_failure() || !record.alight.is_empty();
         let evidence = is_notable.then(|| evidence(record, &rooms));
-        (entry.name.clone(), codes.get_index_of(&entry.code), entry.seconds as f32, evidence)
+        (
+            report.results.name(entry),
+            codes.get_index_of(&entry.code),
+            entry.seconds as f32,
+            evidence,
+        )
     };
     let describe = |code: &ResultCode| json!({ "name": code.name(), "label": code.label(), "fails": code.is_failure() });
     let mut entries = Vec::from_iter(report.tests());
-    entries.sort_by_key(|entry| (!entry.code.is_failure(), &entry.name));
+    entries.sort_by_key(|entry| (!entry.code.is_failure(), report.results.name(entry)));
     let data = Data {
         elapsed: report.results.elapsed.as_secs_f64(),
         unfinished: report.results.unfinished,

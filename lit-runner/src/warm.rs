@@ -1,6 +1,7 @@
 //! When tools start warm, and the checks that keep a verdict from depending on it.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 
 use crate::os::{WarmTools, Warmth};
 use crate::shell::{Mode, Setting, Trace};
@@ -42,13 +43,13 @@ impl Runner {
             setting.warmth = warmth;
             setting.execute(lines)
         };
+        let start = Instant::now();
         let warm = attempt(Some(warmth));
         let count = warm.warm_commands;
         self.warm.commands.fetch_add(count, Ordering::Relaxed);
         // A program cannot be overwritten in place while it is held.
-        let was_in_the_way = !warm.passed()
-            && warm.commands().any(|command| command.stderr.contains("Text file busy"))
-            && self.warm.tools.close();
+        let was_in_the_way =
+            !warm.passed() && met_busy_program(&warm) && self.warm.tools.close(start);
         let is_doubted = was_in_the_way
             || (count > 0 && (!warm.passed() || self.options().warm == Warm::Verify));
         if !is_doubted || self.is_interrupted() {
@@ -57,6 +58,9 @@ impl Runner {
         let cold = attempt(None);
         let mut trace = match (warm.passed(), cold.passed()) {
             _ if self.is_interrupted() => cold,
+            (_, true) if was_in_the_way && met_busy_program(&cold) => {
+                noted(warm, "failed, but passed when run again cold")
+            }
             (_, true) if was_in_the_way => {
                 noted(cold, "met a busy program, and passed once the warm tools had been stopped")
             }
@@ -87,6 +91,10 @@ impl Runner {
             is_eager: options.warm == Warm::Verify,
         }
     }
+}
+
+fn met_busy_program(trace: &Trace) -> bool {
+    trace.commands().any(|command| command.stderr.contains("Text file busy"))
 }
 
 fn same_statuses(left: &Trace, right: &Trace) -> bool {

@@ -198,6 +198,26 @@ fn a_test_may_overwrite_a_held_tool() {
 }
 
 #[test]
+fn two_tests_may_meet_a_held_tool_at_once() {
+    let wait = |file| format!("until test -e {file}; do sleep 0.01; done");
+    let (held, tried, copied) = (wait("held"), wait("tried"), wait("copied"));
+    let first = format!(
+        "RUN: tool && touch held\nRUN: sh -c '{tried}'\nRUN: cp /bin/true tool && touch copied"
+    );
+    let project = suite("tool", &first);
+    let copy = "cp /bin/true tool; status=$?; touch tried";
+    project.write("b.test", format!("RUN: sh -c '{held}; {copy}; {copied}; exit $status'"));
+    project.alight(&["run", "-j2", "--timeout=60", "--warm", "tool", "."]).exits(0);
+}
+
+#[test]
+fn a_program_that_is_busy_anyway_does_not_rescue_a_failing_test() {
+    let test = "RUN: tool\nRUN: cp /bin/sh shell && not ./shell -c 'cp /bin/true shell'\n\
+                RUN: sh -c 'test -e tried || ! touch tried'";
+    run_warm(&suite("tool", test), "tool").exits(1).prints("passed when run again");
+}
+
+#[test]
 fn a_dead_server_is_replaced() {
     let test = "RUN: tool server first\nRUN: sh -c 'kill -9 $(cat first)'\nRUN: tool\nRUN: tool server second | grep warm\nRUN: not cmp first second";
     let output = run_warm(&suite("tool", test), "tool");

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
 use rustix::process::Pid;
 
@@ -28,6 +29,8 @@ pub(crate) struct WarmTools {
     tools: Mutex<HashMap<PathBuf, Arc<Mutex<Tool>>>>,
     in_huge_pages: AtomicUsize,
     is_closed: AtomicBool,
+    /// When closing last stopped a server.
+    held_until: Mutex<Option<Instant>>,
 }
 
 #[derive(Default)]
@@ -77,15 +80,19 @@ impl Warmth<'_> {
 }
 
 impl WarmTools {
-    /// Lets go of every tool for the rest of the run, and says whether any was held.
-    pub fn close(&self) -> bool {
+    /// Lets go of every tool for the rest of the run, and says whether any was held after `start`.
+    pub fn close(&self, start: Instant) -> bool {
+        let mut held_until = lock(&self.held_until);
         self.is_closed.store(true, Ordering::Relaxed);
         let servers = lock(&self.tools)
             .values()
             .filter_map(|tool| lock(tool).server.take())
             .map(|server| server.stop())
             .count();
-        servers > 0
+        if servers > 0 {
+            *held_until = Some(Instant::now());
+        }
+        held_until.is_some_and(|end| end > start)
     }
 }
 

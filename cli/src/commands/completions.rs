@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
 use super::Command;
-use crate::shared::exit_status;
+use crate::shared::{in_stdout, status_of_error};
 
 const ABOUT: &str = "Print a script that completes Alight's arguments in a shell";
 
@@ -32,5 +32,6 @@ fn main(args: Vec<OsString>) -> ExitCode {
     // The generator panics if it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut super::whole_command_line(), "alight", &mut script);
-    exit_status(io::stdout().write_all(&script).map(|()| 0))
+    let written = io::stdout().write_all(&script).map_err(in_stdout);
+    written.map_or_else(|error| status_of_error(&error), |()| 0).into()
 }

@@ -169,7 +169,10 @@ fn a_named_pipe_is_no_test() {
 }
 
 /// Each command that prints, and its exit status when standard output is full and when it is closed.
-const PRINTERS: [(&str, i32, i32); 6] = [
+const PRINTERS: [(&str, i32, i32); 9] = [
+    ("run s --show-tests", 2, 141),
+    ("run s --dry-run", 2, 141),
+    ("completions bash", 2, 141),
     ("run s --skip-test-time-recording", 2, 141),
     ("update --diff s", 1, 1),
     ("lint s", 2, 1),

@@ -24,7 +24,7 @@ impl<'a> Session<'a> {
 
     pub fn run(mut self, tests: Vec<Test>) -> Outcome<u8> {
         let selection = self.arguments.selection.selection()?;
-        if self.list(&tests)? {
+        if self.list(&tests).map_err(in_stdout)? {
             return Ok(0);
         }
         let reports = self.arguments.reports.files();
@@ -42,8 +42,8 @@ impl<'a> Session<'a> {
         }
         if self.arguments.execution.dry_run {
             let mut out = io::BufWriter::new(io::stdout());
-            let is_sound = self.runner.write_commands(&selected.tests, &mut out)?;
-            out.flush()?;
+            let written = self.runner.write_commands(&selected.tests, &mut out);
+            let is_sound = out.flush().and(written).map_err(in_stdout)?;
             return Ok(u8::from(!is_sound));
         }
         let (has_failure, findings) =
@@ -51,7 +51,7 @@ impl<'a> Session<'a> {
                 self.execute(&selected, &reports)
             });
         let has_failure = has_failure?;
-        let fails_lint = linting::report(self.arguments, &findings)?;
+        let fails_lint = linting::report(self.arguments, &findings).map_err(in_stdout)?;
         Ok(self.conclude(has_failure).max(u8::from(fails_lint)))
     }
 
@@ -135,7 +135,10 @@ impl<'a> Session<'a> {
         results.iter().try_for_each(|results| write_reports(reports, results))?;
         printed.map_err(in_stdout)?;
         updates.sort();
-        updates.iter().try_for_each(|update| writeln!(io::stdout(), "{update}"))?;
+        updates
+            .iter()
+            .try_for_each(|update| writeln!(io::stdout(), "{update}"))
+            .map_err(in_stdout)?;
         if !to_update.is_empty() {
             let workers = self.arguments.runner_options()?.workers;
             update::update_failed(self.runner, to_update, workers, self.arguments.output.color)?;

@@ -297,8 +297,10 @@ impl Rights {
 /// Where glibc keeps this thread's id. Its own `fork` has the kernel update that, and so must ours.
 fn thread_id_slot() -> *mut c_int {
     const SEARCHED_WORDS: usize = 256;
+    // The id follows a pointer. The words between are pointers' high halves, which may equal it.
     // SAFETY: glibc's thread descriptor, which `pthread_self` points to, is longer than this.
     let mut slots = (0..SEARCHED_WORDS)
+        .step_by(2)
         .map(|index| unsafe { pthread_self().add(index) })
         .filter(|slot| unsafe { **slot } == getpid());
     match (slots.next(), slots.next()) {

@@ -3,13 +3,12 @@
 //! Linux hands such a process to the nearest ancestor that asked for it, as a child of that one's main
 //! thread. Tests are started by other threads, so the main thread's new children are all orphans.
 
-use std::fs;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::process::{Pid, WaitOptions, getpid, test_kill_process, waitpid};
 
 use super::group::end_adopted_group;
-use super::table::children_of_main_thread;
+use super::table::{children_of_main_thread, environment};
 
 /// Bounds the chase after a process that forks as fast as it is killed.
 const MOST_GENERATIONS: usize = 100;
@@ -36,10 +35,7 @@ impl Orphans {
 
     /// Kills the orphans whose environment has `setting`, and returns their command lines.
     pub fn end_those_with(&self, setting: &str) -> Vec<String> {
-        self.end(|pid| {
-            let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-            environment.split(|byte| *byte == 0).any(|entry| entry == setting.as_bytes())
-        })
+        self.end(|pid| environment(pid).split(|byte| *byte == 0).any(|it| it == setting.as_bytes()))
     }
 
     /// Kills all the orphans, and returns their command lines.

@@ -1,6 +1,7 @@
 //! What `/proc` says about other processes.
 
 use std::fs;
+use std::time::Duration;
 
 use rustix::process::Pid;
 
@@ -30,19 +31,33 @@ pub(super) fn members_and_descendants(group: Pid, commands: &[Pid]) -> Vec<Pid> 
 
 /// Empty on a system without `/proc`, where killing the group has to do.
 fn live_processes() -> Vec<TableEntry> {
-    let read = |entry: fs::DirEntry| {
-        let pid = parse_pid(entry.file_name().to_str()?)?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-        let (state, parent, group) = (fields.next()?, fields.next()?, fields.next()?);
-        (state != "Z").then(|| TableEntry {
-            pid,
-            parent: parse_pid(parent),
-            group: parse_pid(group),
-        })
-    };
+    let read = |entry: fs::DirEntry| live_process(parse_pid(entry.file_name().to_str()?)?);
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+fn live_process(pid: Pid) -> Option<TableEntry> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    let (state, parent, group) = (fields.next()?, fields.next()?, fields.next()?);
+    (state != "Z").then(|| TableEntry { pid, parent: parse_pid(parent), group: parse_pid(group) })
+}
+
+/// Each setting ends in a NUL. A process in the middle of `exec` shows none, so it is given a moment.
+pub(super) fn environment(pid: Pid) -> Vec<u8> {
+    const MOST_WAITS: usize = 100;
+    let read = |file: &str| fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    for _ in 0..MOST_WAITS {
+        let settings = read("environ");
+        if !settings.is_empty() {
+            return settings;
+        }
+        if !read("cmdline").is_empty() || live_process(pid).is_none() {
+            break;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    read("environ")
 }
 
 /// On one line. A process in the middle of `exec` or `exit` has only a name, and one that has gone nothing.

@@ -1,7 +1,7 @@
 //! Finding programs on a search path, and making small ones.
 
 use std::ffi::OsStr;
-use std::fs::{self, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -53,5 +53,10 @@ pub(crate) fn link_program(program: &Path, link: &Path) -> io::Result<()> {
 /// Writes an executable `sh` script.
 pub(crate) fn write_script(path: &Path, body: &str) -> io::Result<()> {
     let mut file = OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?;
-    write!(file, "#!/bin/sh\n{body}\n")
+    write!(file, "#!/bin/sh\n{body}\n")?;
+    // A child that another thread has just forked shares the descriptor, which keeps the script from
+    // running ("Text file busy"). It shares the lock too, so this waits until it has let go.
+    let is_locked = file.lock().is_ok();
+    drop(file);
+    if is_locked { File::open(path)?.lock_shared() } else { Ok(()) }
 }

@@ -20,7 +20,12 @@ pub fn repeat(arguments: &Arguments) -> Outcome<u8> {
     let mut seen = tested.clone();
     // A closed standard output ends the watch, as its signal would.
     while status < signal_status(0) && wait_for_change(&mut seen, &runner) {
-        runner = new_runner(arguments, None)?;
+        // Until the next runner listens for signals, only this one hears them.
+        let next = new_runner(arguments, None)?;
+        if runner.is_interrupted() {
+            break;
+        }
+        runner = next;
         match round(arguments, &runner, Some(&tested)) {
             Ok(outcome) => {
                 (tested, status) = outcome;

@@ -13,7 +13,7 @@ fn a_fault_in_the_file_names_its_line() {
         ("tools.opt = []", "has no program"),
         ("tools.opt = 3", "a program, or a list"),
         ("version = 2\nnovelty = true", "not version 2"),
-        ("suffixes = [", ""),
+        ("suffixes = [", "unclosed array"),
     ];
     for (setting, cause) in cases {
         let project = Project::new(&[

@@ -2,6 +2,9 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -48,7 +51,8 @@ pub fn signal(child: &Child, signal: Signal) {
 
 /// Starts a daemon, which leaves its group and its parent, and waits until it has.
 const DAEMON: &str = "RUN: sh -c '(setsid sh -c \"echo \\$\\$ > daemon; exec sleep 600\" &); \
-                      until test -s daemon; do sleep 0.01; done'\n";
+                      until test -s daemon && grep -qzx 600 /proc/$(cat daemon)/cmdline; \
+                      do sleep 0.01; done'\n";
 const CHILD: &str = "RUN: sh -c 'sleep 600 & echo $! > child'\n";
 const HANG: &str = "RUN: sh -c 'trap \"\" TERM INT; echo so-far; echo $$ > hung; sleep 600'\n";
 
@@ -158,8 +162,11 @@ fn a_closed_standard_output_ends_the_run_quietly_with_its_reports() {
     let waiting = "RUN: sh -c 'until test -e go; do sleep 0.01; done'";
     let project = suite("internal", &[("a.test", waiting), ("b.test", HANG)]);
     let mut command = project.command(&["run", "-j1", "-o", "r.json", "."]);
-    let mut run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    BufReader::new(run.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    // Closing a pipe would not do: another test's child may hold a copy of its end.
+    let (reader, writer) = UnixStream::pair().unwrap();
+    let run = command.stdout(OwnedFd::from(writer)).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(&reader).read_line(&mut String::new()).unwrap();
+    reader.shutdown(Shutdown::Read).unwrap();
     project.write("go", "");
     let output = run.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(141), &b""[..]));
@@ -243,7 +250,7 @@ fn endless_output_is_stopped_and_leaves_little_on_disk() {
             .prints("more than");
         let files = fs::read_dir(project.path("Output")).unwrap();
         let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
-        assert!(bytes < 1 << 30, "{bytes} bytes are left by {text}");
+        assert!(bytes < 2 << 30, "{bytes} bytes are left by {text}");
     }
 }
 

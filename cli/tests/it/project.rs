@@ -34,8 +34,10 @@ impl Project {
 
     /// Writes an `sh` script that can be run.
     pub fn write_script(&self, name: &str, body: &str) {
-        self.write(name, format!("#!/bin/sh\n{body}\n"));
-        self.set_mode(name, 0o755);
+        // Written by another process: a child of this one could inherit the descriptor and keep it busy.
+        let script =
+            r#"mkdir -p "${0%/*}" && printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod 755 "$0""#;
+        Output::of(self.program("sh", &["-c", script]).arg(self.path(name)).arg(body)).exits(0);
     }
 
     pub fn set_mode(&self, name: &str, mode: u32) {

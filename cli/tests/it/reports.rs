@@ -235,7 +235,10 @@ fn the_page_has_each_failures_diff_grid_and_symptom_also_after_a_merge() {
     project.alight(&["run", "--html=run.html", "-o", "r.json", "."]).exits(1);
     project.alight(&["merge", "--html=merge.html", "r.json"]).exits(1);
     for page in ["run.html", "merge.html"] {
-        for test in page_data(&project, page)["tests"].as_array().unwrap() {
+        let data = page_data(&project, page);
+        let tests = data["tests"].as_array().unwrap();
+        assert_eq!(tests.len(), 2);
+        for test in tests {
             let evidence = &test[3];
             assert_eq!(evidence["cause"]["symptom"], "`add` became `sub`");
             assert!(evidence["explanation"].as_str().unwrap().contains("actual:   x = sub"));

@@ -112,7 +112,7 @@ const BASH_LINES: [&str; 14] = [
     "cd missing || touch %t.stayed",
     "mkdir -p %t.d/e && cd %t.d/e/.. && printenv PWD | grep '[.]d$'",
     "not no-such-tool || touch %t.refused && test -e %t.refused",
-    "yes | head -n 1 > %t || grep y %t",
+    "yes | head -n 1 > %t || touch %t.cut && test -e %t.cut && grep y %t",
     "echo 'exit 0' > %t.sh && chmod +x %t.sh && %t.sh",
     "A=1; test $A = 1 && echo {a,b} | grep 'a b'",
     "for i in 1 2; do echo $i; done | count 2",

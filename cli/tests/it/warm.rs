@@ -129,7 +129,7 @@ fn sanitized_programs_stay_cold() {
 #[test]
 fn scripts_and_static_programs_stay_cold() {
     let script = suite("tool", "RUN: tool");
-    script.write("tool", "#!/bin/sh\necho cold");
+    script.write_script("tool", "echo cold");
     stays_cold(&script, "tool");
     // Not every system has a static libc to link with.
     if let Some(program) = compile("static", &["-Ctarget-feature=+crt-static"]) {
@@ -154,11 +154,12 @@ fn a_crash_is_seen_as_a_crash() {
 
 #[test]
 fn a_timeout_ends_the_fork() {
+    // The cold run that follows stops at its first command, so the id can only be the fork's.
     let project = suite("tool", "RUN: true\nRUN: tool fail-if-cold && tool hang pid");
     project
         .alight(&["run", "--warm", "tool", "--timeout", "2", "."])
         .exits(1)
-        .prints("started warm");
+        .prints("2 commands started warm");
     assert!(has_ended(&project, "pid"));
 }
 
@@ -226,7 +227,8 @@ fn a_dead_server_is_replaced() {
 
 #[test]
 fn no_server_outlives_a_killed_runner() {
-    let project = suite("tool", "RUN: tool server pid && touch ready\nRUN: sleep 3");
+    let wait = "sh -c 'while test -e ready; do sleep 0.01; done'";
+    let project = suite("tool", &format!("RUN: tool server pid && touch ready\nRUN: {wait}"));
     let mut command = project.command(&["run", "--warm", "tool", "."]);
     let mut runner = command.env("TMPDIR", project.path("")).stdout(Stdio::null()).spawn().unwrap();
     wait_for("the test to start", || project.path("ready").exists());

@@ -13,12 +13,14 @@ fn reruns_what_a_change_affects() {
     let project = Project::new(&[
         ("t/lit.toml", "name = 's'\npath = ['../bin']"),
         ("t/a.test", "RUN: tool > written-here"),
-        ("t/sub/b.test", "RUN: grep good %S/Inputs/data"),
+        ("t/sub/b.test", "RUN: FileCheck %s < %S/Inputs/data\nCHECK: good"),
         ("t/sub/Inputs/data", "good"),
     ]);
     project.write_script("bin/tool", "");
     let log = File::create(project.path("log")).unwrap();
     let mut command = project.command(&["run", "-j1", "--order=lexical", "--watch", "t"]);
+    // Every program on PATH is watched, and the machine's own may be upgraded meanwhile.
+    command.env("PATH", project.path("bin"));
     let mut watcher = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
     let read_log = || fs::read_to_string(project.path("log")).unwrap();
     let mut rounds = Vec::new();
@@ -31,9 +33,9 @@ fn reruns_what_a_change_affects() {
         rounds.push(results(&Output { code: None, stdout, stderr: String::new() }));
     };
     after("", "");
-    after("t/a.test", "RUN: tool; true");
+    after("t/a.test", "RUN: tool; tool");
     after("t/sub/Inputs/data", "bad");
-    after("t/c.test", "RUN: true");
+    after("t/c.test", "RUN: echo");
     after("bin/tool", "#!/bin/sh\n# rebuilt\n");
     project.write("t/lit.toml", "nme = 's'");
     wait_for("the configuration's error", || read_log().contains("lit.toml:1"));

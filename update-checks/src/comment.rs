@@ -44,6 +44,8 @@ pub(crate) fn comment_text(line: &str) -> Option<&str> {
 /// it writes a draft for people to edit, and is never run on the test again.
 pub(crate) fn credited_generator(banner: &str) -> Option<&str> {
     let (_, credit) = banner.split_once(BANNER)?;
-    let path = credit.split_whitespace().next().unwrap_or("");
+    let word = credit.split_whitespace().next().unwrap_or("");
+    // The scripts only look for their own name in the line, so a stray character may follow it.
+    let path = word.rfind(".py").map_or(word, |at| &word[..at + ".py".len()]);
     Some(file_name(path)).filter(|&name| name != "generate-test-checks.py")
 }

@@ -350,6 +350,20 @@ fn a_run_line_with_hand_written_checks_does_not_stop_the_others() {
 }
 
 #[test]
+fn stray_characters_after_the_scripts_name_do_not_hide_it() {
+    let module = "define void @f() {\n  ret void\n}\n";
+    let regenerated = |stray: &str| {
+        let test = format!("{BANNER}{stray}\n{RUN}{module}");
+        updated(&suite(&[("t.ll", &test), ("out", module)]), "t.ll", &[])
+    };
+    let clean = regenerated("");
+    assert!(clean.contains("; CHECK-NEXT:    ret void\n"), "{clean}");
+    for stray in ["$", ".", "^M"] {
+        assert_eq!(regenerated(stray), clean);
+    }
+}
+
+#[test]
 fn a_banner_below_other_comments_counts_and_is_moved_to_the_top() {
     let module = "define void @f() {\n  ret void\n}\n";
     let checked = module.replace("  ret", "; CHECK-LABEL: @f(\n; CHECK-NEXT: ret\n  ret");

@@ -30,6 +30,7 @@ fn each_target_has_its_own_bounds() {
             "; %bb.0:",
         ),
         ("thumbv7m", "f:\n\t.fnstart\n@ %bb.0:\n\tnop\n.Lfunc_end0:\n", "@ %bb.0:"),
+        ("thumbv7m", "f:\n\t.fnstart\n@ %bb.0:\n\tnop\n.Lfunc_end0:  @ trap\n", "@ %bb.0:"),
         (
             "amdgcn",
             "\t.type\tf,@function\nf:  ; @f\n; %bb.0:\n\tnop\n\t.section\t.rodata\n",

@@ -316,9 +316,9 @@ impl<'a> Listing<'a> {
         !self.is_indented(line) && (code.starts_with("# ") || code.starts_with("## "))
     }
 
+    /// The comment of a last instruction that is printed as data, such as ARM's trap, may follow it.
     fn is_end_label(&self, line: usize) -> bool {
-        let label = self.code(line).strip_suffix(':');
-        let number = label.and_then(|label| {
+        let number = self.code(line).split_once(':').and_then(|(label, _)| {
             label.strip_prefix(".Lfunc_end").or_else(|| label.strip_prefix("$func_end"))
         });
         number.is_some_and(is_number)

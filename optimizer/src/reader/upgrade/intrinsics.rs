@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::old_intrinsics;
 use crate::ir::{
-    Detail, FunctionDecl, Global, GlobalData, GlobalKind, Inst, IntrinsicInfo, Module, Text,
+    Detail, FunctionDecl, Global, GlobalData, GlobalKind, Inst, IntrinsicInfo, Module, Text, Type,
 };
 use crate::reader::parser::{Parsed, fail_at};
 
@@ -57,6 +57,28 @@ fn redirect(module: &mut Module, caller: Global, call: Inst, callee: Global) {
     }
 }
 
+fn upgraded_type(module: &Module, info: &IntrinsicInfo, old: Type) -> Option<Type> {
+    old_intrinsics::current_type(module, info.intrinsic()?, old)
+}
+
+/// The type that a declaration ends up with, whether or not it has had its turn.
+fn final_type(module: &Module, info: &IntrinsicInfo, declared: Global) -> Type {
+    let ty = module.global(declared).value_type;
+    upgraded_type(module, info, ty).unwrap_or(ty)
+}
+
+/// Frees `name` if another overload bears it, which gets its own name in its turn.
+fn displace_misnamed(module: &mut Module, info: &IntrinsicInfo, name: &str) {
+    let Some(bearer) = module.global_named(name) else { return };
+    if info.mangled_name(module, final_type(module, info, bearer)).is_some_and(|it| it != name) {
+        let mut aside = name.to_owned();
+        while module.global_named(&aside).is_some() {
+            aside.push_str(".renamed");
+        }
+        module.rename_global(bearer, aside.into());
+    }
+}
+
 /// Gives each declared intrinsic its attributes and its mangled name, and marks the calls of it.
 pub(crate) fn intrinsics(module: &mut Module) {
     let mut replacements = FxHashMap::default();
@@ -69,16 +91,16 @@ pub(crate) fn intrinsics(module: &mut Module) {
             continue;
         };
         let old_type = data.value_type;
-        let upgraded = |old| old_intrinsics::current_type(module, info.intrinsic()?, old);
-        let current = upgraded(old_type);
+        let current = upgraded_type(module, &info, old_type);
         let ty = current.unwrap_or(old_type);
         let name = info.mangled_name(module, ty);
         let proper = name.filter(|it| **it != *data.name || current.is_some());
+        if let Some(name) = &proper {
+            displace_misnamed(module, &info, name);
+        }
         let existing =
             proper.as_ref().and_then(|name| module.global_named(name)).filter(|&it| it != global);
-        // One that comes later still has its old type.
-        let existing_type = existing.map(|it| module.global(it).value_type);
-        let is_twin = existing_type.is_some_and(|it| upgraded(it).unwrap_or(it) == ty);
+        let is_twin = existing.is_some_and(|it| final_type(module, &info, it) == ty);
         module.global_mut(global).value_type = ty;
         let replacement = match (proper, existing) {
             (_, Some(other)) if is_twin => {

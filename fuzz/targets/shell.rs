@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| alight_lit_runner::shell_properties(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| alight_test_text::command::shell_properties(data));

@@ -135,7 +135,10 @@ impl<'a> Search<'a> {
         if errors > 0 {
             return Err(Error::in_file(
                 input,
-                format!("the configuration reported {}", crate::text::counted(errors, "error")),
+                format!(
+                    "the configuration reported {}",
+                    alight_test_text::counted(errors, "error")
+                ),
             ));
         }
         self.found.printed_warnings = warnings;

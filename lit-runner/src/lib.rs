@@ -46,12 +46,12 @@ mod shell;
 mod shims;
 mod style;
 mod test;
-mod text;
 mod times;
 mod updaters;
 mod variant;
 mod warm;
 
+pub use alight_test_text::RunLine;
 pub use changes::Snapshot;
 pub use discovery::Discovery;
 pub use error::Error;
@@ -63,22 +63,13 @@ pub use python::Launcher;
 pub use result::{Metric, ResultCode, TestResult};
 pub use runner::Runner;
 pub use schedule::{EarlyStop, Event};
-pub use script::RunLine;
 #[cfg(fuzzing)]
 pub use script::properties::{features_properties, run_line_properties};
 pub use selection::{Filter, Order, Selected, Selection, Shard};
-#[cfg(fuzzing)]
-pub use shell::properties::shell_properties;
 pub use shell::{CheckRecord, CommandTrace, LineTrace, Mode, Trace};
 pub use test::Test;
 pub use warm::Warm;
 #[doc(hidden)]
 pub use {builtins::read_standard_input, builtins::run_utility, shell::journaled_check};
 #[doc(hidden)]
-pub use {
-    explain::CHUNK_MARKER,
-    script::KEYWORDS,
-    script::compile_python_regex,
-    shell::outline::file_name,
-    text::{BYTE_ORDER_MARK, counted, line_end, padded, without_mark},
-};
+pub use {explain::CHUNK_MARKER, script::KEYWORDS, script::compile_python_regex};

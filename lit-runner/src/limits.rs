@@ -11,9 +11,6 @@ pub(crate) const COMMAND: usize = 16 << 20;
 /// Bytes in all of a test's RUN lines after substitution.
 pub(crate) const SCRIPT: usize = 4 * COMMAND;
 
-/// Words and operators in one RUN line, and paths that a glob matches.
-pub(crate) const WORDS: usize = 100_000;
-
 /// Folders that one wildcard of a glob is tried in.
 pub(crate) const GLOB_FOLDERS: usize = 10_000;
 

@@ -10,7 +10,7 @@ use crate::Runner;
 use crate::builtins::STAND_INS;
 use crate::config::Config;
 use crate::os::{self, Environment};
-use crate::text::{path_quoted, shell_quoted};
+use alight_test_text::command::{path_quoted, shell_quoted};
 
 /// Where the folders are, in the runner's scratch folder.
 pub(crate) const FOLDER: &str = "alight-tools";

@@ -7,8 +7,8 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use crate::test::Suite;
-use crate::text::without_mark;
 use crate::{Error, ResultCode};
+use alight_test_text::without_mark;
 
 pub(crate) const FILE_NAME: &str = ".lit_test_times.txt";
 

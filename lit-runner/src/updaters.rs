@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::builtins::with_part_replaced;
 use crate::python::protocol::{FailedCommand, Request};
-use crate::shell::outline::file_name;
 use crate::shell::{Mode, Setting};
 use crate::style::short_path;
 use crate::{CommandTrace, Error, ResultCode, Runner, Test, TestResult, Trace, limits, os};
+use alight_test_text::command::outline::file_name;
 
 impl Runner {
     /// Gives the updaters their turn at `test`, if it failed and the options ask for that.

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use alight_lit_runner::report::grouping::{self, Finding};
-use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test, file_name};
+use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test};
+use alight_test_text::command::outline::file_name;
 
 use crate::problem::Problem;
 use crate::verify::Check;

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::io::Write as _;
 
-pub(crate) use alight_lit_runner::{BYTE_ORDER_MARK as BOM, line_end};
+pub(crate) use alight_test_text::{BYTE_ORDER_MARK as BOM, line_end};
 use bstr::ByteSlice;
 
 /// One line, without its end or trailing blanks.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use alight_lit_runner::file_name;
+use alight_test_text::command::outline::file_name;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use alight_lit_runner::bisect::{Bisection, Question};
-use alight_lit_runner::{DiagnosticLevel, Runner, counted};
+use alight_lit_runner::{DiagnosticLevel, Runner};
+use alight_test_text::counted;
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;

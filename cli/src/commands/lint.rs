@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use alight_lit_runner::lint::{self, Finding, Linter, Rule};
-use alight_lit_runner::{DiagnosticLevel, Runner, counted};
+use alight_lit_runner::{DiagnosticLevel, Runner};
+use alight_test_text::counted;
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;

@@ -6,8 +6,8 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use alight_lit_runner::counted;
 use alight_lit_runner::report::{Format, Level, Results, Terminal, TerminalOptions};
+use alight_test_text::counted;
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;

@@ -11,7 +11,7 @@ use super::meaning::run_lines;
 use super::row::{Row, State};
 use crate::explain::abridged;
 use crate::style::{Paint, paint};
-use crate::text::padded;
+use alight_test_text::padded;
 
 /// A wider grid continues below.
 const WIDTH: usize = 100;

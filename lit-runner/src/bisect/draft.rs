@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::functions::{self, names};
 use crate::explain::Chunks;
-use crate::text::{BYTE_ORDER_MARK, line_end};
+use alight_test_text::{BYTE_ORDER_MARK, line_end};
 
 /// Comment lines that mean something to the runner or a tool.
 const MEANINGFUL: [&str; 4] = ["REQUIRES:", "UNSUPPORTED:", "expected-", "--- "];

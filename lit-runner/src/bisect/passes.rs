@@ -12,9 +12,9 @@ use super::functions::comparable;
 use super::minimize::minimize;
 use super::pipeline::Pipeline;
 use crate::explain::{Culprit, Ending};
-use crate::shell::outline::{self, Stage, file_name};
-use crate::text::{path_quoted, shell_quoted};
 use crate::{Mode, RunLine, Runner, Test};
+use alight_test_text::command::outline::{self, Stage, file_name};
+use alight_test_text::command::{path_quoted, shell_quoted};
 
 const OPTIONS: [&str; 3] = ["passes", "p", "pass-pipeline"];
 const LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
@@ -169,7 +169,7 @@ impl<'a> Probe<'a> {
     fn run(&self, program: Option<&str>, passes: &str, options: &str) -> Output {
         let file = self.test.output_path(".bisect");
         let command = self.command(program, passes) + options + " > " + &path_quoted(&file);
-        let lines = [&self.preparation[..], &[RunLine { command, ..self.line.clone() }]].concat();
+        let lines = [&self.preparation[..], &[self.line.with_command(command)]].concat();
         let trace = self.runner.execute(self.test, &lines, Mode::KeepGoing);
         let output = fs::read(&file).and_then(|bytes| fs::remove_file(&file).map(|()| bytes));
         let last = trace.lines.get(lines.len() - 1).ok_or(None)?;

@@ -15,10 +15,11 @@ use super::minimize::minimize;
 use super::reading::{Fault, Reading, line_start};
 use super::row::Examined;
 use crate::explain::{Ending, ToolFailure};
-use crate::shell::outline::{self, Stage};
 use crate::test::Suite;
-use crate::text::{counted, shell_quoted};
 use crate::{Mode, RunLine, Test, os};
+use alight_test_text::command::outline::{self, Stage};
+use alight_test_text::command::shell_quoted;
+use alight_test_text::counted;
 
 /// How many lines of output, from where a directive failed, must stay as they were.
 const CONTEXT_LINES: usize = 4;

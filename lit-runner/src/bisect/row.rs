@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::failure::{self, Failure, Sort};
 use super::reading::Reading;
 use crate::explain::{Chunks, Culprit, ToolFailure};
-use crate::shell::outline::{self, Stage};
 use crate::{LineTrace, RunLine, Test, Trace};
+use alight_test_text::command::outline::{self, Stage};
 
 /// Of two states for one cell, the greater counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::options::Arguments;
 use super::{Invocation, describe};
 use crate::os;
-use crate::text::line_end;
+use alight_test_text::line_end;
 
 pub(super) struct Request {
     input: String,

@@ -17,7 +17,7 @@ use crate::Options;
 use crate::formats::{Format, ShellTest};
 use crate::os::{self, Environment};
 use crate::script::{Features, Substitution};
-use crate::shell::Dialect;
+use alight_test_text::command::Dialect;
 
 #[derive(Clone)]
 pub(crate) struct Config {

@@ -12,10 +12,10 @@ use toml::Spanned;
 
 use super::Config;
 use crate::script::{Substitution, hide_special_characters};
-use crate::shell::Dialect;
 use crate::test::Suite;
-use crate::text::without_mark;
 use crate::{Error, Options, os};
+use alight_test_text::command::Dialect;
+use alight_test_text::without_mark;
 
 pub(super) const FILE_NAME: &str = "lit.toml";
 const FORMAT_VERSION: u32 = 1;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::Config;
 use crate::formats::{Format, NoFormat, PythonFormat, ShellTest};
 use crate::python::protocol::{ConfigData, FormatData, Request, SuiteData};
-use crate::shell::Dialect;
 use crate::test::Suite;
 use crate::{Error, Runner};
+use alight_test_text::command::Dialect;
 
 /// The numbers by which Python knows a folder's live objects.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ use alight_filecheck::command::Call;
 use regex::Regex;
 
 use crate::os::{self, Status};
-use crate::shell::outline::file_name;
 use crate::{CommandTrace, LineTrace, Test};
+use alight_test_text::command::outline::file_name;
 
 const NOT_FOUND: i32 = 127;
 

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::text::path_quoted;
 use crate::{Error, RunLine, Runner, Test, formats};
+use alight_test_text::command::path_quoted;
 
 impl Runner {
     /// Writes each test's commands after substitution, with everything else as a shell's comments.

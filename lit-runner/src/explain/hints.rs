@@ -1,8 +1,8 @@
 //! The commands that a person would type next.
 
 use crate::style::short_path;
-use crate::text::shell_quoted;
 use crate::{Runner, Test};
+use alight_test_text::command::shell_quoted;
 
 /// Makes `alight` commands about one test, with the options that its suite was loaded under.
 pub(crate) struct Hints {

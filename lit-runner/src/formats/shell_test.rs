@@ -4,8 +4,8 @@ use super::Format;
 use crate::os::Stop;
 use crate::script::Directives;
 use crate::shell::{Mode, Setting, Trace, transcript};
-use crate::text::shell_quoted;
 use crate::{Error, Overrides, ResultCode, RunLine, Runner, Test, TestResult};
+use alight_test_text::command::shell_quoted;
 
 const UNSUPPORTED: &str = "Test is unsupported";
 
@@ -147,10 +147,7 @@ fn with_profile_files(test: &Test, lines: &[RunLine]) -> Vec<RunLine> {
     let name = test.path_in_suite.to_string_lossy().replace('/', "_");
     let with_file = |(index, line): (usize, &RunLine)| {
         let setting = format!("LLVM_PROFILE_FILE={name}-%p-%m{index}.profraw");
-        RunLine {
-            command: format!("export {}; {}", shell_quoted(&setting), line.command),
-            ..line.clone()
-        }
+        line.with_command(format!("export {}; {}", shell_quoted(&setting), line.command))
     };
     lines.iter().enumerate().map(with_file).collect()
 }

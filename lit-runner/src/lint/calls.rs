@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::heads::is_word_byte;
 use crate::os::without_dots;
-use crate::shell::outline::{self, Stage};
 use crate::{RunLine, Test};
+use alight_test_text::command::outline::{self, Stage};
 
 const INTERPRETERS: [&str; 4] = ["sh", "bash", "perl", "ruby"];
 

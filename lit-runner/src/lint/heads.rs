@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr3_iter};
 
-use crate::text::BYTE_ORDER_MARK;
+use alight_test_text::BYTE_ORDER_MARK;
 
 /// The first word of a line or of a comment.
 #[derive(Clone, Copy)]

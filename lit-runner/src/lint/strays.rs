@@ -7,7 +7,7 @@ use super::directives::{SUFFIXES, is_enabled, split};
 use super::heads::Head;
 use super::spelling::{Slip, has_pattern_syntax, is_prose, nearest, slip};
 use super::{Remark, Rule};
-use crate::text::counted;
+use alight_test_text::counted;
 
 /// Words that head a remark, or that mark a directive as switched off on purpose.
 const REMARKS: [&str; 17] = [

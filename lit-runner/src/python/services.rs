@@ -12,9 +12,10 @@ use crate::formats::judge_lines;
 use crate::os::Stop;
 use crate::script::Features;
 use crate::script::piecewise::{self, StepData};
-use crate::shell::{Dialect, Mode, Setting, Trace, transcript};
+use crate::shell::{Mode, Setting, Trace, transcript};
 use crate::test::{Placement, Suite};
 use crate::{RunLine, Runner, Test, TestResult};
+use alight_test_text::command::Dialect;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]

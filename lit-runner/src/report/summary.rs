@@ -12,8 +12,8 @@ use super::grouping::{Finding, Grouping, Groups, Kind, Subject};
 use super::terminal::guarded;
 use super::{Causes, RULE, TerminalOptions, histogram, write_in_colour_of};
 use crate::style::short_path;
-use crate::text::{counted, padded};
 use crate::{ResultCode, Test, TestResult};
+use alight_test_text::{counted, padded};
 
 const MOST_NOTES_SHOWN: usize = 20;
 

@@ -6,7 +6,7 @@ use memchr::{memchr, memchr_iter, memmem};
 
 use super::features::{Condition, Features};
 use crate::Error;
-use crate::text::without_mark;
+use alight_test_text::without_mark;
 
 /// The words that the runner acts on when a colon follows.
 pub const KEYWORDS: [&str; 7] =

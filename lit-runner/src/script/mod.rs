@@ -23,34 +23,7 @@ pub(crate) use paths::{hide_special_characters, without_hiding};
 pub use python_regex::compile as compile_python_regex;
 pub(crate) use substitution::Substitution;
 
-use crate::{Error, Test};
-
-/// A RUN line with its continuations joined and its substitutions made.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RunLine {
-    /// The line that it starts on, counted from 1; 0 for a command that the configuration adds.
-    pub line: usize,
-    /// The line of its last continuation.
-    pub last_line: usize,
-    /// The text as written, before substitution.
-    pub written: String,
-    /// The shell command.
-    pub command: String,
-    /// How logs name it, when a Python format has said.
-    pub(crate) label: Option<String>,
-}
-
-impl RunLine {
-    /// How logs name this line.
-    pub(crate) fn label(&self) -> String {
-        match (&self.label, self.line) {
-            (Some(label), _) => label.clone(),
-            (None, 0) => "preamble command line".to_owned(),
-            (None, line) => format!("RUN: at line {line}"),
-        }
-    }
-}
+use crate::{Error, RunLine, Test};
 
 impl Test {
     /// The test's RUN lines, whether or not its REQUIRES and UNSUPPORTED lines would let it run.
@@ -77,13 +50,9 @@ impl Test {
         for step in preamble.iter().chain(&directives.steps) {
             let locate = |cause| Error::at_line(&path, step.line, cause);
             if step.is_run() {
-                lines.push(RunLine {
-                    line: step.line,
-                    last_line: step.last_line,
-                    label: None,
-                    written: step.text.trim().to_owned(),
-                    command: expander.expand(&step.text).map_err(locate)?,
-                });
+                let command = expander.expand(&step.text).map_err(locate)?;
+                let written = step.text.trim().to_owned();
+                lines.push(RunLine::new(step.line, step.last_line, written, command));
             } else {
                 expander.define(step).map_err(locate)?;
             }

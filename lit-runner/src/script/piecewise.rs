@@ -69,5 +69,5 @@ pub(crate) fn expand(steps: Vec<StepData>, config: &Config) -> Result<Vec<String
 pub(crate) fn labelled_line(label: String, command: String) -> RunLine {
     let line =
         label.strip_prefix("RUN: at line ").and_then(|number| number.parse().ok()).unwrap_or(0);
-    RunLine { line, last_line: line, written: command.clone(), command, label: Some(label) }
+    RunLine::new(line, line, command.clone(), command).labelled(label)
 }

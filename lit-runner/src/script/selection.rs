@@ -1,8 +1,8 @@
 //! Running some of a test's RUN lines: which earlier ones they cannot do without.
 
-use crate::shell::Dialect;
-use crate::shell::outline::{self, Stage};
 use crate::{Error, RunLine, Test};
+use alight_test_text::command::Dialect;
+use alight_test_text::command::outline::{self, Stage};
 
 impl Test {
     /// The RUN lines on the lines `numbers` of the file and their preparation, or with no numbers all.

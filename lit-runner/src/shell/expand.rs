@@ -5,8 +5,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::Refusal;
-use super::lexer::Word;
 use crate::limits;
+use alight_test_text::command::{MOST_WORDS, Word};
 
 /// The absolute paths that `word` matches, sorted; or the word itself if it is no glob or matches nothing.
 pub(super) fn expand_glob(word: &Word, cwd: &Path) -> Result<Vec<String>, Refusal> {
@@ -26,11 +26,11 @@ pub(super) fn expand_glob(word: &Word, cwd: &Path) -> Result<Vec<String>, Refusa
         matches = (matches.iter().map(within))
             .filter_map(|pattern| glob::glob_with(&pattern.to_string_lossy(), options).ok())
             .flat_map(|paths| paths.flatten().map(|path| path.to_string_lossy().into_owned()))
-            .take(limits::WORDS + 1)
+            .take(MOST_WORDS + 1)
             .collect();
     }
-    if matches.len() > limits::WORDS {
-        return Err(too_many(limits::WORDS, "paths"));
+    if matches.len() > MOST_WORDS {
+        return Err(too_many(MOST_WORDS, "paths"));
     }
     matches.sort();
     if matches.is_empty() {

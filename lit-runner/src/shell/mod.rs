@@ -3,18 +3,13 @@
 mod bash;
 mod capture;
 mod expand;
-mod lexer;
 mod negation;
-pub(crate) mod outline;
 mod pipeline;
-#[cfg(any(test, fuzzing))]
-pub(crate) mod properties;
 mod pump;
 mod redirect;
 mod resolve;
 mod setting;
 mod state;
-mod syntax;
 mod trace;
 pub(crate) mod transcript;
 
@@ -30,23 +25,11 @@ use pump::Pump;
 pub(crate) use redirect::standard_stream;
 pub(crate) use setting::Setting;
 use state::State;
-use syntax::{CommandLine, Join};
 pub use trace::{CheckRecord, CommandTrace, LineTrace, Trace};
 
 use crate::os::{Environment, Group, Launch, Limits, Stop, Watch};
 use crate::{Error, RunLine};
-
-/// Whose behaviour a suite asks for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
-pub(crate) enum Dialect {
-    /// lit's internal shell.
-    #[default]
-    #[serde(rename = "internal")]
-    Lit,
-    /// bash, or the internal shell for a script where nothing would tell them apart.
-    #[serde(rename = "bash")]
-    Bash,
-}
+use alight_test_text::command::{self as syntax, CommandLine, Dialect, Join};
 
 /// What RUN lines are being executed for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,11 +8,11 @@ use super::pump::{ChildId, InputId, LogId, Pump};
 use super::redirect::{Stream, Streams};
 use super::resolve::{Action, Resolved, resolve};
 use super::state::State;
-use super::syntax::Command;
 use super::trace::CommandTrace;
 use super::{Dialect, Mode, Refusal, Setting};
 use crate::builtins::{Builtin, Invocation};
 use crate::os::{self, Launch, Status, Stop};
+use alight_test_text::command::Command;
 
 /// What ends a RUN line on the spot, whatever `||` or `;` follows.
 pub(super) enum Abort {

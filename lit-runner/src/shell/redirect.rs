@@ -7,9 +7,9 @@ use std::rc::Rc;
 
 use super::capture::with_gap;
 use super::expand::expand_glob;
-use super::syntax::Redirect;
 use super::{Dialect, Refusal};
 use crate::os::{self, OpenMode, Watch};
+use alight_test_text::command::Redirect;
 
 #[derive(Clone)]
 pub(super) enum Stream {

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use super::expand::{expand_glob, with_files_read};
-use super::lexer::Word;
 use super::negation::{Negation, combine_as_lit};
 use super::state::{self, State, StateCommand};
 use super::{Dialect, Refusal, Setting};
 use crate::builtins::{self, Builtin};
 use crate::limits::PREFIXES;
 use crate::os::{self, Environment, Limits, Resource};
+use alight_test_text::command::Word;
 
 pub(super) enum Action {
     State(StateCommand),

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use alight_filecheck::FailureKind;
 use alight_filecheck::command::Call;
 
-use super::outline;
 use crate::RunLine;
 use crate::os::Stop;
+use alight_test_text::command::outline;
 
 /// What happened when RUN lines were executed.
 #[derive(Default)]

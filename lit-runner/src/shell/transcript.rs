@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::trace::{CommandTrace, Trace};
 use crate::os::Stop;
-use crate::text::shell_quoted;
+use alight_test_text::command::shell_quoted;
 
 const BOX_WIDTH: usize = 26;
 

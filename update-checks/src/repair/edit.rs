@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use alight_filecheck::{CheckFile, Directive, Kind, Options};
-use alight_lit_runner::padded;
+use alight_test_text::padded;
 use bstr::ByteSlice;
 
 use crate::source::{BOM, line_end};

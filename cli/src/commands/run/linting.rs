@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use alight_lit_runner::lint::{Finding, Linter};
-use alight_lit_runner::{Runner, Test, counted};
+use alight_lit_runner::{Runner, Test};
+use alight_test_text::counted;
 
 use super::arguments::Arguments;
 use crate::shared;

@@ -4,9 +4,10 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use alight_lit_runner::Runner;
 use alight_lit_runner::report::Causes;
 use alight_lit_runner::report::grouping::{Grouping, Subject};
-use alight_lit_runner::{Runner, counted};
+use alight_test_text::counted;
 use alight_update_checks::{Outcome, Problem, Proposal};
 use termcolor::{
     BufferedStandardStream, Color, ColorChoice, ColorSpec, StandardStream, WriteColor,

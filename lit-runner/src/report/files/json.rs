@@ -13,8 +13,8 @@ use super::{LIT_VERSION, Report, write_json};
 use crate::report::record::Record;
 use crate::report::results::{Entry, Kind, Results};
 use crate::selection::ShardRecord;
-use crate::text::without_mark;
 use crate::{Error, ResultCode};
+use alight_test_text::without_mark;
 
 /// Raised only for a change that would make an older release misread a report. New fields need none.
 const FORMAT: u32 = 1;

@@ -8,7 +8,7 @@ use termcolor::{Buffer, WriteColor};
 
 use super::{Finding, Group, Groups, Kind, Member, Subject};
 use crate::style::{Paint, paint, printable};
-use crate::text::counted;
+use alight_test_text::counted;
 
 /// With a title, a hint and the closing totals, a summary is then within 100 lines.
 const BRIEF_LINES: usize = 86;

@@ -2,9 +2,9 @@
 
 use crate::RunLine;
 use crate::os::Environment;
-use crate::shell::Dialect;
 use crate::shell::redirect::effect;
-use crate::shell::syntax::{self, Command, CommandLine};
+use alight_test_text::command::Dialect;
+use alight_test_text::command::{self as syntax, Command, CommandLine};
 
 /// bash's keywords and the built-ins that the internal shell does not match.
 const BASH_WORDS: &str = "! . alias bg bind break builtin caller case command compgen complete compopt continue \

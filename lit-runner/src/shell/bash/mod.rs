@@ -44,7 +44,8 @@ impl Shell<'_> {
         };
         fs::write(&script, text)?;
         let args = command(&script, &environment, runner.options());
-        let whole = RunLine { last_line: last.last_line, ..first.clone() };
+        let mut whole = first.clone();
+        whole.last_line = last.last_line;
         let outcome = self.run_program(whole, Path::new(&args[0]), &args, &environment, false);
 
         let mut journal = Vec::new();

@@ -7,8 +7,8 @@ use super::journal::{BEGIN, DESCRIPTOR, END};
 use super::stand_in::StandIn;
 use crate::shell::expand::replace_readfile;
 use crate::shell::{Mode, Setting};
-use crate::text::{path_quoted, shell_quoted};
 use crate::{RunLine, Test};
+use alight_test_text::command::{path_quoted, shell_quoted};
 
 /// A script that any shell can run.
 pub(super) fn plain(setting: &Setting, lines: &[RunLine]) -> String {

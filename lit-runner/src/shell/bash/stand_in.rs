@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::journal;
 use super::trace::texts;
-use crate::shell::outline::{self, Stage, Word, file_name};
 use crate::shell::{Mode, Setting};
-use crate::text::{path_quoted, shell_quoted};
 use crate::{RunLine, builtins};
+use alight_test_text::command::outline::{self, Stage, Word, file_name};
+use alight_test_text::command::{path_quoted, shell_quoted};
 
 const NAME: &str = "FileCheck";
 

@@ -10,8 +10,8 @@ use super::journal::{Check, Entry};
 use super::script::errors_path;
 use crate::RunLine;
 use crate::os::{self, Status};
-use crate::shell::outline::{self, Stage};
 use crate::shell::{CommandTrace, LineTrace, Mode, Negation, Setting};
+use alight_test_text::command::outline::{self, Stage};
 
 /// Bytes of a line's standard error that are kept.
 const KEPT_ERRORS: u64 = 1 << 20;

@@ -12,7 +12,7 @@ mod syntax;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::convert::Infallible;
 
-use alight_lit_runner::padded;
+use alight_test_text::padded;
 
 use self::names::{ANY_NAME, AliasNames, OldChecks, map_variables};
 use self::patterns::{Check, Function};

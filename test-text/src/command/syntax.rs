@@ -3,33 +3,57 @@
 use super::Dialect;
 use super::lexer::{Token, Word, lex};
 
-pub(super) struct CommandLine {
+/// A whole RUN line.
+pub struct CommandLine {
+    /// Each pipeline's commands, and when it runs.
     pub pipelines: Vec<(Join, Vec<Command>)>,
+    /// The line ended inside quotes, which lit's shell lets pass.
     pub has_open_quote: bool,
 }
 
 /// When a pipeline runs, given how the one before it ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Join {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Join {
+    /// It is the first, or follows `;`.
+    #[default]
     Always,
+    /// It follows `&&`.
     OnSuccess,
+    /// It follows `||`.
     OnFailure,
 }
 
+impl Join {
+    pub(super) fn after(operator: &str) -> Self {
+        match operator {
+            "&&" => Self::OnSuccess,
+            "||" => Self::OnFailure,
+            _ => Self::Always,
+        }
+    }
+}
+
+/// One command of a pipeline.
 #[derive(Default)]
-pub(super) struct Command {
+pub struct Command {
     /// Never empty.
     pub words: Vec<Word>,
+    /// In the order written.
     pub redirects: Vec<Redirect>,
 }
 
-pub(super) struct Redirect {
+/// A redirection such as `2>&1`.
+pub struct Redirect {
+    /// The number before the operator.
     pub descriptor: Option<u32>,
+    /// `<`, `>`, `>>`, `>&`, `<&` or `&>`.
     pub operator: &'static str,
+    /// The word after it.
     pub target: Word,
 }
 
-pub(super) fn parse(text: &str, dialect: Dialect) -> Result<CommandLine, String> {
+/// In the bash dialect, an error may only mean that the line needs the real bash.
+pub fn parse(text: &str, dialect: Dialect) -> Result<CommandLine, String> {
     let lexed = lex(text, dialect)?;
     let mut line = CommandLine { pipelines: Vec::new(), has_open_quote: lexed.has_open_quote };
     if lexed.tokens.is_empty() {
@@ -54,12 +78,10 @@ pub(super) fn parse(text: &str, dialect: Dialect) -> Result<CommandLine, String>
             Token::Control("&") => return Err("unsupported shell operator: '&'".to_owned()),
             Token::Control(operator) => {
                 pipeline.push(std::mem::take(&mut command));
-                let next = match operator {
-                    "|" => continue,
-                    "&&" => Join::OnSuccess,
-                    "||" => Join::OnFailure,
-                    _ => Join::Always,
-                };
+                if operator == "|" {
+                    continue;
+                }
+                let next = Join::after(operator);
                 line.pipelines
                     .push((std::mem::replace(&mut join, next), std::mem::take(&mut pipeline)));
             }

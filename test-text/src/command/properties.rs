@@ -1,10 +1,8 @@
 //! What holds for any command line. The fuzzer and the seeded tests both ask. Nothing is run.
 
 use super::lexer::{Token, lex};
-use super::redirect::effect;
 use super::syntax::parse;
-use super::{Dialect, outline};
-use crate::text::shell_quoted;
+use super::{Dialect, outline, shell_quoted};
 
 /// `data` is one command line.
 pub fn shell_properties(data: &[u8]) {
@@ -35,9 +33,6 @@ pub fn shell_properties(data: &[u8]) {
     for (command, stage) in commands.into_iter().zip(&stages) {
         let outlined = stage.words.iter().map(|word| &word.text);
         assert!(command.words.iter().map(|word| &word.text).eq(outlined));
-        for redirect in &command.redirects {
-            effect(redirect, Dialect::Lit);
-        }
     }
 }
 

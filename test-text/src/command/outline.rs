@@ -7,12 +7,14 @@ use std::ops::Range;
 use alight_filecheck::command::Arguments;
 
 use super::lexer::{Token, lex};
-use super::{Dialect, state};
+use super::{Dialect, Join};
 
 /// A word without its quotes, and where it is in the line.
 #[derive(Clone)]
-pub(crate) struct Word {
+pub struct Word {
+    /// What the program is given.
     pub text: String,
+    /// Its bytes in the line.
     pub span: Range<usize>,
 }
 
@@ -24,7 +26,7 @@ impl AsRef<str> for Word {
 
 /// One command of a line.
 #[derive(Default)]
-pub(crate) struct Stage {
+pub struct Stage {
     /// Never empty.
     pub words: Vec<Word>,
     /// The file after `<`.
@@ -33,17 +35,24 @@ pub(crate) struct Stage {
     pub outputs: Vec<Word>,
     /// Which of the line's pipelines it is in, counted from 0.
     pub pipeline: usize,
+    /// When that pipeline runs.
+    pub join: Join,
+    /// Its bytes in the line.
     pub span: Range<usize>,
 }
 
 /// The commands of `line`; none if it cannot even be split into words.
-pub(crate) fn stages(line: &str) -> Vec<Stage> {
+pub fn stages(line: &str) -> Vec<Stage> {
     let Ok(lexed) = lex(line, Dialect::Lit) else { return Vec::new() };
     let (mut stages, mut stage, mut redirect) = (Vec::new(), Stage::default(), None);
     for (token, span) in lexed.tokens.into_iter().zip(lexed.spans) {
         if let Token::Control(operator) = token {
-            let pipeline = stage.pipeline + usize::from(operator != "|");
-            stages.push(std::mem::replace(&mut stage, Stage { pipeline, ..Stage::default() }));
+            let (pipeline, join) = match operator {
+                "|" => (stage.pipeline, stage.join),
+                _ => (stage.pipeline + 1, Join::after(operator)),
+            };
+            let next = Stage { pipeline, join, ..Stage::default() };
+            stages.push(std::mem::replace(&mut stage, next));
             continue;
         }
         stage.span = if stage.span.is_empty() { span.start } else { stage.span.start }..span.end;
@@ -82,10 +91,10 @@ impl Stage {
 
     /// Whether it changes the folder, environment or limits of later commands.
     pub fn changes_shell(&self) -> bool {
-        let name = &self.words[0].text;
-        name != ":" && state::command(name).is_some()
+        matches!(&*self.words[0].text, "cd" | "pushd" | "popd" | "export" | "umask" | "ulimit")
     }
 
+    /// Whether its program is called FileCheck.
     pub fn is_filecheck(&self) -> bool {
         self.program() == "FileCheck"
     }
@@ -124,7 +133,7 @@ impl Stage {
 }
 
 /// How many of a command's `words` come before its program: `env`, `not` and their arguments.
-pub(super) fn program_start(words: &[impl AsRef<str>]) -> usize {
+pub fn program_start(words: &[impl AsRef<str>]) -> usize {
     let precedes_program = |word: &str| {
         matches!(file_name(word), "env" | "not" | "!" | "--crash" | "-i")
             || word.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '-']))
@@ -140,13 +149,13 @@ pub(super) fn program_start(words: &[impl AsRef<str>]) -> usize {
 }
 
 /// Whether a command of these `words` succeeds when its program fails.
-pub(super) fn is_negated(words: &[impl AsRef<str>]) -> bool {
+pub fn is_negated(words: &[impl AsRef<str>]) -> bool {
     let before = words[..program_start(words)].iter().map(|word| file_name(word.as_ref()));
     before.filter(|name| matches!(*name, "not" | "!")).count() % 2 == 1
 }
 
 /// `line` with each of the spans replaced. One that starts inside another is left to that one.
-pub(crate) fn edited(line: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
+pub fn edited(line: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
     edits.sort_by_key(|(span, _)| span.start);
     edits.dedup_by(|(later, _), (span, _)| later.start == span.start || later.start < span.end);
     let mut line = line.to_owned();

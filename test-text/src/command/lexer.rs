@@ -5,10 +5,13 @@ use std::ops::Range;
 use std::str::Chars;
 
 use super::Dialect;
-use crate::limits;
 
+/// Words and operators in one RUN line, and paths that a glob matches.
+pub const MOST_WORDS: usize = 100_000;
+
+/// One word of a command.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Word {
+pub struct Word {
     /// The word with its quotes removed.
     pub text: String,
     /// The word as a glob pattern, if it has an unquoted `*` or `?`.
@@ -59,8 +62,8 @@ pub(super) fn lex(command: &str, dialect: Dialect) -> Result<Lexed, String> {
             lexed.has_open_quote |= reader.has_open_quote;
             (Token::Word(word), reader.length)
         };
-        if lexed.tokens.len() == limits::WORDS {
-            return Err(format!("the command has more than {} words", limits::WORDS));
+        if lexed.tokens.len() == MOST_WORDS {
+            return Err(format!("the command has more than {MOST_WORDS} words"));
         }
         lexed.tokens.push(token);
         let start = command.len() - rest.len();

@@ -19,7 +19,11 @@ pub(super) enum Input {
     /// Into the object of the parameter with this index, this many bytes from the usual place.
     Pointer {
         parameter: usize,
-        offset: u64,
+        offset: i64,
+    },
+    /// Derived from an object of its own, but with the address of an earlier parameter, or of null.
+    Stray {
+        address_of: Option<usize>,
     },
 }
 
@@ -50,10 +54,11 @@ struct Drawing<'a> {
     random: Random,
     /// The scalars drawn so far.
     earlier: Vec<(Type, Int)>,
+    has_strays: bool,
 }
 
 impl Inputs {
-    /// Only other code passes poison, so only an open world has it.
+    /// Only other code passes poison, `undef` or a stray pointer, so only an open world has them.
     pub(super) fn draw(
         module: &Module,
         func: &Function,
@@ -61,9 +66,18 @@ impl Inputs {
         world: World,
         seed: u64,
     ) -> Step<Self> {
-        let mut drawing =
-            Drawing { module, func, constants, random: Random::new(seed), earlier: Vec::new() };
+        let mut drawing = Drawing {
+            module,
+            func,
+            constants,
+            random: Random::new(seed),
+            earlier: Vec::new(),
+            has_strays: false,
+        };
         let has_poison = world == World::Open && drawing.random.one_in(5);
+        let mut rarities = Random::keyed(seed, "rarities");
+        let has_undef = world == World::Open && !has_poison && rarities.one_in(8);
+        drawing.has_strays = world == World::Open && rarities.one_in(6);
         let mut arguments = Vec::new();
         for (parameter, arg) in func.args().enumerate() {
             let splat = module.is_vector(func.ty(arg)) && drawing.random.one_in(4);
@@ -73,6 +87,9 @@ impl Inputs {
                     Some(first) if splat => first.clone(),
                     _ if has_poison && drawing.random.one_in(3) => Input::Plain(Scalar::Poison),
                     _ if module.is_pointer(ty) => drawing.pointer(parameter, ty)?,
+                    _ if has_undef && drawing.random.one_in(2) => {
+                        Input::Plain(Scalar::any(shape::lane_width(module, ty)?))
+                    }
                     _ => Input::Plain(Scalar::Known(drawing.number(ty)?)),
                 });
             }
@@ -92,7 +109,7 @@ impl Inputs {
         machine.memory.elsewhere =
             Some(machine.memory.object(elsewhere).address.offset(START_OFFSET as i64));
         let mut objects = vec![None; self.0.len()];
-        let mut values = Vec::new();
+        let mut values: Vec<Value> = Vec::new();
         for (inputs, arg) in self.0.iter().zip(func.args()) {
             let mut value = Value::new();
             for (input, ty) in inputs.iter().zip(shape::scalar_types(module, func.ty(arg))?) {
@@ -102,6 +119,7 @@ impl Inputs {
                         continue;
                     }
                     Input::Pointer { parameter, offset } => (parameter, offset),
+                    Input::Stray { .. } => (values.len(), 0),
                 };
                 let width = shape::lane_width(module, ty)?;
                 let object = match objects[parameter] {
@@ -113,14 +131,19 @@ impl Inputs {
                 objects[parameter] = Some(object);
                 let attrs = module.attrs_of(func).param(parameter);
                 let entry = machine.memory.object_mut(object);
-                entry.shared = !is_private(module, func, parameter);
+                entry.shared &= !is_private(module, func, values.len());
                 entry.writable = !(attrs.has(AttrKind::NoAlias) && attrs.has(AttrKind::ReadOnly));
-                let offset = Int::from_u64(width, START_OFFSET + offset);
-                value.push(
-                    machine
-                        .advance(&machine.pointer_to(object), &[offset], ir::Flags::NONE)
-                        .unwrap_or(Scalar::Poison),
-                );
+                let offset = Int::from_i64(width, START_OFFSET as i64 + offset);
+                let mut pointer = machine
+                    .advance(&machine.pointer_to(object), &[offset], ir::Flags::NONE)
+                    .unwrap_or(Scalar::Poison);
+                if let (Input::Stray { address_of }, Scalar::Pointer(address, _)) =
+                    (input, &mut pointer)
+                {
+                    let twin = address_of.and_then(|other| values[other].get(value.len())?.known());
+                    *address = twin.cloned().unwrap_or_else(|| Int::zero(width));
+                }
+                value.push(pointer);
             }
             values.push(value);
         }
@@ -166,14 +189,31 @@ impl Drawing<'_> {
         if self.random.one_in(16) {
             return Ok(Input::Plain(Scalar::Known(Int::zero(shape::lane_width(self.module, ty)?))));
         }
-        let may_share = |&(other, arg): &(usize, ir::Arg)| {
-            self.func.ty(arg) == ty
-                && [other, parameter].iter().all(|&it| !is_private(self.module, self.func, it))
-        };
+        if self.has_strays && self.random.one_in(2) {
+            let type_of = |index| self.func.args().nth(index).map(|arg| self.func.ty(arg));
+            let alike: Vec<usize> =
+                (0..parameter).filter(|&it| type_of(it) == type_of(parameter)).collect();
+            return Ok(Input::Stray { address_of: self.random.choose(&alike).copied() });
+        }
+        // `noalias` forbids some accesses, and not the overlap itself.
+        let may_share = |&(_, arg): &(usize, ir::Arg)| self.func.ty(arg) == ty;
         let others: Vec<_> =
             self.func.args().enumerate().take(parameter).filter(may_share).collect();
-        let other = self.random.choose(&others).filter(|_| self.random.one_in(4));
-        let offset = *self.random.pick(&[0, 0, 0, 0, 0, 4, 8, 16]);
+        let compares_pointers = || {
+            self.func.all_insts().any(|it| {
+                self.func.opcode(it) == ir::Opcode::ICmp
+                    && self.func.ty(self.func.operand(it, 0)) == ty
+            })
+        };
+        let is_telling = !others.is_empty() && compares_pointers();
+        let other = self
+            .random
+            .choose(&others)
+            .filter(|_| self.random.one_in(if is_telling { 2 } else { 4 }));
+        let offset = *self.random.pick(match other {
+            Some(_) if is_telling => &[0, 0, 0, 4, 4, 8, -4, -8, 1, 16],
+            _ => &[0, 0, 0, 0, 0, 4, 8, 16],
+        });
         Ok(Input::Pointer { parameter: other.map_or(parameter, |other| other.0), offset })
     }
 }

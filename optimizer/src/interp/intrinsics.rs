@@ -7,7 +7,7 @@ use super::memory::{Access, Fill, Memory, Name};
 use super::value::{Scalar, Value};
 use super::{Step, Stop, shape, x86};
 use crate::int::Int;
-use crate::ir::{AttrKind, Flags, Function, Inst, Intrinsic, Opcode, Type};
+use crate::ir::{AttrKind, Flags, Function, Inst, Intrinsic, Type};
 use crate::semantics::{Operator, with_overflow};
 
 impl Machine<'_> {
@@ -81,15 +81,11 @@ impl Machine<'_> {
             (_, [a, b]) if self.module.is_aggregate(op.ty) => {
                 overflow_pair(intrinsic, a, b).ok_or_else(unsupported)
             }
-            (PtrMask, _)
-                if shape::lane_width(self.module, types[0])
-                    == shape::lane_width(self.module, types[1]) =>
-            {
-                self.lane_wise(
-                    &self.lane_op(Operator::Plain(Opcode::And), Flags::NONE, op.ty, op.ty)?,
-                    args,
-                )
-            }
+            (PtrMask, [pointers, masks]) => Ok(pointers
+                .iter()
+                .zip(masks)
+                .map(|(pointer, mask)| masked(pointer, mask))
+                .collect::<Step<_>>()?),
             (IsConstant | ObjectSize, _) | (_, []) => Err(unsupported()),
             _ if op.ty == Type::VOID || args.iter().any(|arg| arg.is_empty()) => Err(unsupported()),
             _ => self.lane_wise(
@@ -126,12 +122,11 @@ impl Machine<'_> {
         let align = |index| {
             func.op(inst).call().and_then(|call| call.attrs.param(index).number(AttrKind::Align))
         };
-        let to = self.memory.locate(&args[0][0], size, align(0).unwrap_or(1), Access::Write)?;
+        let to = self.memory.touch(&args[0][0], size, align(0).unwrap_or(1), Access::Write)?;
         let bytes = if intrinsic == Intrinsic::MemSet {
             self.memory.encode(&args[1], 8).repeat(size as usize)
         } else {
-            let from =
-                self.memory.locate(&args[1][0], size, align(1).unwrap_or(1), Access::Read)?;
+            let from = self.memory.touch(&args[1][0], size, align(1).unwrap_or(1), Access::Read)?;
             let overlap =
                 from.object == to.object && (1..size).contains(&from.offset.abs_diff(to.offset));
             if overlap && intrinsic == Intrinsic::MemCpy {
@@ -171,6 +166,18 @@ impl Machine<'_> {
         }
         Ok(lanes)
     }
+}
+
+/// `llvm.ptrmask`, which keeps the provenance, and the bits that the mask is too short for.
+fn masked(pointer: &Scalar, mask: &Scalar) -> Step<Scalar> {
+    let apply =
+        |address: &Int| Ok(address.and(&Int::all_ones(address.width()).insert(0, decided(mask)?)));
+    Ok(match pointer {
+        _ if *mask == Scalar::Poison => Scalar::Poison,
+        Scalar::Pointer(address, origin) => Scalar::Pointer(apply(address)?, *origin),
+        Scalar::Known(address) => Scalar::Known(apply(address)?),
+        _ => pointer.clone(),
+    })
 }
 
 /// All the results of an `llvm.*.with.overflow`, then all its flags.

@@ -136,7 +136,8 @@ fn keeps_payload(op: &LaneOp) -> bool {
 
 /// The addresses in a question about the stack whose answer does not depend on where the stack is.
 fn on_stack_addresses(op: &LaneOp, args: &[&Scalar]) -> Option<Operands> {
-    let same_object = matches!(args, [Scalar::Pointer(_, a), Scalar::Pointer(_, b)] if a == b);
+    let same_object =
+        matches!(args, [Scalar::Pointer(_, a), Scalar::Pointer(_, b)] if a.object == b.object);
     let answerable = match op.operator {
         Operator::Compare(Predicate::Eq | Predicate::Ne) => true,
         Operator::Compare(predicate) => same_object && predicate.is_unsigned(),

@@ -102,7 +102,7 @@ impl<'a> Machine<'a> {
     pub(super) fn operand(&mut self, frame: &Frame, operand: ir::Value) -> Step<Value> {
         match operand {
             ir::Value::Inst(inst) => Ok(frame.results[inst.index()].clone()),
-            ir::Value::Arg(arg) => Ok(frame.args[arg.index()].clone()),
+            ir::Value::Arg(arg) => Ok(self.settle(frame.args[arg.index()].clone())),
             ir::Value::Const(constant) => {
                 let value = self.constant(constant)?;
                 self.initialize_variables()?;
@@ -133,6 +133,7 @@ impl<'a> Machine<'a> {
         }
         let results = vec![Value::new(); func.inst_capacity()];
         let mut frame = Frame { func, stack_objects: Vec::new(), args, results };
+        let outer_scopes = self.memory.scopes.open_count();
         for (index, arg) in func.args().enumerate() {
             self.hold_to_attributes(attrs.param(index), func.ty(arg), &mut frame.args[index])?;
             if let Some(ir::AttrValue::Type(ty)) = attrs.param(index).get(AttrKind::ByVal) {
@@ -144,11 +145,16 @@ impl<'a> Machine<'a> {
                 )?;
                 frame.stack_objects.push(copy);
                 frame.args[index][0] = self.pointer_to(copy);
+            } else if attrs.param(index).has(AttrKind::NoAlias)
+                && self.module.is_pointer(func.ty(arg))
+            {
+                self.memory.scopes.open(&mut frame.args[index][0])?;
             }
         }
         self.depth += 1;
         let (mut result, ty) = self.run_blocks(&mut frame)?;
         self.depth -= 1;
+        self.memory.scopes.close_down_to(outer_scopes);
         if attrs.function.has(AttrKind::NoReturn) {
             return Err(Stop::Undefined("a return from a noreturn function"));
         }

@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::value::{Origin, Packed, Scalar, Value};
+use super::noalias::Scopes;
+use super::value::{Origin, Packed, Provenance, Scalar, Value};
 use super::{Step, Stop};
 use crate::int::Int;
 use crate::random::Random;
@@ -39,7 +40,10 @@ impl Byte {
     /// Whether an optimizer may leave `replacement` in this one's place.
     pub(super) fn allows(self, replacement: Self) -> bool {
         let differing = (self.bits ^ replacement.bits | replacement.open) & !self.unsettled();
-        (differing | replacement.poison) & !self.poison == 0
+        let may_access_less = self.origin.zip(replacement.origin).is_some_and(|(old, new)| {
+            old.provenance != Provenance::Any && !old.provenance.allows(new.provenance)
+        });
+        (differing | replacement.poison) & !self.poison == 0 && !may_access_less
     }
 }
 
@@ -48,6 +52,7 @@ impl fmt::Display for Byte {
         match self {
             _ if self.poison != 0 => f.write_str("poison"),
             _ if self.unsettled() != 0 => f.write_str("undef"),
+            _ if self.origin.is_some() => write!(f, "{:#04x}, of a pointer", self.bits),
             _ => write!(f, "{:#04x}", self.bits),
         }
     }
@@ -122,6 +127,7 @@ pub(super) enum Access {
 
 pub(super) struct Memory {
     pub(super) objects: Vec<Object>,
+    pub(super) scopes: Scopes,
     big_endian: bool,
     /// An address inside the object named [`Name::Elsewhere`], once there is one.
     pub(super) elsewhere: Option<Int>,
@@ -129,7 +135,7 @@ pub(super) struct Memory {
 
 impl Memory {
     pub(super) fn new(big_endian: bool) -> Self {
-        Self { objects: Vec::new(), big_endian, elsewhere: None }
+        Self { objects: Vec::new(), scopes: Scopes::default(), big_endian, elsewhere: None }
     }
 
     /// Makes an object at an address that depends on its name alone, so that removing one object
@@ -181,8 +187,10 @@ impl Memory {
             Some(Place { object, offset: self.object(object).offset_of(address)? })
         };
         match pointer {
-            Scalar::Pointer(address, origin) => within(origin.object, address),
-            Scalar::Known(address) => {
+            Scalar::Pointer(address, origin) if origin.provenance != Provenance::Any => {
+                within(origin.object, address)
+            }
+            Scalar::Pointer(address, _) | Scalar::Known(address) => {
                 (0..self.objects.len() as u32).find_map(|o| within(o, address))
             }
             _ => None,
@@ -210,6 +218,18 @@ impl Memory {
             _ if !low_bits.is_multiple_of(align) => "a misaligned access",
             _ => return Ok(place),
         }))
+    }
+
+    /// Like [`Self::locate`], for an access that really happens.
+    pub(super) fn touch(
+        &mut self,
+        pointer: &Scalar,
+        size: u64,
+        align: u64,
+        access: Access,
+    ) -> Step<Place> {
+        let place = self.locate(pointer, size, align, access)?;
+        self.scopes.note(pointer, place, size, access).map(|()| place)
     }
 
     fn byte(&self, object: &Object, offset: u64) -> Byte {
@@ -307,7 +327,7 @@ impl Memory {
         if let Some(origin) = bytes[0].origin
             && count == 1
             && bytes.iter().all(|byte| byte.origin == Some(origin))
-            && self.object(origin.object).offset_of(&bits).is_some()
+            && self.object(origin.object).address.width() == bits.width()
         {
             return smallvec::smallvec![Scalar::Pointer(bits, origin)];
         }

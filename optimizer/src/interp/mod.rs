@@ -13,6 +13,7 @@ mod intrinsics;
 mod lanes;
 mod machine;
 mod memory;
+mod noalias;
 mod operate;
 mod pointers;
 mod promises;

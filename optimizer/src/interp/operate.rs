@@ -126,7 +126,7 @@ impl Machine<'_> {
         let (old, new) =
             (shape::lane_width(self.module, from)?, shape::lane_width(self.module, to)?);
         if old == new {
-            return Ok(value.clone());
+            return Ok(value.iter().map(Scalar::exposed).collect());
         }
         let opcode = if new < old { Opcode::Trunc } else { Opcode::ZExt };
         self.lane_wise(

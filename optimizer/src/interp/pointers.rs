@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::machine::{Frame, Machine, decided};
 use super::memory::{Access, Byte, Fill, Memory, Name, Place};
 use super::operate::lane;
-use super::value::{Origin, Scalar, Value};
+use super::value::{Origin, Provenance, Scalar, Value};
 use super::{Step, Stop, shape};
 use crate::int::Int;
 use crate::ir::{
@@ -21,7 +21,13 @@ impl Machine<'_> {
         let object = self.memory.object(index);
         let is_open = matches!(object.name, Name::Stack(_)) && self.tracks_choices();
         let fixed_bits = is_open.then_some(object.align.trailing_zeros() as u8);
-        Scalar::Pointer(object.address.clone(), Origin { object: index, fixed_bits })
+        // Stack objects are numbered as they come, which differs between versions.
+        let identity = match object.name {
+            Name::Stack(_) => 0,
+            _ => Random::keyed(0, &object.name).next() as u32,
+        };
+        let provenance = Provenance::Object { identity, scope: None };
+        Scalar::Pointer(object.address.clone(), Origin { object: index, fixed_bits, provenance })
     }
 
     /// What other code has left in an object by now.
@@ -65,7 +71,8 @@ impl Machine<'_> {
         attrs: &AttrSet,
     ) -> Step<u32> {
         let size = Memory::check_transfer(&Int::from_u64(64, shape::alloc_size(self.module, ty)?))?;
-        let bytes = self.memory.read(self.memory.locate(from, size, 1, Access::Read)?, size);
+        let place = self.memory.touch(from, size, 1, Access::Read)?;
+        let bytes = self.memory.read(place, size);
         let align = attrs.number(AttrKind::Align).unwrap_or(self.module.abi_align(ty).bytes());
         let object = self.stack_object(pointer_type, size, align)?;
         self.memory.initialize(Place { object, offset: 0 }, &bytes);
@@ -178,17 +185,20 @@ impl Machine<'_> {
         Ok(bytes)
     }
 
-    pub(super) fn load(&self, ty: Type, pointer: &Scalar, align: u64) -> Step<Value> {
-        shape::scalar_types(self.module, ty)?;
+    pub(super) fn load(&mut self, ty: Type, pointer: &Scalar, align: u64) -> Step<Value> {
+        let types = shape::scalar_types(self.module, ty)?;
         let size = shape::store_size(self.module, ty)?;
-        let place = self.memory.locate(pointer, size, align, Access::Read)?;
+        let place = self.memory.touch(pointer, size, align, Access::Read)?;
         let mut pieces = Vec::new();
         shape::pieces(self.module, ty, place.offset, &mut pieces)?;
         let read = |piece: &shape::Piece| {
             let bytes = self.memory.read(Place { offset: piece.offset, ..place }, piece.size());
             self.memory.decode(&bytes, piece.lanes, piece.width)
         };
-        Ok(pieces.iter().flat_map(read).collect())
+        let typed = |(scalar, ty): (Scalar, Type)| {
+            if self.module.is_pointer(ty) { scalar } else { scalar.exposed() }
+        };
+        Ok(pieces.iter().flat_map(read).zip(types).map(typed).collect())
     }
 
     pub(super) fn store(
@@ -199,7 +209,7 @@ impl Machine<'_> {
         align: u64,
     ) -> Step<()> {
         let bytes = self.to_bytes(ty, value)?;
-        let place = self.memory.locate(pointer, bytes.len() as u64, align, Access::Write)?;
+        let place = self.memory.touch(pointer, bytes.len() as u64, align, Access::Write)?;
         self.memory.write(place, &bytes);
         Ok(())
     }

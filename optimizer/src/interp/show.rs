@@ -5,7 +5,7 @@ use super::calls::Event;
 use super::inputs::{Input, Inputs};
 use super::machine::Machine;
 use super::memory::Name;
-use super::value::{Scalar, Value};
+use super::value::{Provenance, Scalar, Value};
 use crate::int::Int;
 use crate::ir::{Function, Module, Type};
 use crate::printer::{aggregate_brackets, print_constant, type_name};
@@ -18,7 +18,9 @@ pub(super) fn name(module: &Module, func: &Function) -> String {
 pub(super) fn call(module: &Module, func: &Function, inputs: &Inputs) -> String {
     let scalar = |ty, input: &Input| match input {
         Input::Plain(scalar) => number(module, ty, scalar),
-        Input::Pointer { parameter, offset } => format!("arg{parameter}+{offset}"),
+        Input::Pointer { parameter, offset } => format!("arg{parameter}{offset:+}"),
+        Input::Stray { address_of: Some(other) } => format!("stray at arg{other}"),
+        Input::Stray { address_of: None } => "stray at null".into(),
     };
     let argument =
         |(arg, inputs): (_, &Vec<Input>)| typed(module, func.ty(arg), &mut inputs.iter(), &scalar);
@@ -37,7 +39,15 @@ pub(super) fn end(machine: &Machine, func: &Function, end: &Step<Value>) -> Stri
         .map_or(Type::VOID, |it| it.result);
     let scalar =
         |ty, scalar: &Scalar| match machine.memory.find(scalar).filter(|_| module.is_pointer(ty)) {
-            Some(place) => address(&machine.memory.object(place.object).name, place.offset),
+            Some(place) => {
+                let address = address(&machine.memory.object(place.object).name, place.offset);
+                let is_cast =
+                    matches!(scalar, Scalar::Pointer(..)) && scalar.provenance() == Provenance::Any;
+                if is_cast { format!("inttoptr({address})") } else { address }
+            }
+            None if module.is_pointer(ty) && scalar.provenance() != Provenance::Any => {
+                format!("stray at {}", number(module, ty, scalar))
+            }
             None => number(module, ty, scalar),
         };
     match end {

@@ -21,12 +21,40 @@ pub(super) enum Scalar {
     Poison,
 }
 
-/// Which object a pointer may access.
+/// The object that an address was derived from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) struct Origin {
     pub(super) object: u32,
     /// For a stack object, whose place is open: how many low bits of the address its alignment fixes.
     pub(super) fixed_bits: Option<u8>,
+    pub(super) provenance: Provenance,
+}
+
+/// What a pointer is allowed to access, whatever its address is.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Provenance {
+    /// An integer, or a pointer made from one: whichever object is at the address.
+    Any,
+    /// Its own object alone.
+    Object {
+        /// Tells the object from others, alike in both versions of a function.
+        identity: u32,
+        /// The innermost `noalias` parameter that the pointer is based on.
+        scope: Option<u16>,
+    },
+}
+
+impl Provenance {
+    /// Whether `replacement` may access all that this may.
+    pub(super) fn allows(self, replacement: Self) -> bool {
+        match (self, replacement) {
+            (_, Self::Any) => true,
+            (Self::Any, _) => false,
+            (Self::Object { identity, .. }, Self::Object { identity: other, .. }) => {
+                identity == other
+            }
+        }
+    }
 }
 
 /// All the integers that agree with `bits` outside `open`. Open bits are clear in `bits`.
@@ -84,6 +112,20 @@ impl Scalar {
         }
     }
 
+    pub(super) fn provenance(&self) -> Provenance {
+        if let Self::Pointer(_, origin) = self { origin.provenance } else { Provenance::Any }
+    }
+
+    /// The same bits as an integer, which has no provenance.
+    pub(super) fn exposed(&self) -> Self {
+        match self {
+            Self::Pointer(address, origin) => {
+                Self::Pointer(address.clone(), Origin { provenance: Provenance::Any, ..*origin })
+            }
+            _ => self.clone(),
+        }
+    }
+
     /// A pattern that covers all that this may be; `None` for poison.
     pub(super) fn pattern(&self) -> Option<Pattern> {
         Some(match self {
@@ -105,10 +147,25 @@ impl Scalar {
     pub(super) fn merge(&self, other: &Self) -> Self {
         match (self.pattern(), other.pattern()) {
             _ if self == other => self.clone(),
+            // A pattern cannot hold two provenances.
+            (Some(a), Some(_)) if self.provenance() != other.provenance() => {
+                Self::any(a.bits.width())
+            }
             (Some(a), Some(b)) => {
                 Pattern::new(&a.bits, a.bits.xor(&b.bits).or(&a.open).or(&b.open)).into()
             }
             _ => Self::Poison,
+        }
+    }
+
+    /// Null may access nothing, though it is a plain number here.
+    fn allows_provenance_of(&self, replacement: &Self) -> bool {
+        let is_null = |it: &Self| matches!(it, Self::Known(bits) if bits.is_zero());
+        match self {
+            Self::Open(_) => true,
+            _ if is_null(self) => true,
+            _ if is_null(replacement) => self.provenance() == Provenance::Any,
+            _ => self.provenance().allows(replacement.provenance()),
         }
     }
 
@@ -119,7 +176,9 @@ impl Scalar {
             (_, _, None) => false,
             (Self::Nan(format), _, Some(bits)) => format.read(bits).is_nan(),
             (_, Some(pattern), Some(bits)) => {
-                bits.width() == pattern.bits.width() && pattern.pick(bits) == *bits
+                bits.width() == pattern.bits.width()
+                    && pattern.pick(bits) == *bits
+                    && self.allows_provenance_of(replacement)
             }
         }
     }

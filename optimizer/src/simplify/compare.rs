@@ -11,6 +11,10 @@ impl Simplifier<'_> {
             return self.int_compare(predicate.swapped(), b, a);
         }
         let q = self.q;
+        let (x, y) = (self.before_round_trip(a), self.before_round_trip(b));
+        if (x, y) != (a, b) {
+            return self.compare(predicate, x, y);
+        }
         let outcome = self
             .against_zero(predicate, a, b)
             .or_else(|| self.by_range(predicate, a, b))

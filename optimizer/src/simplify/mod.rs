@@ -28,11 +28,11 @@ const MAX_MOVES: usize = 64;
 /// What `inst` simplifies to, and the name of the rule or fold that found it.
 pub(crate) fn instruction(query: Query, inst: Inst) -> Option<(&'static str, Value)> {
     let (op, operands) = (query.func.op(inst), query.func.operands(inst));
-    let simplifier = Simplifier::new(query.at(inst));
-    let found = match op.opcode {
-        Phi => simplifier.phi(inst).map(|value| ("phi-of-one-value", value)),
-        _ => simplifier.named(op, operands),
+    let simplify = |query| match op.opcode {
+        Phi => Simplifier::new(query).phi(inst).map(|value| ("phi-of-one-value", value)),
+        _ => Simplifier::new(query).named(op, operands),
     };
+    let found = query.at(inst).or_with_pinned_undef(simplify, |(_, value)| value.is_const());
     // Only unreachable code can be defined by itself.
     found.filter(|&(_, value)| value != inst.into())
 }

@@ -5,11 +5,13 @@ use smallvec::SmallVec;
 use super::Simplifier;
 use crate::analysis::values::Expr::*;
 use crate::int::Int;
-use crate::ir::{Detail, Flags, Opcode::*, Operation, Predicate, Value};
+use crate::ir::{Detail, Flags, Intrinsic, Opcode::*, Operation, Predicate, Value};
 use crate::{fold, semantics};
 
 /// How many steps of address arithmetic are followed.
 const MAX_STEPS: usize = 8;
+/// How many users of an object are searched for a lifetime marker.
+const MAX_USERS: usize = 256;
 
 impl<'a> Simplifier<'a> {
     pub(super) fn pointer_operation(self, op: &Operation, operands: &[Value]) -> Option<Value> {
@@ -47,6 +49,20 @@ impl<'a> Simplifier<'a> {
     pub(crate) fn underlying_object(self, pointer: Value) -> Value {
         let bases = std::iter::successors(Some(pointer), |&it| Some(self.address_step(it)?.1[0]));
         bases.take(MAX_STEPS).last().unwrap_or(pointer)
+    }
+
+    /// The pointer that was cast to an integer and back. It has the same address, but may access less.
+    pub(crate) fn before_round_trip(self, pointer: Value) -> Value {
+        let Cast(IntToPtr, int) = self.q.expr(pointer) else { return pointer };
+        match self.q.expr(int) {
+            Cast(PtrToInt, original)
+                if self.q.ty(original) == self.q.ty(pointer)
+                    && self.q.width(original) <= self.q.width(int) =>
+            {
+                original
+            }
+            _ => pointer,
+        }
     }
 
     /// A scalar pointer as a base and a constant number of bytes.
@@ -96,7 +112,17 @@ impl<'a> Simplifier<'a> {
         };
         let both_have_room = self.object_size(base)? > 0 && self.object_size(other)? > 0;
         let apart = (is_local(base) || is_local(other)) && both_have_room && gap.to_u64()? < size;
-        (apart && !ordered).then_some(predicate == Predicate::Ne)
+        // Objects that are not alive at once may share a stack slot.
+        let has_lifetime = |object| {
+            let mut users = self.q.func.users(object).take(MAX_USERS).enumerate();
+            is_local(object)
+                && users.any(|(index, user)| {
+                    index + 1 == MAX_USERS
+                        || self.q.func.intrinsic(user) == Some(Intrinsic::LifetimeStart)
+                })
+        };
+        (apart && !ordered && !(has_lifetime(base) && has_lifetime(other)))
+            .then_some(predicate == Predicate::Ne)
     }
 
     pub(crate) fn object_size(self, object: Value) -> Option<u64> {

@@ -72,10 +72,12 @@ impl Simplifier<'_> {
         to: Value,
         may_refine: bool,
     ) -> Option<Value> {
-        if from.is_const() || to.is_const() && !self.q.is_well_defined(to) {
+        let is_null = self.q.module.is_zero(from) && !self.q.is_integer(from);
+        if from.is_const() && !is_null || to.is_const() && !self.q.is_well_defined(to) {
             return None;
         } else if value == from {
-            return Some(to);
+            let (old, new) = if may_refine { (from, to) } else { (to, from) };
+            return self.may_stand_for(new, old).then_some(to);
         }
         let (inst, inner) = (value.as_inst()?, self.deeper()?.without_undef());
         let mixes_lanes =
@@ -89,8 +91,12 @@ impl Simplifier<'_> {
             _ => {}
         }
         let old = self.q.func.operands(inst);
+        let sees_address_only = matches!(self.q.expr(value), IntCompare(..) | Cast(PtrToInt, _));
         let replace =
-            |&operand: &Value| inner.substituted(operand, from, to, may_refine).unwrap_or(operand);
+            |&operand: &Value| match operand == from && sees_address_only && !from.is_const() {
+                true => to,
+                false => inner.substituted(operand, from, to, may_refine).unwrap_or(operand),
+            };
         let new: SmallVec<[Value; 4]> = old.iter().map(replace).collect();
         if *new == *old {
             return None;
@@ -105,6 +111,14 @@ impl Simplifier<'_> {
             (harmless_abs || !self.q.can_create_poison(inst))
                 .then(|| inner.fold_constants(op, &new))?
         })
+    }
+
+    /// Whether `new` may replace `old`, which it is equal to. A pointer must also be able to access
+    /// whatever the other can.
+    fn may_stand_for(self, new: Value, old: Value) -> bool {
+        self.q.is_integer(old)
+            || self.q.module.is_zero(old) && !self.q.null_is_valid(old)
+            || self.underlying_object(new) == self.underlying_object(old)
     }
 
     fn without_refining(self, value: Value, expr: Expr, from: Value, to: Value) -> Option<Value> {

@@ -37,7 +37,8 @@ impl Simplifier<'_> {
                 (BitCast, Cast(BitCast, y)) | (FPTrunc, Cast(FPExt, y)) => {
                     (q.ty(y) == op.ty).then_some(y)
                 }
-                (PtrToInt, Cast(IntToPtr, y)) | (IntToPtr, Cast(PtrToInt, y)) => {
+                // The other way round would narrow what the pointer may access.
+                (PtrToInt, Cast(IntToPtr, y)) => {
                     (q.ty(y) == op.ty && q.width(y) <= q.width(x)).then_some(y)
                 }
                 _ => None,

@@ -124,17 +124,17 @@ impl Query<'_> {
         let width = a.width();
         let known = Known::binary(opcode, flags, a, b);
         let odd_apart = |x: Value, y: Value| match self.expr(y) {
-            Binary(Add | Sub, p, q) if p == x => self.known(q).ones.bit(0),
-            Binary(Add | Sub, p, q) if q == x => self.known(p).ones.bit(0),
+            Binary(Add | Sub, p, q) if p == x => self.known(q).ones.bit(0) && self.is_steady(x),
+            Binary(Add | Sub, p, q) if q == x => self.known(p).ones.bit(0) && self.is_steady(x),
             _ => false,
         };
-        let defined = |x| !self.may_be_undef(x);
+
         match opcode {
-            Mul if x == y && defined(x) => {
+            Mul if x == y && self.is_steady(x) => {
                 let known = known.with_zeros(Int::single_bit(width, 1));
                 if flags.contains(Flags::NSW) { known.with_sign(false) } else { known }
             }
-            And if self.as_neg(x) == Some(y) || self.as_neg(y) == Some(x) => {
+            And if self.are_opposite(x, y) => {
                 let lowest = a.ones.trailing_zeros().min(b.ones.trailing_zeros());
                 known.with_zeros(Int::all_ones(width).shl(lowest + 1))
             }

@@ -1,7 +1,7 @@
 //! What can be proved about a value at one place in a function.
 //!
-//! Every answer holds unless the value is poison. A few idioms that use one value twice, such as
-//! `x & -x`, take both uses to be equal, as LLVM does, which an `undef` need not be.
+//! Every answer holds unless the value is poison. An idiom that uses one value twice, such as
+//! `x & -x`, counts only if that value is not `undef`, whose two uses may differ.
 //! Nothing is cached: searches stop at [`MAX_DEPTH`], so an answer takes bounded time.
 
 mod bits;
@@ -24,6 +24,8 @@ pub(crate) use expr::{Expr, extreme_predicate, opposite_extreme};
 pub(crate) use known::Known;
 pub(crate) use range::Range;
 
+use std::cell::Cell;
+
 use super::dominators::DomTree;
 use crate::int::Int;
 use crate::ir::{ConstData, Flags, Function, Inst, Intrinsic, Module, Type, Value};
@@ -37,6 +39,8 @@ pub(crate) struct Surroundings {
     has_assumptions: bool,
     /// Whether to learn from the conditions of all dominating branches.
     use_branches: bool,
+    /// Set when an idiom is passed over because its value may be `undef`.
+    met_undef_idiom: Cell<bool>,
 }
 
 impl Surroundings {
@@ -46,6 +50,7 @@ impl Surroundings {
             dominators: DomTree::new(func),
             has_assumptions: func.all_insts().any(assumes),
             use_branches: false,
+            met_undef_idiom: Cell::new(false),
         }
     }
 
@@ -63,6 +68,8 @@ pub(crate) struct Query<'a> {
     /// Answers hold when this instruction runs.
     pub(crate) at: Inst,
     depth: u32,
+    /// Whether all the uses of an `undef` are taken to be equal.
+    pins_undef: bool,
 }
 
 impl<'a> Query<'a> {
@@ -72,7 +79,36 @@ impl<'a> Query<'a> {
         surroundings: &'a Surroundings,
         at: Inst,
     ) -> Self {
-        Self { module, func, surroundings, at, depth: 0 }
+        Self { module, func, surroundings, at, depth: 0, pins_undef: false }
+    }
+
+    /// Whether two uses of `value` are sure to be equal.
+    pub(crate) fn is_steady(self, value: Value) -> bool {
+        let steady = self.pins_undef || !self.may_be_undef(value);
+        if !steady {
+            self.surroundings.met_undef_idiom.set(true);
+        }
+        steady
+    }
+
+    /// What `fold` finds. A constant keeps no use of an `undef`, so to find one, `fold` may take
+    /// all its uses to be equal.
+    pub(crate) fn or_with_pinned_undef<T>(
+        self,
+        fold: impl Fn(Self) -> Option<T>,
+        is_constant: impl Fn(&T) -> bool,
+    ) -> Option<T> {
+        self.surroundings.met_undef_idiom.set(false);
+        fold(self).or_else(|| {
+            self.surroundings.met_undef_idiom.get().then_some(())?;
+            fold(Self { pins_undef: true, ..self }).filter(is_constant)
+        })
+    }
+
+    /// Whether one of the two is the negation of the other.
+    pub(crate) fn are_opposite(self, a: Value, b: Value) -> bool {
+        self.as_neg(a) == Some(b) && self.is_steady(b)
+            || self.as_neg(b) == Some(a) && self.is_steady(a)
     }
 
     pub(crate) fn at(self, at: Inst) -> Self {

@@ -92,7 +92,7 @@ impl Query<'_> {
             Call2(I::SSubSat, a, b) => self.differ(a, b),
             Call2(I::Ctlz, x, _) => self.is_non_negative(x),
             Call2(I::Cttz, x, _) => self.known(x).zeros.bit(0),
-            Call3(I::FShl | I::FShr, a, b, _) => a == b && is(a),
+            Call3(I::FShl | I::FShr, a, b, _) => a == b && is(a) && self.is_steady(a),
             Other(Alloca) => !self.null_is_valid(value),
             Other(GetElementPtr) => {
                 self.has(value, Flags::INBOUNDS)
@@ -176,12 +176,14 @@ impl Query<'_> {
             return q.differ(x, y);
         }
         let arms_differ = |select, other| match (self.expr(select), self.expr(other)) {
-            (Choice(c, x, y), Choice(d, z, w)) if c == d => q.differ(x, z) && q.differ(y, w),
+            (Choice(c, x, y), Choice(d, z, w)) if c == d && q.is_steady(c) => {
+                q.differ(x, z) && q.differ(y, w)
+            }
             (Choice(_, x, y), _) => q.differ(x, other) && q.differ(y, other),
             _ => false,
         };
-        q.moves_away_from(a, b)
-            || q.moves_away_from(b, a)
+        q.moves_away_from(a, b) && q.is_steady(b)
+            || q.moves_away_from(b, a) && q.is_steady(a)
             || self.known(a).differs_from(&self.known(b))
             || arms_differ(a, b)
             || arms_differ(b, a)
@@ -196,13 +198,14 @@ impl Query<'_> {
             _ => return None,
         };
         let lossless = shared.intersects(Flags::NO_WRAP | Flags::EXACT | Flags::DISJOINT);
+        let same = |a, b| a == b && self.is_steady(a);
         match opcode {
             Or if !lossless => None,
-            Add | Sub | Xor | Or if w == y => Some((x, z)),
-            Add | Sub | Xor | Or if x == z => Some((w, y)),
-            Add | Xor | Or if w == z => Some((x, y)),
-            Add | Xor | Or if x == y => Some((w, z)),
-            Shl | LShr | AShr if lossless && x == z => Some((w, y)),
+            Add | Sub | Xor | Or if same(w, y) => Some((x, z)),
+            Add | Sub | Xor | Or if same(x, z) => Some((w, y)),
+            Add | Xor | Or if same(w, z) => Some((x, y)),
+            Add | Xor | Or if same(x, y) => Some((w, z)),
+            Shl | LShr | AShr if lossless && same(x, z) => Some((w, y)),
             Mul if lossless && x == z && self.all_lanes(x, |int| !int.is_zero()) => Some((w, y)),
             _ => None,
         }

@@ -22,14 +22,13 @@ impl Query<'_> {
             Binary(UDiv, x, _) => keeps_bit && is(x),
             Binary(Mul, a, b) => is(a) && is(b) && (or_zero || q.is_nonzero(value)),
             Binary(And, a, b) => {
-                let negates = |a, b| self.as_neg(a) == Some(b);
-                let lowest_bit = negates(a, b) || negates(b, a);
+                let lowest_bit = self.are_opposite(a, b);
                 or_zero && (is(a) || is(b)) || lowest_bit && (or_zero || q.is_nonzero(a))
             }
             Cast(ZExt, x) | Call1(I::BSwap | I::BitReverse, x) => is(x),
             Cast(Trunc, x) => or_zero && is(x),
             Choice(_, a, b) | Call2(I::UMax | I::UMin | I::SMax | I::SMin, a, b) => is(a) && is(b),
-            Call3(I::FShl | I::FShr, a, b, _) => a == b && is(a),
+            Call3(I::FShl | I::FShr, a, b, _) => a == b && is(a) && self.is_steady(a),
             Other(Phi) => value.as_inst().is_some_and(|phi| {
                 q.phi_inputs(phi).all(|(input, there)| there.is_power_of_two(input, or_zero))
             }),

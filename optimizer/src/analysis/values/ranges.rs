@@ -71,7 +71,7 @@ impl<'a> Query<'a> {
     fn range_of_operation(self, value: Value, signed: bool) -> Option<Range> {
         let flags = self.flags(value);
         match self.expr(value) {
-            Binary(And, a, b) if self.as_neg(a) == Some(b) || self.as_neg(b) == Some(a) => {
+            Binary(And, a, b) if self.are_opposite(a, b) => {
                 Some(Range::satisfying(Predicate::Ule, &Int::signed_min(self.width(a))))
             }
             Binary(opcode, a, b) => match (self.int(a), self.int(b)) {

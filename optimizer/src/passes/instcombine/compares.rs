@@ -213,7 +213,10 @@ pub(super) fn of_select(site: &Site) -> Option<Change> {
 pub(super) fn of_pointers(site: &Site) -> Option<Change> {
     let (q, plan) = (site.q, site.plan);
     let IntCompare(predicate, a, b) = site.expr() else { return None };
-    if let Cast(opcode @ (PtrToInt | IntToPtr), x) = q.expr(a) {
+    let [x, y] = [a, b].map(|it| site.simplifier().before_round_trip(it));
+    if (x, y) != (a, b) {
+        return Some(plan.compare(predicate, x, y).into());
+    } else if let Cast(opcode @ (PtrToInt | IntToPtr), x) = q.expr(a) {
         let y = match q.expr(b) {
             Cast(other, y) if other == opcode && q.ty(x) == q.ty(y) => y,
             _ => q.module.is_zero(b).then(|| q.module.const_zero(q.ty(x)).into())?,

@@ -312,6 +312,11 @@ impl<'a> Lowering<'a> {
                 _ => self.types.unify(node, self.lookup(like)?),
             }
         }
+        // Equal pointers may differ in what they can access, so no compare may choose among them.
+        let compared = self.nodes.iter().filter(|node| node.kind == Kind::Op(Op::ICmp));
+        if compared.map(|node| node.args[1]).any(|operand| self.types.are_same(operand, 0)) {
+            self.types.require_integer(0);
+        }
         self.types.assign(&mut self.nodes, self.pattern_len)?;
         Ok((self.nodes, self.pattern_len))
     }

@@ -29,6 +29,10 @@ impl Types {
         at
     }
 
+    pub(super) fn are_same(&self, a: NodeId, b: NodeId) -> bool {
+        self.find(a) == self.find(b)
+    }
+
     /// The earlier node stays the representative, so it is in the pattern if any member is.
     pub(super) fn unify(&mut self, a: NodeId, b: NodeId) {
         let (a, b) = (self.find(a), self.find(b));

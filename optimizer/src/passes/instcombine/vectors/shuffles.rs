@@ -46,12 +46,14 @@ impl Lanes<'_> {
         ByteShuffle::of(self.module, self.func, call).filter(|_| is_x86())
     }
 
-    /// A `pshufb` with constant selectors. As in LLVM, an undef selector gives poison.
+    /// A `pshufb` with constant selectors. An undef selector may pick zero, but not poison.
     pub(super) fn byte_shuffle(self, call: Inst) -> Option<Slot> {
         let ByteShuffle { source, selectors } = self.as_byte_shuffle(call)?;
         let (len, selectors) = (self.len(source)?, self.constant_lanes(selectors)?);
         let element = |(at, &selector): (usize, _)| {
-            let selector = self.module.as_u64(selector)? as u8;
+            let is_undef =
+                self.module.is_undef_or_poison(selector) && !self.module.is_poison(selector);
+            let selector = if is_undef { 0x80 } else { self.module.as_u64(selector)? as u8 };
             let zero = || ByteShuffle::pick(at, selector & 0x7f).map(|it| it as u32 + len);
             ByteShuffle::pick(at, selector).map(|it| it as u32).or_else(zero)
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 
-use crate::diagnostic::{Diagnostic, Excerpt, Source, count_newlines, line_around, message};
+use crate::diagnostic::{Excerpt, Source, count_newlines, line_around, message};
 use crate::numeric::{Expression, Format, Term};
 use crate::regex::Fragment;
 use crate::{Directive, Error, Input, Kind, Options, Report, matching, parse, whitespace};
@@ -154,8 +154,6 @@ pub struct CheckFile {
     pub(crate) tables: Tables,
     /// Where in the source the search for directives ended.
     pub(crate) scanned_to: usize,
-    /// Errors in implicit checks, which LLVM prints and then overlooks.
-    pub(crate) warnings: Vec<Diagnostic>,
 }
 
 impl CheckFile {

@@ -64,6 +64,9 @@ impl Excerpt {
     }
 }
 
+/// Said of forbidden text in the one place where Alight looks for it and LLVM does not.
+pub(crate) const LLVM_OVERLOOKS: &str = "LLVM's FileCheck does not look for --implicit-check-not between a -DAG group and the next directive";
+
 /// The line that holds `at`. In messages a lone CR ends a line too.
 pub(crate) fn line_around(text: &[u8], at: usize) -> Range<usize> {
     let start = memchr::memrchr2(b'\n', b'\r', &text[..at]).map_or(0, |found| found + 1);

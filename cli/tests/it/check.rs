@@ -79,3 +79,11 @@ fn a_huge_count_of_empty_matches_finishes() {
 fn a_long_sum_needs_no_deep_stack() {
     check(format!("CHECK: <[[#0{}]]>", "+1".repeat(200_000)), "<200000>", &[]).exits(0);
 }
+
+#[test]
+fn a_malformed_implicit_check_is_an_error() {
+    for pattern in ["", "{{", "a{{(}}", "[[X", "[[X:]a]]", "[[#+]]"] {
+        let output = check("CHECK: a", "a", &[&format!("--implicit-check-not={pattern}")]);
+        output.exits(2).prints("command line:1:");
+    }
+}

@@ -63,7 +63,6 @@ impl Call {
         let (Some(explanation), Some(file)) = (self.explain(), self.check_file()) else {
             return self.render_messages(out);
         };
-        self.printer(out).errors(&file.warnings)?;
         explanation.render(file, &self.check_name().to_str_lossy(), limit, out)?;
         self.note_encoding(out)
     }
@@ -81,9 +80,6 @@ impl Call {
 
     fn render_messages(&self, out: &mut dyn WriteColor) -> io::Result<()> {
         let mut printer = self.printer(out);
-        if let Some(file) = self.check_file() {
-            printer.errors(&file.warnings)?;
-        }
         if let Some(error) = self.error() {
             return printer.errors(&error.diagnostics);
         }

@@ -7,6 +7,7 @@ use super::blocks::Block;
 use super::lines::{line_at, line_end, lines_after, trimmed};
 use super::moves::{Fate, Step};
 use super::{MOST_MISMATCHES, Mismatch, MismatchKind, words};
+use crate::diagnostic::LLVM_OVERLOOKS;
 use crate::input::LineCounter;
 use crate::matching::{Searcher, Value};
 use crate::{CheckFile, Failure, FailureKind, Kind};
@@ -68,7 +69,7 @@ impl<'a> Findings<'a> {
                 placed().map(|range| range.start).min().filter(|&start| is_bounded && start >= at)
             {
                 let own = self.mismatches.split_off(first_new);
-                self.add_forbidden(next..group[0].directive, !follows_dags, at..start);
+                self.add_forbidden(next..group[0].directive, follows_dags, at..start);
                 let forbidden: Vec<usize> =
                     self.mismatches[first_new..].iter().map(|found| found.input_line).collect();
                 let is_new = |own: &Mismatch| {
@@ -84,18 +85,22 @@ impl<'a> Findings<'a> {
         if is_bounded
             && (next..block.directives.end).all(|index| self.file.entries[index].kind == Kind::Not)
         {
-            self.add_forbidden(next..block.directives.end, !follows_dags, at..block.region.end);
+            self.add_forbidden(next..block.directives.end, follows_dags, at..block.region.end);
         }
     }
 
     /// Reports each line of `range` that one of the `-NOT`s matches.
-    fn add_forbidden(&mut self, nots: Range<usize>, with_implicit: bool, range: Range<usize>) {
-        for index in self.file.implicit_checks().filter(|_| with_implicit).chain(nots) {
+    fn add_forbidden(&mut self, nots: Range<usize>, follows_dags: bool, range: Range<usize>) {
+        for index in self.file.implicit_checks().chain(nots) {
             self.add_bad_substitution(index, range.start);
             let mut from = range.start;
             while from <= range.end && self.mismatches.len() <= MOST_MISMATCHES {
                 let Ok(Some(found)) = self.searcher.find(index, from..range.end) else { break };
-                self.add(index, MismatchKind::Forbidden, found.start);
+                let mut mismatch = self.mismatch(index, MismatchKind::Forbidden, found.start);
+                if follows_dags && self.file.implicit_checks().contains(&index) {
+                    mismatch.description += &format!(" ({LLVM_OVERLOOKS})");
+                }
+                self.mismatches.push(mismatch);
                 from = line_end(self.input, found.end) + 1;
                 if from >= range.end {
                     break;

@@ -56,6 +56,8 @@ struct Checker<'a> {
     searches: u32,
     /// The `-NOT`s that wait for the next match to end their range.
     pending_nots: Vec<usize>,
+    /// Whether that range starts at the end of a `-DAG` group.
+    follows_dags: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -72,6 +74,7 @@ impl<'a> Checker<'a> {
             should_stop,
             searches: 0,
             pending_nots: Vec::new(),
+            follows_dags: false,
         }
     }
 
@@ -139,6 +142,7 @@ impl<'a> Checker<'a> {
         mut region: Range<usize>,
     ) -> Result<usize, Failed> {
         let is_dag = |index: &usize| self.file.entries[*index].kind == Kind::Dag;
+        self.follows_dags = false;
         self.pending_nots.clear();
         self.pending_nots.extend(self.file.implicit_checks());
         while let Some(first) = directives.clone().find(is_dag) {
@@ -147,6 +151,8 @@ impl<'a> Checker<'a> {
             let covered = self.check_dag_group(first..directives.start, region.clone())?;
             self.check_pending_nots(region.start..covered.start)?;
             region.start = covered.end;
+            self.follows_dags = true;
+            self.pending_nots.extend(self.file.implicit_checks());
         }
         self.pending_nots.extend(directives);
         Ok(region.start)
@@ -188,15 +194,19 @@ impl<'a> Checker<'a> {
                 self.searcher.look_ahead(self.pending_nots[position..].iter().copied());
             }
             let index = self.pending_nots[position];
+            let llvm_overlooks = self.follows_dags && self.file.implicit_checks().contains(&index);
             match self.search(index, 1, region.clone()) {
                 Ok(None) => {
-                    self.note(index, 1, Happening::Absent, region.clone());
+                    // Left out so that `-vv` prints what LLVM's does.
+                    if !llvm_overlooks {
+                        self.note(index, 1, Happening::Absent, region.clone());
+                    }
                     if self.report.outcomes[index] != Outcome::Failed {
                         self.report.outcomes[index] = Outcome::Absent(region.clone());
                     }
                 }
                 Ok(Some(found)) => {
-                    self.note(index, 1, Happening::Excluded, found.clone());
+                    self.note(index, 1, Happening::Excluded { llvm_overlooks }, found.clone());
                     result = Err(self.fail(index, FailureKind::Excluded, found));
                 }
                 Err(failed) if self.is_abandoned() => return Err(failed),

@@ -29,7 +29,10 @@ pub(crate) enum Happening {
     /// The match just found overlaps this earlier one of its `-DAG` group.
     Discarded,
     NotFound,
-    Excluded,
+    Excluded {
+        /// It is an implicit check's match after a `-DAG` group.
+        llvm_overlooks: bool,
+    },
     WrongLine {
         previous_end: usize,
     },
@@ -95,7 +98,7 @@ impl Trace {
             });
             event.substitutions = substitutions.collect();
         }
-        if matches!(event.happening, Happening::Found | Happening::Excluded) {
+        if matches!(event.happening, Happening::Found | Happening::Excluded { .. }) {
             let mut seen = std::collections::BTreeSet::new();
             let last_of_each =
                 searcher.captures().iter().rev().filter(|capture| seen.insert(capture.variable));

@@ -40,18 +40,13 @@ pub(crate) fn parse(source: Arc<Vec<u8>>, options: &Options) -> Result<CheckFile
         entries: Vec::new(),
         tables: Tables::default(),
         scanned_to: 0,
-        warnings: Vec::new(),
     };
     add_implicit_checks(&mut file);
     // A malformed pattern is reported in preference to a malformed directive further down.
     let scanned = scan::scan(&mut file);
-    match parse_patterns(&mut file).and(scanned).and_then(|()| require_prefixes(&file)) {
-        Ok(()) => Ok(file),
-        Err(mut error) => {
-            error.diagnostics.splice(..0, file.warnings);
-            Err(error)
-        }
-    }
+    parse_patterns(&mut file).and(scanned)?;
+    require_prefixes(&file)?;
+    Ok(file)
 }
 
 pub(crate) fn validate_prefixes(options: &Options) -> Result<(), Error> {
@@ -115,20 +110,14 @@ fn parse_patterns(file: &mut CheckFile) -> Result<(), Error> {
         let entry = &file.entries[index];
         let prefix = &file.prefixes[entry.prefix as usize];
         if let Err(error) = PatternParser::new(&file.patterns, entry, &mut symbols).parse(prefix) {
-            let PatternError { problems, exit_code, spoils_pattern, spaced } = error;
+            let PatternError { problems, exit_code, spaced } = error;
             let locate = |Problem { offset, message }| Diagnostic {
                 spaced,
                 ..Diagnostic::at(file.pattern_excerpt(index, offset), message)
             };
             let diagnostics = problems.into_iter().map(locate).collect();
-            if entry.line != 0 || exit_code == 1 {
-                return Err(Error { diagnostics, exit_code });
-            }
-            // LLVM goes on with as much of an implicit check as it understood.
-            file.warnings.extend(diagnostics);
-            if spoils_pattern {
-                symbols.tables.parts.truncate(first_part);
-            }
+            let exit_code = if entry.line == 0 { 2 } else { exit_code };
+            return Err(Error { diagnostics, exit_code });
         }
         let parts = first_part..symbols.tables.parts.len();
         if let Some(complaint) =

@@ -16,21 +16,19 @@ const LAST_NAMEABLE_GROUP: usize = 9;
 pub(super) struct PatternError {
     pub(super) problems: Vec<Problem>,
     pub(super) exit_code: u8,
-    /// Whether the error lies inside a group, so that even the parts before it are of no use.
-    pub(super) spoils_pattern: bool,
     /// See [`crate::diagnostic::Diagnostic::spaced`].
     pub(super) spaced: bool,
 }
 
 impl From<Problem> for PatternError {
     fn from(problem: Problem) -> Self {
-        Self { problems: vec![problem], exit_code: 2, spoils_pattern: false, spaced: false }
+        Self { problems: vec![problem], exit_code: 2, spaced: false }
     }
 }
 
 impl PatternError {
     fn spaced(problems: impl Into<Vec<Problem>>) -> Self {
-        Self { problems: problems.into(), exit_code: 2, spoils_pattern: false, spaced: true }
+        Self { problems: problems.into(), exit_code: 2, spaced: true }
     }
 }
 
@@ -90,20 +88,15 @@ impl<'a, 's> PatternParser<'a, 's> {
         };
         let grouped = memchr::memchr(b'|', rest).is_some();
         self.groups += usize::from(grouped);
-        let fragment = self.fragment(rest[2..close].into(), start + 2, grouped)?;
+        let fragment = self.fragment(rest[2..close].into(), start + 2)?;
         Ok((Role::Regex { fragment, grouped }, start + close + 2))
     }
 
-    fn fragment(
-        &mut self,
-        regex: Cow<'a, [u8]>,
-        at: usize,
-        in_group: bool,
-    ) -> Result<FragmentId, PatternError> {
-        let id = self.symbols.fragment_id(regex).map_err(|error| PatternError {
-            spoils_pattern: in_group,
-            ..Problem::at(at, format!("invalid regex: {error}")).into()
-        })?;
+    fn fragment(&mut self, regex: Cow<'a, [u8]>, at: usize) -> Result<FragmentId, PatternError> {
+        let id = self
+            .symbols
+            .fragment_id(regex)
+            .map_err(|error| Problem::at(at, format!("invalid regex: {error}")))?;
         self.groups += self.symbols.tables.fragments[id as usize].groups;
         Ok(id)
     }
@@ -161,7 +154,7 @@ impl<'a, 's> PatternParser<'a, 's> {
         history.captured = Some((self.first_part, self.groups));
         let fragment = match &self.text[regex.clone()] {
             [] => None,
-            text => Some(self.fragment(text.into(), regex.start, true)?),
+            text => Some(self.fragment(text.into(), regex.start)?),
         };
         Ok(Role::Define { variable, fragment })
     }
@@ -193,11 +186,9 @@ impl<'a, 's> PatternParser<'a, 's> {
         self.groups += usize::from(defines);
         let value = match block.expression {
             Some(expression) => NumberValue::Equal(expression),
-            None => NumberValue::Any(self.fragment(
-                block.format.regex().into_bytes().into(),
-                inside.start,
-                defines,
-            )?),
+            None => NumberValue::Any(
+                self.fragment(block.format.regex().into_bytes().into(), inside.start)?,
+            ),
         };
         let numbers = &mut self.symbols.tables.numbers;
         numbers.push(NumberBlock {

@@ -8,7 +8,7 @@ use bstr::BString;
 use super::dump::{Mark, Meaning};
 use super::fuzzy;
 use super::printer::{Printer, Severity};
-use crate::diagnostic::{Excerpt, Problem, Source, message};
+use crate::diagnostic::{Excerpt, LLVM_OVERLOOKS, Problem, Source, message};
 use crate::input::LineCounter;
 use crate::matching::{Event, Happening, Verbosity, line_starts};
 use crate::{CheckFile, Kind};
@@ -49,8 +49,12 @@ impl Writer<'_, '_> {
             Happening::Found | Happening::ReachedEnd => {
                 self.found(event, Meaning::Match, Severity::Remark, "expected")
             }
-            Happening::Excluded => {
-                self.found(event, Meaning::Excluded, Severity::Error, "excluded")
+            Happening::Excluded { llvm_overlooks } => {
+                self.found(event, Meaning::Excluded, Severity::Error, "excluded")?;
+                match llvm_overlooks {
+                    true => self.note(point(event.range.start), LLVM_OVERLOOKS.as_bytes()),
+                    false => Ok(()),
+                }
             }
             Happening::NotFound => {
                 self.not_found(event, Meaning::Missing, Severity::Error, "expected")

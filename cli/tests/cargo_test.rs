@@ -32,6 +32,7 @@ fn main() -> ExitCode {
         verdicts_become_libtests,
         nextest_lists_the_tests_and_runs_one,
         the_binary_just_built_hides_any_other,
+        nextests_own_variables_name_the_binaries,
         the_program_stands_in_for_alight,
         a_failures_hint_updates_it,
         python_configurations_get_parameters,
@@ -119,6 +120,15 @@ fn the_binary_just_built_hides_any_other() {
     package.add_program("tools/myc", "old");
     package.add_program("tools/extra", "extra");
     package.test(&[]).exits(0).prints("1 passed");
+}
+
+fn nextests_own_variables_name_the_binaries() {
+    let package = Package::new(&EACH_VERDICT);
+    package.add_program("tools/myc", "installed");
+    let mut command = package.command(&["--exact", "s :: a/pass.test"]);
+    command.env_remove("CARGO_BIN_EXE_myc");
+    command.env("NEXTEST_BIN_EXE_myc", package.project.path("target/release/myc"));
+    Output::of(&mut command).exits(0).prints("1 passed");
 }
 
 fn the_program_stands_in_for_alight() {

@@ -89,10 +89,10 @@ impl<'a> Search<'a> {
             // Two runs of one test would share their temporary files.
             let mut seen = HashSet::new();
             self.found.tests.retain(|test| {
-                seen.insert((
-                    test.suite.name.clone(),
-                    test.suite.exec_root.join(&test.path_in_suite),
-                ))
+                // A format may make several tests of one file, which is still one file to work on.
+                let name =
+                    if self.takes_any_file { test.suite.name.clone() } else { test.full_name() };
+                seen.insert((name, test.suite.exec_root.join(&test.path_in_suite)))
             });
         }
         if let Some(path) = paths.first().filter(|_| self.runner.python.get().is_some()) {

@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bazel;
 pub mod bisect;
 mod builtins;
 mod changes;
@@ -52,6 +53,8 @@ mod variant;
 mod warm;
 
 pub use alight_test_text::RunLine;
+#[doc(hidden)]
+pub use bazel::temporary_folder as bazel_temporary_folder;
 pub use changes::Snapshot;
 pub use discovery::Discovery;
 pub use error::Error;

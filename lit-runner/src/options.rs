@@ -72,6 +72,9 @@ pub struct Options {
     pub debug: bool,
     /// Whether a GoogleTest program's cases are split among several processes.
     pub gtest_sharding: bool,
+    /// Whether this process's `GTEST_SHARD_INDEX` and `GTEST_TOTAL_SHARDS` choose which cases of
+    /// GoogleTest programs run. In one shard of a larger run, that would lose the others.
+    pub inherits_gtest_shard: bool,
     /// The script in whose process to evaluate Python configurations.
     pub launcher: Option<Launcher>,
     /// What suggested commands start with in place of `alight`. It supplies the suite's options itself.
@@ -107,6 +110,7 @@ impl Default for Options {
             config_prefix: "lit".to_owned(),
             debug: false,
             gtest_sharding: true,
+            inherits_gtest_shard: false,
             launcher: None,
             hint_command: None,
         }

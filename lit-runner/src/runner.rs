@@ -1,7 +1,7 @@
 //! The [`Runner`]: what all the tests of a run share.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -103,16 +103,25 @@ impl Runner {
     pub(crate) fn environment(&self, test: &Test) -> io::Result<Environment> {
         let mut environment = test.config.environment.clone();
         environment.insert(TEST_NAME_VARIABLE.to_owned(), test.full_name().into());
-        // Temporary files that tools forget go away with the run.
-        if std::env::var_os("LIT_PRESERVES_TMP").is_none() {
-            let scratch = self.scratch_folder()?;
-            environment
-                .extend(TEMPORARY_FOLDER_VARIABLES.map(|name| (name.to_owned(), scratch.into())));
+        for (name, folder) in self.temporary_variables()? {
+            // A Python format had these to begin with, and may have changed them.
+            if test.placement.is_none() || !environment.contains_key(&name) {
+                environment.insert(name, folder.into());
+            }
         }
         if test.config.relies_on_stand_ins {
             self.add_shims(test, &mut environment)?;
         }
         Ok(environment)
+    }
+
+    /// `TMPDIR` and its kin, so that temporary files that tools forget go away with the run.
+    pub(crate) fn temporary_variables(&self) -> io::Result<Vec<(String, PathBuf)>> {
+        if std::env::var_os("LIT_PRESERVES_TMP").is_some() {
+            return Ok(Vec::new());
+        }
+        let scratch = self.scratch_folder()?;
+        Ok(TEMPORARY_FOLDER_VARIABLES.map(|name| (name.to_owned(), scratch.into())).into())
     }
 
     /// Kills what `test` started that escaped its process group, and returns the command lines.

@@ -1,9 +1,13 @@
 //! A test and the suite that it belongs to.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+use crate::bazel;
 use crate::config::Config;
 
 /// A tree of tests under one root configuration.
@@ -24,8 +28,25 @@ pub struct Test {
     pub(crate) path_in_suite: PathBuf,
     /// The settings of the test's folder.
     pub(crate) config: Arc<Config>,
+    pub(crate) given_name: Option<Arc<GivenName>>,
     pub(crate) listing: Option<Arc<Listing>>,
     pub(crate) placement: Option<Arc<Placement>>,
+}
+
+/// What a Python format calls a test. Several tests may have one path, each under its own name.
+#[derive(Deserialize)]
+pub(crate) struct GivenName {
+    pub full: String,
+    pub parts: NameParts,
+}
+
+/// Where a JUnit-style report files a test. Stored reports hold these.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct NameParts {
+    pub suite: String,
+    pub folder: String,
+    /// The last component of the path, in which a format may have put slashes.
+    pub leaf: String,
 }
 
 /// What a Python format said about a test that it found. The test need not be a file of its own.
@@ -51,14 +72,26 @@ impl Test {
             suite: Arc::clone(suite),
             path_in_suite,
             config: Arc::clone(config),
+            given_name: None,
             listing: None,
             placement: None,
         }
     }
 
-    /// The name in results and filters: `SUITE :: folder/file`.
+    /// The name in results and filters: `SUITE :: folder/file`, unless a Python format gave another.
     pub fn full_name(&self) -> String {
-        format!("{} :: {}", self.suite.name, self.path_in_suite.display())
+        match &self.given_name {
+            Some(name) => name.full.clone(),
+            None => format!("{} :: {}", self.suite.name, self.path_in_suite.display()),
+        }
+    }
+
+    /// The name in a times file: the full name without the suite's, which for most tests is the path.
+    pub(crate) fn name_in_suite(&self) -> Cow<'_, str> {
+        match &self.given_name {
+            Some(name) => name.full.split_once(" :: ").map_or(&*name.full, |(_, rest)| rest).into(),
+            None => self.path_in_suite.to_string_lossy(),
+        }
     }
 
     /// The name of the test's suite.
@@ -98,6 +131,10 @@ impl Test {
 
     /// The folder that the test's commands start in.
     pub fn exec_folder(&self) -> PathBuf {
+        bazel::existing_or_writable(self.configured_exec_folder())
+    }
+
+    fn configured_exec_folder(&self) -> PathBuf {
         if let Some(placement) = &self.placement {
             return placement.exec_folder.clone();
         }
@@ -117,8 +154,7 @@ impl Test {
     pub(crate) fn output_path(&self, suffix: &str) -> PathBuf {
         let mut path = match &self.placement {
             Some(placement) => placement.output_base.clone(),
-            None => self
-                .exec_folder()
+            None => bazel::writable(self.configured_exec_folder())
                 .join("Output")
                 .join(self.path_in_suite.file_name().unwrap_or_default()),
         };

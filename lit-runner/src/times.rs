@@ -7,7 +7,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use crate::test::Suite;
-use crate::{Error, ResultCode};
+use crate::{Error, ResultCode, Test, bazel};
 use alight_test_text::without_mark;
 
 pub(crate) const FILE_NAME: &str = ".lit_test_times.txt";
@@ -24,7 +24,9 @@ impl Times {
     /// The suite's own file. It is only a hint, so a damaged one gives what it can and a warning.
     pub fn of_suite(suite: &Suite, warnings: &mut Vec<String>) -> Self {
         let mut times = Self::default();
-        let paths = [&suite.exec_root, &suite.source_root].map(|root| root.join(FILE_NAME));
+        let written = bazel::writable(suite.exec_root.clone());
+        let paths =
+            [&written, &suite.exec_root, &suite.source_root].map(|root| root.join(FILE_NAME));
         if let Some(path) = paths.iter().find(|path| path.is_file()) {
             warnings.extend(times.add_file(path).err().map(|error| error.to_string()));
         }
@@ -55,6 +57,12 @@ impl Times {
 
     pub fn get(&self, name: &str) -> Option<f64> {
         self.0.get(name).copied()
+    }
+
+    /// lit files a test under its path, whatever its format calls it.
+    pub fn of_test(&self, test: &Test) -> Option<f64> {
+        let by_path = || self.get(test.given_name.as_ref().and(test.path_in_suite().to_str())?);
+        self.get(&test.name_in_suite()).or_else(by_path)
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -55,9 +55,15 @@ pub fn binary_folders() -> Result<Vec<PathBuf>, &'static str> {
         return Err("start this through `cargo test` or `cargo nextest run`, \
                     which say where the package's binaries are");
     }
-    let folders: BTreeSet<PathBuf> = env::vars_os()
-        .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"CARGO_BIN_EXE_"))
-        .filter_map(|(_, binary)| Path::new(&binary).parent().map(Path::to_owned))
-        .collect();
-    Ok(Vec::from_iter(folders))
+    let mut folders = Vec::new();
+    // Some releases of cargo-nextest set only their own variables.
+    for prefix in [&b"CARGO_BIN_EXE_"[..], b"NEXTEST_BIN_EXE_"] {
+        let named: BTreeSet<PathBuf> = env::vars_os()
+            .filter(|(name, _)| name.as_encoded_bytes().starts_with(prefix))
+            .filter_map(|(_, binary)| Path::new(&binary).parent().map(Path::to_owned))
+            .filter(|folder| !folders.contains(folder))
+            .collect();
+        folders.extend(named);
+    }
+    Ok(folders)
 }

@@ -56,6 +56,7 @@ fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
     options.logs = if arguments.verbose { Level::Failed } else { Level::Off };
     options.causes = arguments.causes.or_brief_if(true);
     options.colour = uses_colour(arguments.color);
+    options.detect_github();
     let mut terminal = Terminal::new(options);
     match terminal.replay(&results).map_err(in_stdout) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(error.into()),

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+use alight_lit_runner::report::github;
 use clap::ColorChoice;
 use termcolor::BufferedStandardStream;
 
@@ -31,7 +32,20 @@ pub fn uses_colour(choice: ColorChoice) -> bool {
 
 /// Prints a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
 pub fn say(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = match github::is_active() {
+        true => writeln!(io::stderr(), "{}", github::defused(&message.to_string())),
+        false => writeln!(io::stderr(), "{message}"),
+    };
+}
+
+/// Lets `print` quote tests on standard output, without GitHub Actions taking that for commands.
+pub fn as_plain_text<T>(print: impl FnOnce() -> T) -> io::Result<T> {
+    if !github::is_active() {
+        return Ok(print());
+    }
+    github::stop_commands(&mut io::stdout())?;
+    let outcome = print();
+    github::resume_commands(&mut io::stdout()).map(|()| outcome)
 }
 
 /// `error`, as one in writing to standard output.

@@ -49,6 +49,10 @@ impl SuiteArguments {
 
 /// A runner that Ctrl-C and SIGTERM interrupt.
 pub fn start_runner(options: Options) -> io::Result<Runner> {
+    if let Some(folder) = alight_lit_runner::bazel_temporary_folder() {
+        // This fails only if it has been done already.
+        _ = tempfile::env::override_temp_dir(folder);
+    }
     let runner = Runner::new(options)?;
     runner.interrupt_on_signals().map(|()| runner)
 }

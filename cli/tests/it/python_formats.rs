@@ -9,7 +9,7 @@ use crate::python_configs::suite;
 use crate::reports::read_json;
 
 /// A suite whose format derives from `lit.formats.BASE`, and has `body` as its `execute`.
-fn with_execute(base: &str, body: &str, files: &[(&str, &str)]) -> Project {
+pub fn with_execute(base: &str, body: &str, files: &[(&str, &str)]) -> Project {
     let body = body.replace('\n', "\n        ");
     let class = format!(
         "import subprocess, time
@@ -197,6 +197,42 @@ fn a_signal_ends_python_and_its_children() {
 }
 
 #[test]
+fn a_script_gives_its_output_whichever_shell_runs_it_and_needs_no_folder() {
+    let project = with_execute(
+        "FileBasedTest",
+        "base = TestRunner.getTempPaths(test)[1]
+script = open(test.getSourcePath()).read().splitlines()
+out, err, status, _ = TestRunner.executeScript(test, lit_config, base, script, None)
+return Test.PASS, f'{test.path_in_suite[-1]} {out!r} {status} {\"no-such-file\" in err}'",
+        &[
+            ("sub/plain.test", "echo 42\nls lit.cfg.py\nls no-such-file"),
+            ("sub/bash.test", "echo $((6 * 7))\nls `echo lit.cfg.py`\nls no-such-file"),
+        ],
+    );
+    let output = project.alight(&["run", "-a", "."]);
+    for name in ["plain", "bash"] {
+        output.prints(&format!(r"{name}.test '42\nlit.cfg.py\n' 2 True"));
+    }
+}
+
+#[test]
+fn a_format_has_the_runs_temporary_folder_and_may_choose_another() {
+    let project = with_execute(
+        "ShTest",
+        "names = ['TMPDIR', 'TMP', 'TEMP', 'TEMPDIR']
+(folder,) = {place[name] for name in names for place in (os.environ, test.config.environment)}
+assert os.path.isdir(folder)
+with open('seen', 'w') as file: file.write(folder)
+test.config.environment['TMPDIR'] = '/chosen'
+return super().execute(test, lit_config)",
+        &[("a.test", "RUN: env | FileCheck %s\nCHECK: TMPDIR=/chosen")],
+    );
+    project.alight(&["run", "-v", "."]).exits(0);
+    let folder = fs::read_to_string(project.path("seen")).unwrap();
+    assert!(folder.contains("lit-tmp-") && !fs::exists(&folder).unwrap(), "{folder}");
+}
+
+#[test]
 fn an_executable_test_is_judged_by_its_status() {
     let project = suite("config.test_format = lit.formats.ExecutableTest()", &[]);
     project.write_script("good.test", "");
@@ -226,7 +262,7 @@ with open(os.environ['GTEST_OUTPUT'][5:], 'w') as report:
     json.dump({'testsuites': [{'name': 'Group', 'testsuite': cases}]}, report)
 sys.exit('fails' in names or 'leaks' in names)";
 
-fn google_test(cases: &str) -> Project {
+pub fn google_test(cases: &str) -> Project {
     let settings = format!(
         "config.test_format = lit.formats.GoogleTest('bin', 'Tests')\nconfig.environment['CASES'] = '{cases}'"
     );
@@ -243,6 +279,35 @@ fn google_test_shards_are_reported_as_their_cases() {
     output.prints("Failed Tests (1):\n  suite :: bin/UnitTests.py/Group/fails");
     output.prints("Total Discovered Tests: 5").prints("Passed : 3").prints("Skipped: 1");
     assert_eq!(fs::read_dir(project.path("bin")).unwrap().count(), 1);
+}
+
+#[test]
+fn google_test_shards_do_not_depend_on_the_number_of_cores() {
+    let cases = Vec::from_iter((0..64).map(|number| format!("case{number}")));
+    let listed = |cores: usize| {
+        let project = google_test(&cases.join(" "));
+        let text = fs::read_to_string(project.path("lit.cfg.py")).unwrap();
+        let machine = format!(
+            "os.sched_getaffinity = lambda _: range({cores})\nos.cpu_count = lambda: {cores}\n"
+        );
+        project.write("lit.cfg.py", machine + &text);
+        project.alight(&["run", "--show-tests", "."]).stdout
+    };
+    assert!(listed(1).contains("bin/UnitTests.py/15/16"));
+    assert_eq!(listed(1), listed(48));
+}
+
+#[test]
+fn google_tests_own_variables_choose_cases_only_in_a_run_that_is_no_shard() {
+    let project = google_test("one two");
+    let run = |flag| {
+        let mut command = project.command(&["run", "--no-gtest-sharding", flag, "."]);
+        Output::of(command.env("GTEST_TOTAL_SHARDS", "2").env("GTEST_SHARD_INDEX", "1"))
+    };
+    let text = fs::read_to_string(project.path("lit.cfg.py")).unwrap();
+    project.write("lit.cfg.py", text + "config.environment.update(os.environ)");
+    run("-j1").exits(0).prints("Passed: 1").prints("GTEST_SHARD_INDEX is set");
+    run("--shard=1/1").exits(0).prints("Passed: 2");
 }
 
 #[test]

@@ -41,6 +41,26 @@ fn each_scheduler_gives_the_second_of_three_shards() {
 }
 
 #[test]
+fn an_automatic_shard_says_where_it_came_from() {
+    let project = suite();
+    run_auto(&project, "CIRCLE_NODE_INDEX=1 CIRCLE_NODE_TOTAL=3").prints(
+        "shard 2/3 = size 2/5, because CircleCI set CIRCLE_NODE_INDEX=1 and CIRCLE_NODE_TOTAL=3",
+    );
+    run_auto(&project, "").prints("shard 1/1 = size 5/5, because no scheduler's variables are set");
+}
+
+#[test]
+fn each_job_of_a_gitlab_matrix_runs_every_test() {
+    let project = suite();
+    let job = |name| {
+        let variables = [("CI_NODE_INDEX", "2"), ("CI_NODE_TOTAL", "3"), ("CI_JOB_NAME", name)];
+        Output::of(project.command(&["run", "--shard=auto", "."]).envs(variables))
+    };
+    job("test 2/3").prints("Passed  : 2").prints("because GitLab set CI_NODE_INDEX=2");
+    job("test: [gcc, 2/3]").prints("Passed: 5").prints("'test: [gcc, 2/3]' is not one of");
+}
+
+#[test]
 fn a_scheduler_that_makes_no_sense_is_an_error() {
     let project = suite();
     run_auto(&project, "CI_NODE_INDEX=0 CI_NODE_TOTAL=3")

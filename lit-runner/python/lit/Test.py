@@ -186,6 +186,9 @@ class Test:
     def getFullName(self) -> str:
         return f"{self.suite.config.name} :: {'/'.join(self.path_in_suite)}"
 
+    def getSummaryName(self, printPathRelativeCWD: bool) -> str:
+        return os.path.relpath(self.getFilePath()) if printPathRelativeCWD else self.getFullName()
+
     def getSourcePath(self) -> str:
         return self.suite.getSourcePath(self.path_in_suite)
 
@@ -232,14 +235,27 @@ class Test:
         needs_one = bool(self.getMissingRequiredFeaturesFromList(others))
         return needs_one and not self.getMissingRequiredFeatures()
 
+    def getUsedFeatures(self) -> set[str]:
+        """The names in the conditions of the test's file."""
+        from lit.TestRunner import _CONDITION_KEYWORDS, _parseKeywords
+
+        found = _parseKeywords(self.getSourcePath(), require_script=False)
+        conditions = {each for keyword in _CONDITION_KEYWORDS for each in found[keyword] or ()}
+        tokens = (
+            token for each in conditions - {"*"} for token in BooleanExpression.tokenize(each)
+        )
+        return set(filter(BooleanExpression.isMatchExpression, tokens))
+
     def _holding(self, keyword: str, conditions: list[str]) -> list[str]:
         triple = release.matched_triple(self.config)
         return _select(keyword, conditions, list(self.config.available_features), triple)
 
 
 def _select(keyword: str, conditions: list[str], features: list[str], triple: str) -> list[str]:
+    # A suite that replaces `evaluate` takes a triple only if its release of lit passes one.
+    extra = [triple] if triple else []
     try:
-        return [each for each in conditions if BooleanExpression.evaluate(each, features, triple)]
+        return [each for each in conditions if BooleanExpression.evaluate(each, features, *extra)]
     except ValueError as error:
         raise ValueError(f"Error in {keyword} list:\n{error}") from None
 

@@ -57,7 +57,8 @@ _CONDITION_KEYWORDS = ["XFAIL:", "REQUIRES:", "UNSUPPORTED:"]
 def getTempPaths(test: Test) -> tuple[str, str]:
     """The folder `%T`, and `%t` without its suffix."""
     folder, name = os.path.split(test.getExecPath())
-    return os.path.join(folder, "Output"), os.path.join(folder, "Output", name)
+    output: str = channel.call("writable", path=os.path.join(folder, "Output"))
+    return output, os.path.join(output, name)
 
 
 def getDefaultSubstitutions(
@@ -186,7 +187,7 @@ def executeScriptInternal(
     litConfig: LitConfig,
     tmpBase: str,
     commands: Sequence[str],
-    cwd: str,
+    cwd: str | None,
     debug: bool = True,
 ) -> tuple[Any, ...]:
     """Run expanded commands once in lit's shell: output, errors, status and timeout message.
@@ -197,9 +198,9 @@ def executeScriptInternal(
 
 
 def executeScript(
-    test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str
+    test: Test, litConfig: LitConfig, tmpBase: str, commands: Sequence[str], cwd: str | None
 ) -> tuple[Any, ...]:
-    """Like `executeScriptInternal`, in bash."""
+    """Like `executeScriptInternal`, in bash. With no `cwd`, it runs in the current folder."""
     return shell.run_once(shell.job(test, litConfig, True, commands, tmpBase, cwd), False)
 
 

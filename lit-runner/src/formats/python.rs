@@ -46,10 +46,14 @@ fn list(site: &Site, is_folder: bool) -> Result<Vec<Test>, Error> {
         .ask(site.runner, &request)
         .map_err(|failure| failure.in_file(&source))?;
     let test = |data: TestData| {
-        let TestData { id, path, file, parallelism_group, timeout, is_shard } = data;
+        let TestData { id, name, path, file, parallelism_group, timeout, is_shard } = data;
         let listing =
             Listing { id, file, parallelism_group, timeout: timeout.duration(), is_shard };
-        Test { listing: Some(Arc::new(listing)), ..Test::new(site.suite, path, site.config) }
+        Test {
+            given_name: Some(Arc::new(name)),
+            listing: Some(Arc::new(listing)),
+            ..Test::new(site.suite, path, site.config)
+        }
     };
     Ok(found.into_iter().map(test).collect())
 }

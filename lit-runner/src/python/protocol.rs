@@ -12,6 +12,7 @@ use super::services::Service;
 use crate::config::INHERITED_VARIABLES;
 use crate::os::{self, Environment};
 use crate::script::{Features, Substitution, hide_special_characters};
+use crate::test::GivenName;
 use crate::{Options, Overrides, Test};
 
 /// Suites, configurations and tests are named by the numbers that Python gave them.
@@ -57,6 +58,8 @@ pub(crate) enum Request<'a> {
     Fork {
         test: usize,
         overrides: TestOverrides,
+        /// What to add to the environment, both the suite's and Python's own.
+        variables: Vec<(String, PathBuf)>,
     },
     Reap {
         pid: i32,
@@ -99,6 +102,7 @@ pub(crate) struct Settings<'a> {
     update_tests: bool,
     per_test_coverage: bool,
     gtest_sharding: bool,
+    inherits_gtest_shard: bool,
     #[serde(rename = "maxIndividualTestTime")]
     timeout: Option<f64>,
     inherited_variables: Vec<&'static str>,
@@ -127,6 +131,7 @@ impl<'a> Settings<'a> {
             update_tests: options.update_tests,
             per_test_coverage: options.per_test_coverage,
             gtest_sharding: options.gtest_sharding,
+            inherits_gtest_shard: options.inherits_gtest_shard,
             timeout: options.timeout.map(|timeout| timeout.as_secs_f64()),
             inherited_variables: INHERITED_VARIABLES
                 .split(' ')
@@ -211,6 +216,7 @@ pub(crate) enum FormatData {
 #[derive(Deserialize)]
 pub(crate) struct TestData {
     pub id: usize,
+    pub name: GivenName,
     pub path: PathBuf,
     pub file: PathBuf,
     pub parallelism_group: Option<String>,

@@ -1,4 +1,4 @@
-//! What Python formats call back for: the parser, substitution, conditions and the shell.
+//! What Python formats call back for: the parser, substitution and the shell.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,17 +13,16 @@ use crate::os::Stop;
 use crate::script::Features;
 use crate::script::piecewise::{self, StepData};
 use crate::shell::{Mode, Setting, Trace, transcript};
-use crate::test::{Placement, Suite};
-use crate::{RunLine, Runner, Test, TestResult};
+use crate::test::{GivenName, Placement, Suite};
+use crate::{RunLine, Runner, Test, TestResult, bazel};
 use alight_test_text::command::Dialect;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Service {
-    Evaluate {
-        condition: String,
-        features: Features,
-        triple: String,
+    /// Where to write what belongs at a path.
+    Writable {
+        path: PathBuf,
     },
     Parse {
         path: PathBuf,
@@ -67,7 +66,7 @@ impl Service {
 /// Where commands run. Formats change a test's settings as they go, and make up tests of their own.
 #[derive(Deserialize)]
 pub(super) struct Place {
-    suite: String,
+    name: GivenName,
     path: PathBuf,
     source_root: PathBuf,
     cwd: PathBuf,
@@ -105,8 +104,8 @@ impl<'a> Services<'a> {
     /// Fails if the run is interrupted, so that Python never takes half a script for a whole one.
     pub fn serve(&mut self, service: Box<Service>) -> Result<Reply, Stop> {
         let reply = match *service {
-            Service::Evaluate { condition, features, triple } => {
-                piecewise::evaluate(&condition, &features, &triple).map(Value::from)
+            Service::Writable { path } => {
+                serde_json::to_value(bazel::writable(path)).map_err(|error| error.to_string())
             }
             Service::Parse { path, text } => piecewise::parse(&text, &path)
                 .map(|parsed| json!(parsed))
@@ -166,7 +165,10 @@ impl<'a> Services<'a> {
 }
 
 fn raw_output(trace: &Trace) -> (String, String) {
-    trace.commands().map(|command| (command.stdout.as_str(), command.stderr.as_str())).unzip()
+    match &trace.bash {
+        Some(bash) => (bash.stdout.clone(), bash.stderr.clone()),
+        None => trace.commands().map(|command| (&*command.stdout, &*command.stderr)).unzip(),
+    }
 }
 
 fn outcome(trace: &Trace, (out, err): (String, String)) -> Reply {
@@ -187,12 +189,13 @@ impl Place {
         });
         let suite = Suite {
             folder: Default::default(),
-            name: self.suite,
+            name: self.name.parts.suite.clone(),
             source_root: self.source_root,
             exec_root: self.cwd.clone(),
             config: Arc::clone(&config),
         };
         let mut test = Test::new(&Arc::new(suite), self.path, &config);
+        test.given_name = Some(Arc::new(self.name));
         test.placement =
             Some(Arc::new(Placement { exec_folder: self.cwd, output_base: self.output_base }));
         test

@@ -1,6 +1,7 @@
 //! Runs one test of a Python-defined format in a fork of the host, and makes a result of its answer.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use super::host::{Failure, Host};
 use super::protocol::{Message, Request, Seconds, TestOverrides};
 use super::services::Services;
 use crate::os::{self, Stop, Watch};
-use crate::test::Listing;
+use crate::test::{GivenName, Listing};
 use crate::{Metric, ResultCode, Runner, Test, TestResult};
 
 /// Formats that keep to the time limit themselves get this long to say so in their own words.
@@ -19,7 +20,7 @@ const GRACE: Duration = Duration::from_secs(1);
 #[derive(Deserialize)]
 struct Report {
     result: ResultData,
-    cases: Option<Vec<(PathBuf, ResultData)>>,
+    cases: Option<Vec<(GivenName, PathBuf, ResultData)>>,
 }
 
 #[derive(Deserialize)]
@@ -64,12 +65,14 @@ fn fork_and_serve(
     test: &Test,
     listing: &Listing,
 ) -> Result<TestResult, Failure> {
+    let variables = runner.temporary_variables().map_err(Stop::from)?;
     let (channel, socket) = Channel::open()?;
     let pid = host.ask_with(
         runner,
         &Request::Fork {
             test: listing.id,
             overrides: TestOverrides::new(test, &runner.options().overrides),
+            variables,
         },
         Some(&socket),
     )?;
@@ -144,10 +147,10 @@ impl Report {
         }
         result.cases = self.cases.map(|cases| {
             let mut start = std::time::SystemTime::now() - result.elapsed;
-            let case = |(path_in_suite, data): (PathBuf, ResultData)| {
+            let case = |(name, path_in_suite, data): (GivenName, PathBuf, ResultData)| {
                 let case = TestResult { start, ..data.into() };
                 start += case.elapsed;
-                (Test { path_in_suite, ..test.clone() }, case)
+                (Test { given_name: Some(Arc::new(name)), path_in_suite, ..test.clone() }, case)
             };
             cases.into_iter().map(case).collect()
         });

@@ -1,33 +1,67 @@
-//! GitHub Actions' workflow commands, which put a failure beside its line in a pull request.
+//! GitHub Actions' workflow commands: writing them, and keeping other text from being read as one.
+//!
+//! GitHub takes for a command a line that starts with `::`, and one with `##[` anywhere in it. That
+//! could be a test's name as well as its log, so commands are off for all that a run prints.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use super::cause::Cause;
 use crate::os;
 
+/// Turns commands on again, so no test may be able to guess it.
+static TOKEN: LazyLock<String> = LazyLock::new(|| format!("alight-{:032x}", fastrand::u128(..)));
+
+/// Whether this process's output goes to GitHub Actions.
+pub fn is_active() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+/// Keeps what is printed from here on from being read as commands.
+pub fn stop_commands(out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "::stop-commands::{}", *TOKEN).and_then(|()| out.flush())
+}
+
+/// Undoes [`stop_commands`].
+pub fn resume_commands(out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "::{}::", *TOKEN).and_then(|()| out.flush())
+}
+
+/// `text` with a space put into whatever would start a command. This is for standard error, which
+/// GitHub does not read in step with the output that [`stop_commands`] is in.
+pub fn defused(text: &str) -> String {
+    let defuse = |line| match str::trim_start(line).starts_with("::") {
+        true => Cow::from(line.replacen("::", ": :", 1)),
+        false => Cow::from(line),
+    };
+    String::from_iter(text.split_inclusive(['\n', '\r']).map(defuse)).replace("##[", "## [")
+}
+
+/// `cause`'s file, by its path in the checkout if it is in that.
+pub(super) fn file_of(cause: &Cause, workspace: &Path) -> PathBuf {
+    let file = os::real_path(Path::new(&cause.file));
+    file.strip_prefix(os::real_path(workspace)).unwrap_or(&file).to_owned()
+}
+
+/// Puts a failure beside its line in a pull request. Commands are stopped before and after.
 pub(super) fn annotate(
     out: &mut dyn Write,
     workspace: &Path,
     title: &str,
     cause: &Cause,
 ) -> io::Result<()> {
-    let file = os::real_path(Path::new(&cause.file));
-    let file = file.strip_prefix(os::real_path(workspace)).unwrap_or(&file);
+    resume_commands(out)?;
     writeln!(
         out,
         "::error file={},line={},title={}::{}",
-        property(&file.to_string_lossy()),
+        property(&file_of(cause, workspace).to_string_lossy()),
         cause.line.unwrap_or(1),
         property(title),
         data(&cause.message)
-    )
-}
-
-/// Lines to print before and after a test's log, so that nothing in it is taken for a command.
-pub(super) fn guard() -> [String; 2] {
-    let token = format!("alight-{:032x}", fastrand::u128(..));
-    [format!("::stop-commands::{token}\n"), format!("::{token}::\n")]
+    )?;
+    stop_commands(out)
 }
 
 fn data(text: &str) -> String {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::names::{Name, Names};
 use crate::test::Suite;
 use crate::times::{self, Times};
-use crate::{Error, Event, ResultCode, os};
+use crate::{Error, Event, ResultCode, bazel, os};
 
 /// Collects the times of a run's tests.
 #[derive(Default)]
@@ -35,13 +35,14 @@ impl History {
                 paths: Names::default(),
                 times: Vec::new(),
             });
-        let path = entry.paths.add(&test.path_in_suite().to_string_lossy());
+        let path = entry.paths.add(&test.name_in_suite());
         entry.times.push((path, times::signed(result.elapsed.as_secs_f64(), result.code)));
     }
 
     /// Updates the suites' files, and returns what went wrong with any of them.
     pub fn save(self) -> Vec<Error> {
         let save = |(exec_root, new): (PathBuf, SuiteTimes)| {
+            let exec_root = bazel::writable(exec_root);
             // Shards that share the folder take turns, where the file system allows it.
             let _turn = File::open(&exec_root).and_then(|folder| folder.lock().map(|()| folder));
             let mut times = Times::of_suite(&new.suite, &mut Vec::new());

@@ -2,11 +2,13 @@
 
 mod cause;
 mod files;
-mod github;
+#[doc(hidden)]
+pub mod github;
 #[doc(hidden)]
 pub mod grouping;
 mod histogram;
 mod history;
+mod job_summary;
 mod listing;
 mod merge;
 mod names;

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use termcolor::Buffer;
 
 use super::cause::Cause;
+use super::names::unusual_parts;
 use crate::bisect::{Row, grid_of};
+use crate::test::NameParts;
 use crate::{Test, TestResult};
 
 /// One element of the JSON report's `tests`. The fields are in lit's order.
@@ -35,6 +37,9 @@ pub(super) struct Details {
     pub explanation: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub grid: Vec<Row>,
+    /// Only where splitting the name would give others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name_parts: Option<Box<NameParts>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
@@ -44,6 +49,7 @@ impl Details {
         let mut details = Self {
             cause: Cause::of(test, result),
             earlier_attempts: result.earlier_attempts.clone(),
+            name_parts: unusual_parts(test),
             warnings: result.trace.iter().flat_map(|trace| trace.notes.clone()).collect(),
             ..Self::default()
         };
@@ -59,7 +65,10 @@ impl Details {
 
     /// An explanation and a grid come only with a cause.
     pub fn is_empty(&self) -> bool {
-        self.cause.is_none() && self.earlier_attempts.is_empty() && self.warnings.is_empty()
+        self.cause.is_none()
+            && self.name_parts.is_none()
+            && self.earlier_attempts.is_empty()
+            && self.warnings.is_empty()
     }
 }
 

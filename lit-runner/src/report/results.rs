@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::time::{Duration, SystemTime};
 
-use super::names::{Name, Names};
+use super::names::{self, Name, Names};
 use super::record::Record;
 use crate::selection::ShardRecord;
+use crate::test::NameParts;
 use crate::{Event, ResultCode, Selected, Test, TestResult, times};
 
 /// The results of a run, or of several shards, from which [`ReportFile`](super::ReportFile)s are written.
@@ -29,6 +30,7 @@ pub struct Results {
 /// What is kept in memory for one test.
 pub(super) struct Entry {
     name: Name,
+    name_parts: Option<Box<NameParts>>,
     pub code: ResultCode,
     pub seconds: f64,
     pub kind: Kind,
@@ -54,7 +56,18 @@ impl Entry {
     fn new(name: Name, code: ResultCode) -> Self {
         let (seconds, position, worker, offset, length) = Default::default();
         let (kind, start) = (Kind::Test, SystemTime::UNIX_EPOCH);
-        Self { name, code, seconds, kind, position, worker, start, offset, length }
+        Self {
+            name,
+            name_parts: None,
+            code,
+            seconds,
+            kind,
+            position,
+            worker,
+            start,
+            offset,
+            length,
+        }
     }
 
     /// Whether the test was tried. lit's reports leave out the others.
@@ -74,9 +87,11 @@ impl Results {
         match event {
             // A shard leaves these out, or the shards' reports would overlap.
             Event::Started { excluded, .. } if self.shard.is_none() => {
-                let names = excluded.iter().filter(|test| !test.is_shard()).map(Test::full_name);
-                let entry = |name: String| Entry::new(self.names.add(&name), ResultCode::EXCLUDED);
-                self.entries.extend(names.map(entry));
+                let entry = |test: &Test| Entry {
+                    name_parts: names::unusual_parts(test),
+                    ..Entry::new(self.names.add(&test.full_name()), ResultCode::EXCLUDED)
+                };
+                self.entries.extend(excluded.iter().filter(|test| !test.is_shard()).map(entry));
             }
             Event::TestEnded { test, result, position, worker } if self.fault.is_none() => {
                 let first = self.entries.len();
@@ -137,7 +152,9 @@ impl Results {
         let (offset, bytes) = (spool.seek(SeekFrom::End(0))?, serde_json::to_vec(&record)?);
         spool.write_all(&bytes)?;
         let (name, seconds) = (self.names.add(&record.name), record.elapsed.unwrap_or(0.0));
-        let entry = Entry { seconds, offset, length: bytes.len(), ..Entry::new(name, code) };
+        let name_parts = record.alight.name_parts;
+        let entry =
+            Entry { name_parts, seconds, offset, length: bytes.len(), ..Entry::new(name, code) };
         Ok(self.entries.push_mut(entry))
     }
 
@@ -145,10 +162,12 @@ impl Results {
         &self.names[&entry.name]
     }
 
-    /// The suite's name and the test's path in it.
-    pub(super) fn suite_and_path(&self, entry: &Entry) -> (&str, &str) {
-        let name = self.name(entry);
-        name.split_once(" :: ").unwrap_or(("", name))
+    /// The suite's name, the test's folder in it, and the last component of its path.
+    pub(super) fn name_parts<'a>(&'a self, entry: &'a Entry) -> [&'a str; 3] {
+        match entry.name_parts.as_deref() {
+            Some(NameParts { suite, folder, leaf }) => [suite, folder, leaf],
+            None => names::split(self.name(entry)),
+        }
     }
 
     pub(super) fn record(&self, entry: &Entry) -> io::Result<Record> {

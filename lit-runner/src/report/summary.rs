@@ -9,7 +9,6 @@ use termcolor::WriteColor;
 
 use super::cause::Cause;
 use super::grouping::{Finding, Grouping, Groups, Kind, Subject};
-use super::terminal::guarded;
 use super::{Causes, RULE, TerminalOptions, histogram, write_in_colour_of};
 use crate::style::short_path;
 use crate::{ResultCode, Test, TestResult};
@@ -122,6 +121,10 @@ impl Summary {
         self.groups.iter().filter(|group| group.code.is_failure()).map(|group| group.count).sum()
     }
 
+    pub fn totals(&self) -> Vec<(ResultCode, usize)> {
+        self.groups.iter().map(|group| (group.code, group.count)).collect()
+    }
+
     pub fn write(&mut self, out: &mut dyn WriteColor, elapsed: Duration) -> io::Result<()> {
         if let Some(listed) = self.options.slowest {
             histogram::write(out, &mut self.times, listed)?;
@@ -153,14 +156,12 @@ impl Summary {
         if !self.knows_a_cause || is_brief && self.failures() < 2 {
             return Ok(());
         }
-        guarded(out, &self.options, |out| {
-            if !is_brief {
-                groups.write_all(out)?;
-            } else if groups.write_brief(out)? {
-                writeln!(out, "{}", Groups::where_the_rest_is(None))?;
-            }
-            Ok(())
-        })
+        if !is_brief {
+            groups.write_all(out)?;
+        } else if groups.write_brief(out)? {
+            writeln!(out, "{}", Groups::where_the_rest_is(None))?;
+        }
+        Ok(())
     }
 
     fn write_totals(&self, out: &mut dyn WriteColor) -> io::Result<()> {

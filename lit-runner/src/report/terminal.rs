@@ -7,6 +7,7 @@ use std::time::Duration;
 use termcolor::{Ansi, NoColor, WriteColor};
 
 use super::cause::Cause;
+use super::job_summary::JobSummary;
 use super::progress::Progress;
 use super::record::Record;
 use super::summary::Summary;
@@ -78,8 +79,11 @@ pub struct TerminalOptions {
     pub relative_to: Option<PathBuf>,
     /// Adds a histogram of times to the summary, and this many of the slowest tests.
     pub slowest: Option<usize>,
-    /// Annotates failures for GitHub Actions, with paths from this checkout.
+    /// Annotates failures for GitHub Actions, with paths from this checkout, and keeps all else that
+    /// is printed from being read as a workflow command.
     pub github_workspace: Option<PathBuf>,
+    /// With a workspace, the file to add GitHub's job summary to.
+    pub github_summary: Option<PathBuf>,
     /// Whether to use colour.
     pub colour: bool,
 }
@@ -99,7 +103,20 @@ impl Default for TerminalOptions {
             relative_to: None,
             slowest: None,
             github_workspace: None,
+            github_summary: None,
             colour: false,
+        }
+    }
+}
+
+impl TerminalOptions {
+    /// Sets the options for GitHub Actions from the environment, if the process runs there.
+    pub fn detect_github(&mut self) {
+        if github::is_active() {
+            let path =
+                |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+            self.github_workspace = path("GITHUB_WORKSPACE").or(Some(".".into()));
+            self.github_summary = path("GITHUB_STEP_SUMMARY");
         }
     }
 }
@@ -110,6 +127,7 @@ pub struct Terminal {
     out: Box<dyn WriteColor + Send + Sync>,
     progress: Progress,
     summary: Summary,
+    job_summary: Option<JobSummary>,
     ended: usize,
     selected: usize,
 }
@@ -126,6 +144,8 @@ impl Terminal {
             },
             progress: Progress::Hidden,
             summary: Summary::new(&options),
+            job_summary: (options.github_summary.as_ref().zip(options.github_workspace.as_ref()))
+                .map(|(path, workspace)| JobSummary::new(path, workspace)),
             options,
             ended: 0,
             selected: 0,
@@ -141,7 +161,7 @@ impl Terminal {
             Event::TestEnded { test, result, .. } => self.test_ended(test, result),
             Event::Finished { elapsed, stop, strays } => {
                 self.summary.add_strays(strays);
-                self.finish(elapsed, stop)
+                self.finish(elapsed, stop, stop.is_none())
             }
         }
     }
@@ -152,18 +172,20 @@ impl Terminal {
         for entry in results.tests() {
             self.summary.count(entry.code, entry.seconds, || results.name(entry).to_owned());
         }
+        self.stop_workflow_commands()?;
         let shows_logs = self.options.logs >= Level::Failed;
         for entry in results.tests().filter(|entry| entry.code.is_failure()) {
             let Record { alight, output: log, .. } = results.record(entry)?;
             let name = results.name(entry);
+            if let Some(job_summary) = &mut self.job_summary {
+                job_summary.add_failure(name, entry.code, alight.cause.as_ref());
+            }
             self.summary.add_failure(name, entry.code, || alight.cause);
             if shows_logs {
-                guarded(&mut self.out, &self.options, |out| {
-                    writeln!(out, "{RULE} TEST '{name}' FAILED {RULE}\n{log}\n{RULE}")
-                })?;
+                writeln!(self.out, "{RULE} TEST '{name}' FAILED {RULE}\n{log}\n{RULE}")?;
             }
         }
-        self.finish(results.elapsed, None)
+        self.finish(results.elapsed, None, results.unfinished() == 0)
     }
 
     /// Whether any test so far has failed the run.
@@ -171,8 +193,16 @@ impl Terminal {
         self.summary.failures() > 0
     }
 
+    fn stop_workflow_commands(&mut self) -> io::Result<()> {
+        match self.options.github_workspace {
+            Some(_) => github::stop_commands(&mut self.out),
+            None => Ok(()),
+        }
+    }
+
     fn begin(&mut self, selected: usize, excluded: &[Test], workers: usize) -> io::Result<()> {
         self.selected = selected;
+        self.stop_workflow_commands()?;
         for test in excluded.iter().filter(|test| !test.is_shard()) {
             self.summary.count_test(test, ResultCode::EXCLUDED, Duration::ZERO);
         }
@@ -202,9 +232,7 @@ impl Terminal {
                 // A log with no commands in it is its own explanation.
                 let is_told = options.logs.includes(result) && result.trace.is_none();
                 if options.explains && result.code.is_failure() && !is_told {
-                    guarded(out, options, |out| {
-                        result.explain(test, out).and_then(|()| writeln!(out))
-                    })?;
+                    result.explain(test, out).and_then(|()| writeln!(out))?;
                 }
                 Ok(())
             })?;
@@ -216,6 +244,9 @@ impl Terminal {
                 for (test, result) in failures {
                     let title = format!("{}: {}", result.code, test.full_name());
                     let cause = Cause::or_first_line(test, result);
+                    if let Some(job_summary) = &mut self.job_summary {
+                        job_summary.add_failure(&test.full_name(), result.code, Some(&cause));
+                    }
                     self.progress.make_way(&mut self.out, |out| {
                         github::annotate(out, workspace, &title, &cause)
                     })?;
@@ -225,7 +256,12 @@ impl Terminal {
         self.progress.advance(&mut self.out, self.ended, self.selected, &name)
     }
 
-    fn finish(&mut self, elapsed: Duration, stop: Option<EarlyStop>) -> io::Result<()> {
+    fn finish(
+        &mut self,
+        elapsed: Duration,
+        stop: Option<EarlyStop>,
+        is_whole: bool,
+    ) -> io::Result<()> {
         self.progress.finish(&mut self.out)?;
         if let Some(stop) = stop {
             let why = match stop {
@@ -237,6 +273,14 @@ impl Terminal {
             let _ = writeln!(Console::stderr(), "{why}, skipping remaining tests");
         }
         self.summary.write(&mut self.out, elapsed)?;
+        if self.options.github_workspace.is_some() {
+            github::resume_commands(&mut self.out)?;
+        }
+        if let Some(job_summary) = &mut self.job_summary
+            && let Err(error) = job_summary.write(&self.summary.totals(), is_whole)
+        {
+            let _ = writeln!(Console::stderr(), "warning: cannot write the job summary: {error}");
+        }
         self.out.flush()
     }
 }
@@ -284,9 +328,7 @@ fn write_details(
     if sections.is_empty() {
         return Ok(());
     }
-    guarded(out, options, |out| {
-        writeln!(out, "{}{RULE}", sections.join(&format!("{SHORT_RULE}\n")))
-    })
+    writeln!(out, "{}{RULE}", sections.join(&format!("{SHORT_RULE}\n")))
 }
 
 fn log(name: &str, result: &TestResult) -> String {
@@ -306,17 +348,4 @@ fn metrics(result: &TestResult, indent: &str, gap: &str) -> String {
         .iter()
         .map(|metric| format!("{indent}{}: {gap}{} \n", metric.name, metric.text))
         .collect()
-}
-
-/// Lets `write` print a test's own text.
-pub(super) fn guarded(
-    out: &mut dyn WriteColor,
-    options: &TerminalOptions,
-    write: impl FnOnce(&mut dyn WriteColor) -> io::Result<()>,
-) -> io::Result<()> {
-    let [before, after] =
-        options.github_workspace.as_ref().map(|_| github::guard()).unwrap_or_default();
-    out.write_all(before.as_bytes())?;
-    write(out)?;
-    out.write_all(after.as_bytes())
 }

@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::RunLine;
 use super::directives::{Directives, Keyword, Step};
 use super::expander::Expander;
-use super::features::{Condition, Features};
 use super::paths::TestPaths;
 use crate::Error;
 use crate::config::Config;
@@ -34,10 +33,6 @@ pub(crate) fn parse(text: &str, path: &Path) -> Result<Parsed, Error> {
         lists: [xfail, requires, unsupported].map(|conditions| conditions.into_texts()),
         retries: allowed_retries,
     })
-}
-
-pub(crate) fn evaluate(condition: &str, features: &Features, triple: &str) -> Result<bool, String> {
-    Condition::parse(condition)?.holds_on(features, triple)
 }
 
 /// `%s` and its kin as a list, for a test whose `%T` is `folder` and whose `%t` starts with `base`.

@@ -113,7 +113,7 @@ fn with_history(tests: Vec<Test>, warnings: &mut Vec<String>) -> Vec<Candidate> 
         let times = by_suite
             .entry(std::sync::Arc::as_ptr(&test.suite))
             .or_insert_with(|| Times::of_suite(&test.suite, warnings));
-        let last_time = times.get(&test.path_in_suite().to_string_lossy()).unwrap_or(0.0);
+        let last_time = times.of_test(&test).unwrap_or(0.0);
         Candidate { name: test.full_name(), test, last_time }
     };
     tests.into_iter().map(candidate).collect()

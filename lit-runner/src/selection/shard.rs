@@ -23,9 +23,11 @@ use crate::times::Times;
 #[derive(Clone, Debug)]
 pub struct Shard {
     /// Counted from 1.
-    index: usize,
-    count: usize,
+    pub(super) index: usize,
+    pub(super) count: usize,
     partition: Partition,
+    /// Why it is this one, if the user did not name it.
+    reason: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,8 +40,15 @@ enum Partition {
 impl Shard {
     /// Part `index` of `count`, from 1. Tests are shared out by name, so every machine agrees.
     pub fn new(index: usize, count: usize) -> Option<Self> {
-        let partition = Partition::Balanced(Times::default());
-        (1..=count).contains(&index).then_some(Self { index, count, partition })
+        (1..=count).contains(&index).then(|| Self { index, count, ..Self::whole() })
+    }
+
+    pub(super) fn whole() -> Self {
+        Self { index: 1, count: 1, partition: Partition::Balanced(Times::default()), reason: None }
+    }
+
+    pub(super) fn because(self, reason: String) -> Self {
+        Self { reason: Some(reason), ..self }
     }
 
     /// Uses lit's partition instead: every `count`th test, in the order of the run.
@@ -93,7 +102,10 @@ impl Shard {
         let size =
             format!("Selecting shard {index}/{count} = size {}/{}", numbers.len(), members.len());
         if !matches!(self.partition, Partition::Dealt) {
-            return size;
+            return match &self.reason {
+                Some(reason) => format!("{size}, because {reason}"),
+                None => size,
+            };
         }
         let first = numbers.iter().take(3).map(usize::to_string);
         let preview: Vec<String> = first.chain(numbers.get(3).map(|_| "...".to_owned())).collect();
@@ -104,8 +116,7 @@ impl Shard {
 /// Each test's time in whole microseconds, which add up alike everywhere. A new test counts as the median.
 fn costs(candidates: &[Candidate], times: &Times) -> Vec<u128> {
     let cost = |candidate: &Candidate| {
-        let seconds = (times.get(&candidate.name))
-            .or_else(|| times.get(&candidate.test.path_in_suite().to_string_lossy()))?;
+        let seconds = (times.get(&candidate.name)).or_else(|| times.of_test(&candidate.test))?;
         Some(Duration::try_from_secs_f64(seconds.abs()).ok()?.as_micros().max(1))
     };
     let costs: Vec<Option<u128>> = candidates.iter().map(cost).collect();

@@ -2,7 +2,6 @@
 
 use std::env;
 use std::io;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use alight_lit_runner::report::{Level, TerminalOptions};
@@ -113,10 +112,7 @@ impl OutputArguments {
         options.relative_to = self.relative_paths.then(env::current_dir).transpose()?;
         options.slowest = self.time_tests;
         options.colour = uses_colour(self.color);
-        if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-            let workspace = env::var_os("GITHUB_WORKSPACE").unwrap_or_else(|| ".".into());
-            options.github_workspace = Some(PathBuf::from(workspace));
-        }
+        options.detect_github();
         Ok(options)
     }
 

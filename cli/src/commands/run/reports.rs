@@ -38,6 +38,9 @@ impl ReportArguments {
             file.failures_only = self.report_failures_only;
             file.unique_name = self.use_unique_output_file_name;
         }
+        // Bazel shows a test's cases if it finds them here.
+        let for_bazel = std::env::var_os("XML_OUTPUT_FILE").filter(|path| !path.is_empty());
+        files.extend(for_bazel.map(|path| ReportFile::new(Format::Xunit, path)));
         files
     }
 }

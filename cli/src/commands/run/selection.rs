@@ -91,6 +91,10 @@ impl SelectionArguments {
             "lexical" => Order::Lexical,
             _ => Order::Smart,
         };
+        // Bazel copies its own shard into GoogleTest's variables.
+        options.inherits_gtest_shard = self.shard.is_none()
+            && self.num_shards.is_none()
+            && std::env::var_os("TEST_TOTAL_SHARDS").is_none();
         let names = |list: &Option<String>| -> HashSet<String> {
             list.iter().flat_map(|list| list.split(';')).map(str::to_owned).collect()
         };
@@ -128,13 +132,12 @@ impl SelectionArguments {
     fn own_shard(&self) -> Outcome<Option<Shard>> {
         let shard = match &self.shard {
             None => return Ok(None),
-            Some(Part::Given(shard)) => Some(shard.clone()),
-            // With no scheduler, as on a developer's machine, the one shard is everything.
-            Some(Part::Auto) => Shard::from_scheduler()?.or(Shard::new(1, 1)),
+            Some(Part::Given(shard)) => shard.clone(),
+            Some(Part::Auto) => Shard::automatic()?,
         };
         match &self.shard_times {
-            Some(file) => Ok(shard.map(|shard| shard.balanced_by(file)).transpose()?),
-            None => Ok(shard),
+            Some(file) => Ok(Some(shard.balanced_by(file)?)),
+            None => Ok(Some(shard)),
         }
     }
 }

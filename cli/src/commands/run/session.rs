@@ -9,7 +9,7 @@ use alight_lit_runner::{DiagnosticLevel, Event, ResultCode, Runner, Selected, Te
 use super::arguments::Arguments;
 use super::{Outcome, linting};
 use crate::commands::update;
-use crate::shared::{in_stdout, say, write_reports};
+use crate::shared::{as_plain_text, in_stdout, say, write_reports};
 
 pub struct Session<'a> {
     arguments: &'a Arguments,
@@ -134,6 +134,14 @@ impl<'a> Session<'a> {
         }
         results.iter().try_for_each(|results| write_reports(reports, results))?;
         printed.map_err(in_stdout)?;
+        if self.arguments.execution.update_tests {
+            as_plain_text(|| self.update(updates, to_update)).map_err(in_stdout)??;
+        }
+        Ok(terminal.has_failure())
+    }
+
+    /// Prints the `updates` that lit's updaters made, and updates the other tests that failed.
+    fn update(&self, mut updates: Vec<String>, to_update: Vec<Test>) -> Outcome<()> {
         updates.sort();
         updates
             .iter()
@@ -143,7 +151,7 @@ impl<'a> Session<'a> {
             let workers = self.arguments.runner_options()?.workers;
             update::update_failed(self.runner, to_update, workers, self.arguments.output.color)?;
         }
-        Ok(terminal.has_failure())
+        Ok(())
     }
 
     fn conclude(&self, has_failure: bool) -> u8 {

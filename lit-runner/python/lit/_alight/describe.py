@@ -8,6 +8,7 @@ import re
 import sys
 
 from lit._alight import release
+from lit.BooleanExpression import BooleanExpression
 from lit.formats import FileBasedTest, ShTest, TestFormat
 from lit.Test import Result, Test, TestSuite
 
@@ -26,9 +27,9 @@ class PathValue(str):
 
 _METHODS = [
     (owner, name, method)
-    for owner in (TestFormat, FileBasedTest, ShTest, Test, TestSuite)
+    for owner in (TestFormat, FileBasedTest, ShTest, Test, TestSuite, BooleanExpression)
     for name, method in vars(owner).items()
-    if callable(method)
+    if callable(method) or isinstance(method, staticmethod)
 ]
 
 
@@ -71,6 +72,12 @@ def timeout(settings: TestingConfig, lit_config: LitConfig) -> float:
     if lit_config.forced_timeout is not None:
         return lit_config.forced_timeout
     return settings.maxIndividualTestTime or lit_config.maxIndividualTestTime
+
+
+def name(test: Test) -> dict[str, object]:
+    *folder, leaf = test.path_in_suite or ("",)
+    parts = {"suite": str(test.suite.config.name), "folder": "/".join(folder), "leaf": leaf}
+    return {"full": test.getFullName(), "parts": parts}
 
 
 def _names(values: Iterable[object]) -> list[str]:

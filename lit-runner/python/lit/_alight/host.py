@@ -52,7 +52,11 @@ class Host:
         except Exception as error:  # noqa: BLE001
             channel.current.send({"error": errors.traceback_text(error)})
 
-    def configure(self, params: dict[str, str], **options: Any) -> None:
+    def configure(self, params: dict[str, str], inherits_gtest_shard: bool, **options: Any) -> None:
+        if not inherits_gtest_shard:
+            # Gone before any configuration or format can pass them on.
+            for name in ("GTEST_SHARD_INDEX", "GTEST_TOTAL_SHARDS"):
+                os.environ.pop(name, None)
         self._lit_config = LitConfig(params={**self._builtin_parameters, **params}, **options)
 
     def totals(self) -> dict[str, object]:
@@ -121,6 +125,7 @@ class Host:
         group = group(test) if callable(group) else group
         return {
             "id": len(self._tests) - 1,
+            "name": describe.name(test),
             "path": "/".join(test.path_in_suite),
             "file": test.getFilePath(),
             "parallelism_group": None if group is None else str(group),
@@ -134,7 +139,7 @@ class Host:
         test = Test(self._suites[suite], tuple(path), self._configs[config])
         return updaters.offer(self._lit_config.test_updaters, test, **run)
 
-    def fork(self, test: int, overrides: dict[str, Any]) -> int:
+    def fork(self, test: int, **settings: Any) -> int:
         """Start a worker, which talks over the descriptor that came with the request."""
         import contextlib
 
@@ -149,7 +154,7 @@ class Host:
                     os.setpgid(0, 0)
                     channel.current.close()
                     channel.current = channel.Channel(descriptor)
-                    report = worker.run(self._tests[test], self._lit_config, overrides)
+                    report = worker.run(self._tests[test], self._lit_config, **settings)
                     _send_last(report)
                 finally:
                     os._exit(1)

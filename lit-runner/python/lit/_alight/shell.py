@@ -39,12 +39,14 @@ class Outcome(tuple):  # type: ignore[type-arg]  # Python 3.8 cannot subscript a
         return iter((*self[:], None) if wants_five else self[:])
 
 
-def _place(test: Test, environment: Mapping[str, str], base: str, cwd: str) -> dict[str, object]:
+def _place(
+    test: Test, environment: Mapping[str, str], base: str, cwd: str | None
+) -> dict[str, object]:
     return {
-        "suite": test.suite.name,
+        "name": describe.name(test),
         "path": "/".join(test.path_in_suite),
         "source_root": test.suite.source_root,
-        "cwd": os.path.abspath(cwd),
+        "cwd": os.path.abspath(cwd or os.curdir),
         "output_base": os.path.abspath(base),
         "environment": describe.environment(environment),
         "substitutions": describe.substitutions(
@@ -54,7 +56,12 @@ def _place(test: Test, environment: Mapping[str, str], base: str, cwd: str) -> d
 
 
 def job(
-    test: Test, lit_config: LitConfig, external: bool, commands: Sequence[str], base: str, cwd: str
+    test: Test,
+    lit_config: LitConfig,
+    external: bool,
+    commands: Sequence[str],
+    base: str,
+    cwd: str | None,
 ) -> dict[str, object]:
     if not commands:
         raise ValueError("the format gave the shell no commands to run")
@@ -95,10 +102,11 @@ def run_program(
 ) -> tuple[str, int, bool]:
     """A program's output mixed with its errors, its status, and whether its time ran out."""
     # One flat name, as a shard's path goes on below its program, which is no folder.
-    base = os.path.join(test.suite.exec_root, "Output", "-".join(test.path_in_suite))
+    name = "-".join(test.path_in_suite).replace("/", "-")
+    base = channel.call("writable", path=os.path.join(test.suite.exec_root, "Output", name))
     ran = channel.call(
         "run_program",
-        place=_place(test, environment, base, os.getcwd()),
+        place=_place(test, environment, base, None),
         command=list(command),
         timeout=test.config.maxIndividualTestTime,
         kept=kept,

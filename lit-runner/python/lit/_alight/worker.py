@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 import lit.TestRunner  # noqa: F401  (loaded once in the host, not once in each fork)
@@ -16,8 +17,12 @@ if TYPE_CHECKING:
     from lit.LitConfig import LitConfig
 
 
-def run(test: Test, lit_config: LitConfig, overrides: dict[str, Any]) -> dict[str, object]:
+def run(
+    test: Test, lit_config: LitConfig, overrides: dict[str, Any], variables: list[tuple[str, str]]
+) -> dict[str, object]:
     """The test's final result, with XFAIL applied. `overrides` come from the command line."""
+    os.environ.update(variables)
+    test.config.environment.update(variables)
     if overrides["xfail"]:
         test.xfails.append("*")
     if overrides["unsupported"]:
@@ -52,5 +57,9 @@ def _report(test: Test) -> dict[str, object]:
     cases = case_results(test)
     return {
         "result": describe.result(test.result),
-        "cases": cases and [("/".join(path), describe.result(result)) for path, result in cases],
+        "cases": cases
+        and [
+            (describe.name(case), "/".join(case.path_in_suite), describe.result(result))
+            for case, result in cases
+        ],
     }

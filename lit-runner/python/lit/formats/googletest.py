@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from lit.TestingConfig import TestingConfig
 
 _LARGEST_SHARD = 512
+# Not the number of cores, as machines that share a run must all find the same tests.
+_FEWEST_SHARDS = 16
 _KEPT_OUTPUT = 1 << 20
 _NOT_LISTED = "failed_to_discover_tests_from_gtest"
 
@@ -91,16 +93,21 @@ class GoogleTest(TestFormat):
     def _shards(
         self, suite: TestSuite, path: tuple[str, ...], lit_config: LitConfig, config: TestingConfig
     ) -> Iterator[Test]:
+        from lit._alight import channel
+
         program = suite.getSourcePath(path)
         cases = self.get_num_tests(program, lit_config, config)
         if cases is None:
             # A program that is broken must fail the run, not vanish from it.
             yield Test(suite, (*path, _NOT_LISTED), config, program)
             return
-        total = _shard_count(cases, lit.util.usable_core_count())
+        total = _shard_count(cases)
         shards: list[tuple[str, ...]] = [(str(index), str(total)) for index in range(total)]
+        if "GTEST_SHARD_INDEX" in os.environ:
+            lit_config.note(f"GTEST_SHARD_INDEX is set, so only that share of {program} runs")
+        base = channel.call("writable", path=program)
         for shard in shards if lit_config.gtest_sharding else [()]:
-            report = "-".join([program, suite.config.name, str(os.getpid()), *shard]) + ".json"
+            report = "-".join([base, suite.config.name, str(os.getpid()), *shard]) + ".json"
             yield Test(suite, (*path, *shard), config, program, report)
 
     def execute(self, test: Test, litConfig: LitConfig) -> tuple[ResultCode, str]:
@@ -112,6 +119,7 @@ class GoogleTest(TestFormat):
             return FAIL, "Name the folder of a GoogleTest program, not the program itself."
         if litConfig.noExecute:
             return PASS, ""
+        os.makedirs(os.path.dirname(test.gtest_json_file), exist_ok=True)
         # Process ids repeat in containers, so this may be an interrupted run's report.
         if os.path.exists(test.gtest_json_file):
             os.remove(test.gtest_json_file)
@@ -140,10 +148,10 @@ class GoogleTest(TestFormat):
         return FAIL, f"{header}\n{faults}{'' if blamed else transcript}"
 
 
-def _shard_count(cases: int, cores: int) -> int:
-    """The fewest shards, of a power of two cases each, that keep every core busy."""
+def _shard_count(cases: int) -> int:
+    """The fewest shards, of a power of two cases each, that are enough to keep many cores busy."""
     size = _LARGEST_SHARD
-    while size > 1 and -(-cases // size) < cores:
+    while size > 1 and -(-cases // size) < _FEWEST_SHARDS:
         size //= 2
     return -(-cases // size)
 
@@ -200,7 +208,7 @@ def _fault(command: str, group: str, case: dict[str, Any], shard_output: str = "
     return script + (printed and f"{printed}\n") + failures + (shard_output and "\n")
 
 
-def case_results(shard: Test) -> list[tuple[tuple[str, ...], Result]] | None:
+def case_results(shard: Test) -> list[tuple[Test, Result]] | None:
     """The results that take a finished shard's place, or None if it left no report."""
     if shard.gtest_json_file is None or not os.path.exists(shard.gtest_json_file):
         return None
@@ -214,7 +222,8 @@ def case_results(shard: Test) -> list[tuple[tuple[str, ...], Result]] | None:
         code = XFAIL if code is FAIL and shard.isExpectedToFail() else code
         output = _fault(shard.getFilePath(), group, case)
         result = Result(code, output, float(case["time"].rstrip("s")))
-        results.append(((*shard.path_in_suite[:-2], group, case["name"]), result))
+        path = (*shard.path_in_suite[:-2], group, case["name"])
+        results.append((Test(shard.suite, path, shard.config, shard.file_path), result))
     if shard.result and shard.isFailure() and not any(r.code.isFailure for _, r in results):
-        results.append((shard.path_in_suite, shard.result))
+        results.append((shard, shard.result))
     return results

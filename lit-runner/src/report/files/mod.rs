@@ -154,8 +154,7 @@ fn write_json(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> 
 
 /// Tests go by their paths, as in lit's file, unless there are several suites to tell apart.
 fn times_of(results: &Results) -> Times {
-    let suites: HashSet<&str> =
-        results.tests().map(|entry| results.suite_and_path(entry).0).collect();
+    let suites: HashSet<&str> = results.tests().map(|entry| results.name_parts(entry)[0]).collect();
     let key = |name: &str| {
         name.split_once(" :: ")
             .filter(|_| suites.len() == 1)

@@ -8,16 +8,16 @@ use crate::report::record::Record;
 use crate::report::results::Entry;
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let place = |entry: &Entry| report.results.suite_and_path(entry);
+    let place = |entry| report.results.name_parts(entry);
     let mut entries = Vec::from_iter(report.tests());
     entries.sort_by(|a, b| {
-        let ((a_suite, a_path), (b_suite, b_path)) = (place(a), place(b));
-        a_suite.cmp(b_suite).then_with(|| a_path.split('/').cmp(b_path.split('/')))
+        let (a, b) = (place(a), place(b));
+        a[0].cmp(b[0]).then_with(|| components(a).cmp(components(b)))
     });
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, r#"<testsuites time="{:.2}">"#, report.results.elapsed.as_secs_f64())?;
-    for suite in entries.chunk_by(|a, b| place(a).0 == place(b).0) {
-        let name = attribute(&place(suite[0]).0.replace('.', "-"));
+    for suite in entries.chunk_by(|a, b| place(a)[0] == place(b)[0]) {
+        let name = attribute(&place(suite[0])[0].replace('.', "-"));
         writeln!(
             out,
             r#"<testsuite name="{name}" tests="{}" failures="{}" skipped="{}" time="{:.2}">"#,
@@ -27,23 +27,27 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             suite.iter().map(|entry| entry.seconds).sum::<f64>(),
         )?;
         for entry in suite {
-            write_test(out, &name, place(entry).1, entry, &report.results.record(entry)?)?;
+            write_test(out, &name, place(entry), entry, &report.results.record(entry)?)?;
         }
         writeln!(out, "</testsuite>")?;
     }
     writeln!(out, "</testsuites>")
 }
 
+fn components([_, folder, leaf]: [&str; 3]) -> impl Iterator<Item = &str> {
+    folder.split_terminator('/').chain([leaf])
+}
+
 fn write_test(
     out: &mut dyn Write,
     suite: &str,
-    path: &str,
+    [_, folder, name]: [&str; 3],
     entry: &Entry,
     record: &Record,
 ) -> io::Result<()> {
-    let (class, name) = match path.rsplit_once('/') {
-        Some((folder, name)) => (attribute(&folder.replace('.', "_")), name),
-        None => (suite.to_owned(), path),
+    let class = match folder {
+        "" => suite.to_owned(),
+        _ => attribute(&folder.replace('.', "_")),
     };
     let (name, seconds) = (attribute(name), entry.seconds);
     write!(out, r#"<testcase classname="{suite}.{class}" name="{name}" time="{seconds:.2}""#)?;

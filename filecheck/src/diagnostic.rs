@@ -101,15 +101,21 @@ impl Diagnostic {
 pub struct Error {
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) exit_code: u8,
+    pub(crate) has_unused_prefix: bool,
 }
 
 impl Error {
     pub(crate) fn new(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { diagnostics, exit_code: 2 }
+        Self { diagnostics, exit_code: 2, has_unused_prefix: false }
     }
 
     pub(crate) fn plain(message: impl Into<BString>) -> Self {
         Self::new(vec![Diagnostic::plain(message)])
+    }
+
+    /// Whether all that is wrong is that a prefix has no directive.
+    pub fn is_unused_prefix(&self) -> bool {
+        self.has_unused_prefix
     }
 
     /// The line of the check file that is at fault, if one is.

@@ -20,7 +20,7 @@ mod check_file;
 pub mod command;
 mod diagnostic;
 mod directive;
-mod encoding;
+pub mod encoding;
 pub mod explain;
 mod input;
 mod limits;
@@ -38,7 +38,6 @@ pub use directive::{Directive, Kind, Piece, PieceKind};
 pub use input::Input;
 pub use matching::{Failure, FailureKind, Outcome, Report};
 pub use options::Options;
-#[doc(hidden)]
-pub use {encoding::BYTE_ORDER_MARK, encoding::without_mark, parse::WrittenVariable};
+pub use parse::WrittenVariable;
 #[cfg(fuzzing)]
 pub use {matching::properties::check_file_properties, regex::properties::regex_properties};

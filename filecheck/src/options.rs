@@ -37,7 +37,6 @@ impl Options {
     }
 
     /// Whether the blanks at either end of a pattern are part of it.
-    #[doc(hidden)]
     pub fn keeps_outer_blanks(&self) -> bool {
         self.strict_whitespace && self.match_full_lines
     }

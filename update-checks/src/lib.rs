@@ -40,7 +40,7 @@ mod split;
 mod task;
 mod verify;
 
-pub use options::ScriptOptions;
+pub use options::{ScriptOption, ScriptOptions, Values};
 pub use problem::Problem;
 pub use proposal::{Outcome, Proposal};
 
@@ -59,8 +59,7 @@ pub struct Settings {
     /// Act as this script of LLVM's, such as `update_test_checks.py`: always generate, and skip
     /// tests that another generated.
     pub script: Option<String>,
-    /// Work out [`Proposal::causes`].
-    #[doc(hidden)]
+    /// Work out [`Proposal::causes`], which takes a little longer.
     pub finds_causes: bool,
 }
 

@@ -1,12 +1,10 @@
 //! The options of LLVM's update scripts, which come from the command line and from `UTC_ARGS`
 //! comments, and which the banner records.
 
-use clap::{Arg, ArgAction, ArgMatches, Command};
-
 use crate::scan::unquoted;
 
 /// The newest format version that the generators know.
-const NEWEST_VERSION: i64 = 7;
+const NEWEST_VERSION: u32 = 7;
 /// The format version of a test that has no banner yet.
 const NEW_TEST_VERSION: &str = "5";
 
@@ -69,7 +67,7 @@ const TABLE: &[(Key, &str, Takes, &str)] = {
     (FunctionSignature, "function-signature", Nothing, "IR: check arguments (always, from version 2)"),
     (ScrubAttributes, "scrub-attributes", Nothing, "IR: leave out attribute groups at the ends of lines"),
     (CheckAttributes, "check-attributes", Nothing, "IR: check the `Function Attrs` comment"),
-    (CheckGlobals, "check-globals", One("WHICH"), "IR: check globals, attribute groups and metadata"),
+    (CheckGlobals, "check-globals", One("WHICH"), "IR: check globals, attribute groups and metadata: none, smart or all"),
     (CheckInstComments, "check-inst-comments", Nothing, "IR: check comments inside functions"),
     (ResetVariableNames, "reset-variable-names", Nothing, "IR: name variables afresh, whatever the diff"),
     (ExtraScrub, "extra_scrub", Nothing, "Assembly: recorded in the banner; has no other effect"),
@@ -118,9 +116,79 @@ impl Key {
     }
 }
 
+/// How many values follow an option.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Values {
+    /// It is a flag.
+    None,
+    /// One.
+    One,
+    /// One or none.
+    Optional,
+    /// One each time that it is given, which may start with a dash.
+    OneEachTime,
+    /// One or more.
+    Several,
+}
+
+/// One option of LLVM's scripts, for a program that offers it on its own command line.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ScriptOption {
+    /// Without its dashes.
+    pub name: &'static str,
+    /// Its other names.
+    pub aliases: &'static [&'static str],
+    /// Its short form.
+    pub letter: Option<char>,
+    /// How many values it takes.
+    pub values: Values,
+    /// What help calls a value.
+    pub value_name: &'static str,
+    /// One line about it.
+    pub help: &'static str,
+    key: Key,
+}
+
+impl ScriptOption {
+    /// Every option, in the order in which help lists them.
+    pub fn all() -> impl Iterator<Item = Self> {
+        TABLE.iter().map(|&(key, name, takes, help)| {
+            let (values, value_name) = match takes {
+                Takes::Nothing | Takes::Back(_) => (Values::None, ""),
+                Takes::One(name) if key == Key::CheckGlobals => (Values::Optional, name),
+                Takes::One(name) => (Values::One, name),
+                Takes::EachTime => (Values::OneEachTime, "REGEX"),
+                Takes::Regexes => (Values::Several, "REGEX"),
+            };
+            let letter = match key {
+                Key::PreserveNames => Some('p'),
+                Key::UpdateOnly => Some('u'),
+                Key::Verbose => Some('v'),
+                _ => None,
+            };
+            let aliases: &[&str] = if key == Key::Binary { &["opt-binary", "llc-binary"] } else { &[] };
+            Self { name, aliases, letter, values, value_name, help, key }
+        })
+    }
+
+    /// The option that `word` names, perhaps by no more than the start of its name.
+    fn named(word: &str) -> Option<Self> {
+        let Some(start) = word.strip_prefix("--") else {
+            let letter = word.strip_prefix('-')?.parse().ok()?;
+            return Self::all().find(|option| option.letter == Some(letter));
+        };
+        let with = |fits: &dyn Fn(&str) -> bool| {
+            let mut fitting = Self::all()
+                .filter(|option| fits(option.name) || option.aliases.iter().any(|name| fits(name)));
+            fitting.next().filter(|_| fitting.next().is_none())
+        };
+        with(&|name| name == start).or_else(|| with(&|name| name.starts_with(start)))
+    }
+}
+
 /// Options of LLVM's `update_*_test_checks.py` scripts, in the order given.
-///
-/// It implements [`clap::Args`], so a command line takes them all by flattening it.
 #[derive(Clone, Debug, Default)]
 pub struct ScriptOptions {
     given: Vec<(Key, Vec<String>)>,
@@ -141,23 +209,53 @@ impl ScriptOptions {
     pub(crate) fn in_comment(line: &str) -> Option<Result<Self, String>> {
         const KEY: &str = "UTC_ARGS:";
         // Nearly every line lacks it, and `contains` is the quickest to say so.
-        line.contains(KEY).then(|| Self::parse(line.rsplit(KEY).next().unwrap_or_default()))
+        line.contains(KEY).then(|| {
+Self::parse(line.rsplit(KEY).next().unwrap_or_default()).map_err(|cause| format!("{KEY} {cause}"))})
     }
 
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let command = Command::new("UTC_ARGS")
-            .no_binary_name(true)
-            .disable_help_flag(true)
-            .infer_long_args(true);
-        let words = split_words(text).ok_or("UTC_ARGS: a quotation is not closed")?;
-        match <Self as clap::Args>::augment_args(command).try_get_matches_from(words) {
-            Ok(matches) => Ok(Self::from_matches(&matches)),
-            Err(error) => {
-                let message = error.to_string();
-                let cause = message.lines().next().unwrap_or_default();
-                Err(format!("UTC_ARGS: {}", cause.trim_start_matches("error: ")))
-            }
+    /// Reads options as a banner has them after `UTC_ARGS:`, such as `--version 5 --filter "a b"`.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let mut words = split_words(text).ok_or("a quotation is not closed")?.into_iter().peekable();
+        let mut options = Self::default();
+        while let Some(word) = words.next() {
+            let (name, attached) = word.split_once('=').unzip();
+            let option = ScriptOption::named(name.unwrap_or(&word))
+                .ok_or_else(|| format!("unexpected argument '{word}'"))?;
+            let most = match option.values {
+                _ if attached.is_some() => 0,
+                Values::None => 0,
+                Values::Several => usize::MAX,
+                _ => 1,
+            };
+            let is_value = |word: &String| option.values == Values::OneEachTime || !word.starts_with('-');
+            let following = std::iter::from_fn(|| words.next_if(is_value)).take(most);
+            options.add(option, attached.map(str::to_owned).into_iter().chain(following).collect())?;
         }
+        Ok(options)
+    }
+
+    /// Gives `option`, after those so far. The error says what is wrong with its `values`.
+    pub fn add(&mut self, option: ScriptOption, mut values: Vec<String>) -> Result<(), String> {
+        let ScriptOption { key, name, .. } = option;
+        if key == Key::CheckGlobals && values.is_empty() {
+            values.push("all".to_owned());
+        }
+        let is_version = |text: &str| text.parse().is_ok_and(|it| (1..=NEWEST_VERSION).contains(&it));
+        let cause = match (key, values.first().map(String::as_str)) {
+            (_, None) if option.values != Values::None => "it needs a value".to_owned(),
+            (_, Some(_)) if option.values == Values::None => "it takes no value".to_owned(),
+            (Key::Version, Some(text)) if !is_version(text) => {
+                format!("{text} is not in 1..={NEWEST_VERSION}")
+            }
+            (Key::CheckGlobals, Some(text)) if !["none", "smart", "all"].contains(&text) => {
+                format!("{text} is not none, smart or all")
+            }
+            _ => {
+                self.given.push((key, values));
+                return Ok(());
+            }
+        };
+        Err(format!("--{name}: {cause}"))
     }
 
     /// These options, overridden by `later`.
@@ -248,80 +346,10 @@ impl ScriptOptions {
             _ => std::iter::once(flag(key)).chain(values.cloned()).collect(),
         }
     }
-
-    fn from_matches(matches: &ArgMatches) -> Self {
-        let mut placed = Vec::new();
-        for &(key, name, takes, _) in TABLE {
-            if matches.value_source(name) != Some(clap::parser::ValueSource::CommandLine) {
-                continue;
-            }
-            let values = matches.get_raw(name).into_iter().flatten();
-            let values = values.map(|value| value.to_string_lossy().into_owned());
-            let mut places = matches.indices_of(name).into_iter().flatten();
-            match takes {
-                Takes::EachTime => {
-                    placed.extend(values.map(|value| (places.next(), key, vec![value])));
-                }
-                Takes::Nothing | Takes::Back(_) => placed.push((places.last(), key, Vec::new())),
-                Takes::One(_) | Takes::Regexes => {
-                    placed.push((places.last(), key, values.collect()))
-                }
-            }
-        }
-        placed.sort_by_key(|setting| setting.0);
-        let given = placed.into_iter().map(|(_, key, values)| (key, values));
-        ScriptOptions { given: given.collect() }
-    }
 }
 
 fn is_filter(key: Key) -> bool {
     matches!(key, Key::Filter | Key::FilterOut | Key::FilterOutAfter)
-}
-
-fn argument(key: Key, name: &'static str, takes: Takes) -> Arg {
-    let arg = Arg::new(name).long(name);
-    let arg = match takes {
-        Takes::Nothing | Takes::Back(_) => arg.action(ArgAction::SetTrue).overrides_with(name),
-        Takes::One(value) => arg.value_name(value).overrides_with(name),
-        Takes::EachTime => {
-            arg.value_name("REGEX").action(ArgAction::Append).allow_hyphen_values(true)
-        }
-        Takes::Regexes => arg.value_name("REGEX").num_args(1..).overrides_with(name),
-    };
-    match key {
-        Key::Binary => arg.visible_aliases(["opt-binary", "llc-binary"]),
-        Key::PreserveNames => arg.short('p'),
-        Key::UpdateOnly => arg.short('u'),
-        Key::Verbose => arg.short('v'),
-        Key::Version => arg.value_parser(1..=NEWEST_VERSION),
-        Key::CheckGlobals => {
-            arg.num_args(0..=1).default_missing_value("all").value_parser(["none", "smart", "all"])
-        }
-        _ => arg,
-    }
-}
-
-impl clap::Args for ScriptOptions {
-    fn augment_args(command: Command) -> Command {
-        command.args(TABLE.iter().map(|&(key, name, takes, help)| {
-            argument(key, name, takes).help(help).help_heading("Options of LLVM's scripts")
-        }))
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
-}
-
-impl clap::FromArgMatches for ScriptOptions {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self::from_matches(matches))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        *self = self.then(&Self::from_matches(matches));
-        Ok(())
-    }
 }
 
 /// Splits as Python's `shlex` does. Unlike a shell, that keeps `\$` inside double quotes, which

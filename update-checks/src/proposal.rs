@@ -166,13 +166,11 @@ impl Proposal {
     }
 
     /// What the change or the refusal comes to, if the settings asked. A change has at least one.
-    #[doc(hidden)]
     pub fn causes(&self) -> &[Finding] {
         &self.causes
     }
 
     /// Writes the part of the diff that `causes` are about.
-    #[doc(hidden)]
     pub fn write_diff_of(
         &self,
         causes: &[&Finding],

@@ -15,7 +15,7 @@ use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::{is_name, is_number};
 use crate::source::Source;
-use crate::verify::{Check, is_about_unused_prefixes};
+use crate::verify::Check;
 
 /// How often a result is fed back to its generator in search of one that no longer changes.
 const SETTLING_ROUNDS: usize = 12;
@@ -187,7 +187,7 @@ impl<'a> Task<'a> {
         // Whoever turns the list of unused prefixes off has taken those upon themselves.
         let is_excused = |check: &Check| {
             self.options.has(Key::NoUnusedPrefixes)
-                && check.run(text).is_err_and(|error| is_about_unused_prefixes(&error))
+                && check.run(text).is_err_and(|error| error.is_unused_prefix())
         };
         let calls = self.calls.iter().map(|&call| &checks[call]);
         calls.filter(|check| !is_excused(check)).find_map(|check| check.refusal(text))

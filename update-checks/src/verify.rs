@@ -51,7 +51,7 @@ impl Check {
 
     /// Whether `text` has no directive at all for this call.
     pub fn has_no_directives(&self, text: &[u8]) -> bool {
-        self.parse_leniently(text).is_err_and(|error| is_about_unused_prefixes(&error))
+        self.parse_leniently(text).is_err_and(|error| error.is_unused_prefix())
     }
 
     /// Why the call would not give the wanted result with `text` as the test.
@@ -78,8 +78,4 @@ impl Check {
         let cause = self.fault(text)?;
         Some(Problem::at(self.line, format!("the new checks would fail this RUN line: {cause}")))
     }
-}
-
-pub(crate) fn is_about_unused_prefixes(error: &Error) -> bool {
-    error.to_string().contains("no check strings found")
 }

@@ -1,6 +1,7 @@
 //! `alight update`, and the same under the names of LLVM's update scripts.
 
 mod review;
+mod script_options;
 mod scripts;
 mod session;
 mod summary;
@@ -13,10 +14,11 @@ use std::process::ExitCode;
 
 use alight_lit_runner::report::Causes;
 use alight_lit_runner::{Runner, Test};
-use alight_update_checks::{Proposal, ScriptOptions, Settings};
+use alight_update_checks::{Proposal, Settings};
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use self::review::Unit;
+use self::script_options::ScriptArguments;
 use self::session::{Action, Session};
 use super::Command;
 use crate::shared::{CausesArgument, SuiteArguments, find_tests, say, start_runner};
@@ -47,9 +49,8 @@ struct Arguments {
     #[arg(long, conflicts_with = "review")]
     diff: bool,
     /// Ask about each group of changes, or each file, and write the files that are wholly accepted
-    /// [default: groups at a terminal, files otherwise]
-    #[arg(long, value_name = "UNIT", num_args = 0..=1, require_equals = true)]
-    review: Option<Option<Unit>>,
+    #[arg(long, value_name = "UNIT", num_args = 0..=1, require_equals = true, default_missing_value = "groups")]
+    review: Option<Unit>,
     #[command(flatten)]
     causes: CausesArgument,
     /// Replace hand-written checks with generated ones
@@ -77,14 +78,14 @@ struct Common {
     #[arg(long)]
     split_prefixes: bool,
     #[command(flatten)]
-    script_options: ScriptOptions,
+    script_options: ScriptArguments,
 }
 
 impl Common {
     fn settings(self) -> Settings {
         let mut settings = Settings::default();
         (settings.force, settings.split_prefixes) = (self.force, self.split_prefixes);
-        settings.script_options = self.script_options;
+        settings.script_options = self.script_options.0;
         settings
     }
 }
@@ -110,7 +111,7 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     let action = match arguments {
         Arguments { check: true, exact, .. } => Action::Check { exact },
         Arguments { diff: true, .. } => Action::Preview,
-        Arguments { review: Some(unit), .. } => Action::Review(unit.unwrap_or_else(Unit::usual)),
+        Arguments { review: Some(unit), .. } => Action::Review(unit),
         _ => Action::Write,
     };
     let mut settings = arguments.common.settings();

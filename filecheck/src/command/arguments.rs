@@ -249,7 +249,7 @@ impl<'a> Parser<'a> {
         let name = self.program.rsplit_str("/").next().unwrap_or_default();
         let diagnostics =
             self.complaints.iter().map(|text| Diagnostic::plain(message!(name, ": ", text)));
-        Err(Error { diagnostics: diagnostics.collect(), exit_code: 1 })
+        Err(Error { exit_code: 1, ..Error::new(diagnostics.collect()) })
     }
 
     /// `option` is `word` without its dashes.

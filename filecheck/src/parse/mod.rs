@@ -117,7 +117,7 @@ fn parse_patterns(file: &mut CheckFile) -> Result<(), Error> {
             };
             let diagnostics = problems.into_iter().map(locate).collect();
             let exit_code = if entry.line == 0 { 2 } else { exit_code };
-            return Err(Error { diagnostics, exit_code });
+            return Err(Error { exit_code, ..Error::new(diagnostics) });
         }
         let parts = first_part..symbols.tables.parts.len();
         if let Some(complaint) =
@@ -177,6 +177,7 @@ fn require_prefixes(file: &CheckFile) -> Result<(), Error> {
     let names: Vec<String> = unused.iter().map(|prefix| format!("'{prefix}:'")).collect();
     let mut error =
         Error::plain(message!("error: no check strings found with ", noun, names.join(", ")));
+    error.has_unused_prefix = true;
     if is_utf16(&file.source) {
         error
             .diagnostics

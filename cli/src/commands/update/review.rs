@@ -1,6 +1,6 @@
 //! The questions that `--review` asks, about each group of changes or each file.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -18,13 +18,6 @@ pub enum Unit {
     Groups,
     /// All the changes of one file
     Files,
-}
-
-impl Unit {
-    /// A program that pipes in its answers can know the order of the files, but not of the groups.
-    pub fn usual() -> Self {
-        if io::stdin().is_terminal() { Self::Groups } else { Self::Files }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -52,7 +52,7 @@ fn review_asks_for_each_file() {
         ("answers", "n\nwhat\ny\n"),
     ]);
     let answers = std::fs::File::open(project.path("answers")).unwrap();
-    let mut command = project.command(&["update", "--review", "a.test", "b.test", "c.test"]);
+    let mut command = project.command(&["update", "--review=files", "a.test", "b.test", "c.test"]);
     Output::of(command.stdin(answers))
         .exits(0)
         .prints("Update a.test?")

@@ -59,8 +59,9 @@ pub use changes::Snapshot;
 pub use discovery::Discovery;
 pub use error::Error;
 pub use options::{DiagnosticLevel, Options};
+pub use os::replace_file;
 #[doc(hidden)]
-pub use os::{replace_file, survive_file_size_limit};
+pub use os::survive_file_size_limit;
 pub use overrides::Overrides;
 pub use python::Launcher;
 pub use result::{Metric, ResultCode, TestResult};
@@ -74,5 +75,3 @@ pub use test::Test;
 pub use warm::Warm;
 #[doc(hidden)]
 pub use {builtins::read_standard_input, builtins::run_utility, shell::journaled_check};
-#[doc(hidden)]
-pub use {explain::CHUNK_MARKER, script::KEYWORDS, script::compile_python_regex};

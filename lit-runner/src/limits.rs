@@ -2,9 +2,6 @@
 
 use crate::os::Stop;
 
-/// `%if` within `%if`, and operators within one another in a feature expression.
-pub(crate) const NESTING: usize = 200;
-
 /// Bytes in one RUN line after substitution.
 pub(crate) const COMMAND: usize = 16 << 20;
 

@@ -144,7 +144,7 @@ impl Test {
     }
 
     /// The folder for temporary files, which `%T` stands for.
-    pub(crate) fn output_folder(&self) -> PathBuf {
+    pub fn output_folder(&self) -> PathBuf {
         let mut path = self.output_path(".tmp");
         path.pop();
         path

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use crate::test::Suite;
 use crate::{Error, ResultCode, Test, bazel};
-use alight_test_text::without_mark;
+use alight_test_text::decode;
 
 pub(crate) const FILE_NAME: &str = ".lit_test_times.txt";
 
@@ -36,8 +36,7 @@ impl Times {
     /// Takes every line that it can, and reports the first that it cannot.
     fn add_file(&mut self, path: &Path) -> Result<(), Error> {
         let bytes = fs::read(path).map_err(|error| Error::in_file(path, error))?;
-        let bytes = without_mark(&bytes).map_err(|cause| Error::in_file(path, cause))?;
-        let text = String::from_utf8_lossy(bytes);
+        let text = decode(&bytes).map_err(|cause| Error::in_file(path, cause))?;
         let mut first_bad_line = None;
         for (number, line) in (1..).zip(text.lines()) {
             match parse_line(line) {

@@ -2,11 +2,20 @@
 //!
 //! This crate serves Alight's others, and may change with any release.
 
+pub mod chunks;
 pub mod command;
+pub mod conditions;
+pub mod differences;
 mod encoding;
+pub mod functions;
+pub mod heads;
+pub mod keywords;
+pub mod options;
+pub mod python_regex;
 mod run_line;
+pub mod style;
 mod wording;
 
-pub use encoding::{BYTE_ORDER_MARK, line_end, without_mark};
+pub use encoding::{BYTE_ORDER_MARK, decode, decode_strictly, line_end, without_mark};
 pub use run_line::RunLine;
 pub use wording::{counted, padded};

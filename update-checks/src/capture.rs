@@ -1,11 +1,13 @@
 //! Runs a test's RUN lines through the runner's shell, and collects what its FileCheck calls got.
 
 use std::cell::OnceCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use alight_lit_runner::report::grouping::{self, Finding};
 use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test};
+use alight_test_text::command::Join;
 use alight_test_text::command::outline::file_name;
+use alight_test_text::command::outline::{Stage, Word, stages};
+use alight_test_text::differences::Finding;
 
 use crate::problem::Problem;
 use crate::verify::Check;
@@ -40,8 +42,7 @@ pub(crate) fn capture(
     if let Some(cause) = trace.stop_cause() {
         return Err(Problem::new(cause));
     }
-    let source = test.source_path();
-    let said = if finds_causes { grouping::in_trace(test, &trace.lines) } else { Vec::new() };
+    let said = if finds_causes { trace.tool_findings(test) } else { Vec::new() };
     let mut captured = Captured { checks: Vec::new(), faults: Vec::new(), said };
     for (index, line) in trace.lines.iter().enumerate() {
         if line.exit_code != 0 {
@@ -49,7 +50,7 @@ pub(crate) fn capture(
         }
         let calls = (0..line.commands.len()).filter(|&at| line.commands[at].check.is_some());
         for (position, at) in calls.enumerate() {
-            match read_call(&trace.lines[..=index], at, position, &source) {
+            match read_call(&trace.lines[..=index], at, position, test) {
                 Ok(check) => captured.checks.extend(check),
                 Err(problem) => {
                     captured.faults.push(Fault { problem, checked_command: Vec::new() })
@@ -87,7 +88,7 @@ fn failed_command(line: &LineTrace) -> Fault {
         }
         None => format!("this RUN line failed with exit status {}", line.exit_code),
     };
-    let checked = failed.filter(|_| line.run_line.command.contains("FileCheck"));
+    let checked = failed.filter(|_| stages(&line.run_line.command).iter().any(Stage::is_filecheck));
     Fault {
         problem: Problem::at(line.run_line.line, message),
         checked_command: checked
@@ -101,16 +102,17 @@ fn read_call(
     lines: &[LineTrace],
     at: usize,
     position: usize,
-    source: &Path,
+    test: &Test,
 ) -> Result<Option<Check>, Problem> {
     let Some((line, earlier)) = lines.split_last() else { return Ok(None) };
-    let command = &line.commands[at];
+    let (command, source) = (&line.commands[at], &*test.source_path());
     let Some(record) = &command.check else { return Ok(None) };
     let call = &record.call;
     let must_fail = command.is_negated();
     let holds = (call.exit_code() != 0) == must_fail;
-    let may_fail =
-        line.run_line.command.split_once("FileCheck").is_some_and(|(_, rest)| rest.contains("||"));
+    let may_fail = stages(&line.run_line.command)
+        .iter()
+        .any(|later| later.pipeline > command.pipeline && later.join == Join::OnFailure);
     let check_path = call.arguments().check_path().map(|path| command.cwd.join(path));
     let is_own =
         check_path.as_ref().is_some_and(|path| path == source || is_same_file(path, source));
@@ -125,7 +127,7 @@ fn read_call(
                 .take_while(|other| other.pipeline == command.pipeline);
             let piped: Vec<&CommandTrace> = piped.collect();
             let sources =
-                piped.iter().copied().chain(file_writers(line, at - piped.len(), earlier));
+                piped.iter().copied().chain(file_writers(line, at - piped.len(), earlier, test));
             Ok(Some(Check {
                 line: line.run_line.line,
                 last_line: line.run_line.last_line,
@@ -166,16 +168,20 @@ fn file_writers<'a>(
     line: &'a LineTrace,
     start: usize,
     earlier: &'a [LineTrace],
+    test: &Test,
 ) -> impl Iterator<Item = &'a CommandTrace> {
-    let temporaries = |line: &'a LineTrace| {
-        line.run_line
-            .command
-            .split([' ', '\t', '<', '>', '=', '\'', '"'])
-            .filter(|word| word.contains(".tmp"))
+    let folder = test.output_folder();
+    let temporaries = |line: &LineTrace| {
+        let stages = stages(&line.run_line.command).into_iter();
+        let words = stages.flat_map(|it| it.words.into_iter().chain(it.input).chain(it.outputs));
+        let path = |word: Word| PathBuf::from(word.text.rsplit('=').next().unwrap_or_default());
+        Vec::from_iter(words.map(path).filter(|path| path.starts_with(&folder)))
     };
-    let shares_file = |other: &&'a LineTrace| {
-        other.commands.iter().any(|command| command.check.is_none())
-            && temporaries(line).any(|file| temporaries(other).any(|named| named == file))
+    let own = temporaries(line);
+    let shares_file = |other: &&LineTrace| {
+        !own.is_empty()
+            && other.commands.iter().any(|command| command.check.is_none())
+            && temporaries(other).iter().any(|file| own.contains(file))
     };
     let writer = earlier.iter().rfind(shares_file);
     line.commands[..start]

@@ -5,13 +5,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use alight_lit_runner::report::grouping::{
-    Check, FIRST_CHECKS, Finding, Function, Kind, Role, in_lines, once_each, vanished_operations,
-    without_particulars,
+use alight_test_text::differences::{
+    Expectation, FIRST_CHECKS, Finding, Kind, Role, TestedFunction, in_lines, once_each,
+    vanished_operations, without_particulars,
 };
 use similar::DiffTag;
 
-use crate::comment::{BANNER, UNUSED_PREFIXES, comment_text};
+use crate::comment::{BANNER, CheckLine, UNUSED_PREFIXES, comment_text};
 use crate::conflicts::Conflicted;
 use crate::generate::{GENERATORS, Generator};
 use crate::index::{self, Index, Placed};
@@ -83,13 +83,16 @@ impl Observations {
             generator.ends_function(line) || generator.defined_function(line).is_some()
         };
         let (mut findings, mut lost) = (Vec::new(), Vec::new());
-        let (changed, absent) = (index::changes(&before, &after), index::Function::default());
+        let (changed, absent) = (index::changes(&before, &after), index::FunctionChecks::default());
         for name in &changed {
             let [was, is] =
                 [&before, &after].map(|index| index.functions.get(&**name).unwrap_or(&absent));
             let function = match was.line {
-                Some(line) => Function::at(name, line, &lines, ends),
-                None => Function::undefined(name, was.first_line()),
+                Some(line) => {
+                    let length = lines[line..].iter().take_while(|line| !ends(line)).count();
+                    TestedFunction::at(name, line, &lines, line + length)
+                }
+                None => TestedFunction::undefined(name, was.first_line()),
             };
             let found = self.in_function(&function, &was.checks, &is.checks).into_iter();
             findings.extend(found.map(|found| Finding { extent: extent(was), ..found }));
@@ -105,7 +108,12 @@ impl Observations {
         findings
     }
 
-    fn in_function(&self, function: &Function, old: &[Placed], new: &[Placed]) -> Vec<Finding> {
+    fn in_function(
+        &self,
+        function: &TestedFunction,
+        old: &[Placed],
+        new: &[Placed],
+    ) -> Vec<Finding> {
         let whole = |symptom| function.own(edit(symptom, None));
         let mut findings = Vec::new();
         for prefixes in &self.calls {
@@ -150,7 +158,7 @@ impl Observations {
 fn in_hunk(sides: [&[(usize, &str)]; 2], prefixes: &BTreeSet<&str>, near: usize) -> Vec<Finding> {
     let [old, new] = sides.map(|lines| {
         Vec::from_iter(lines.iter().filter_map(|&(line, text)| {
-            Some(Check { line, pattern: pattern(text, prefixes)?, role: Role::Body })
+            Some(Expectation { line, pattern: pattern(text, prefixes)?, role: Role::Body })
         }))
     });
     let mut findings = match (&old[..], &new[..]) {
@@ -171,13 +179,7 @@ fn in_hunk(sides: [&[(usize, &str)]; 2], prefixes: &BTreeSet<&str>, near: usize)
 
 /// The pattern of a directive in any comment syntax, or none.
 fn pattern<'a>(line: &'a str, prefixes: &BTreeSet<&str>) -> Option<&'a str> {
-    let after = |prefix: &&str| {
-        let (suffix, pattern) = line.split_once(prefix)?.1.split_once(':')?;
-        let is_suffix =
-            suffix.is_empty() || suffix.starts_with(['-', '{']) && !suffix.contains(' ');
-        is_suffix.then_some(pattern)
-    };
-    prefixes.iter().find_map(after)
+    prefixes.iter().find_map(|prefix| Some(CheckLine::with_prefix(line, prefix)?.1.pattern))
 }
 
 /// The lines that are neither a function's checks nor the blanks and empty comments around them.
@@ -189,21 +191,17 @@ fn outside<'a>(source: &'a Source, index: &Index) -> Vec<(usize, &'a str)> {
     (1..).zip(source.texts()).filter(|(line, text)| !is_inside[*line] && !is_filler(text)).collect()
 }
 
-fn check<'a>((line, directive): &Placed<'a>) -> Check<'a> {
-    let role = match directive.kind {
-        "LABEL" | "NOT" => Role::Heading,
-        "SAME" => Role::Continuation,
-        _ if directive.pattern.starts_with("Function Attrs:") => Role::Heading,
-        _ => Role::Body,
-    };
-    Check { line: *line, pattern: directive.pattern, role }
+fn check<'a>((line, directive): &Placed<'a>) -> Expectation<'a> {
+    let is_attributes = directive.pattern.starts_with("Function Attrs:");
+    let role = if is_attributes { Role::Heading } else { Role::of(directive.kind) };
+    Expectation { line: *line, pattern: directive.pattern, role }
 }
 
-fn patterns<'a>(checks: &[Check<'a>]) -> impl Iterator<Item = &'a str> {
+fn patterns<'a>(checks: &[Expectation<'a>]) -> impl Iterator<Item = &'a str> {
     checks.iter().map(|check| check.pattern)
 }
 
-fn extent(function: &index::Function) -> Option<Range<usize>> {
+fn extent(function: &index::FunctionChecks) -> Option<Range<usize>> {
     let lines = || function.checks.iter().map(|check| check.0).chain(function.line);
     Some(lines().min()?..lines().max()? + 1)
 }

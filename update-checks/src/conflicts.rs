@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::comment::{Directive, LIT_KEYWORDS, comment_text};
+use crate::comment::{CheckLine, LIT_KEYWORDS, comment_text};
 use crate::generate::Fidelity;
 use crate::options::Key;
 use crate::problem::Problem;
@@ -139,7 +139,7 @@ impl<'a> Conflicted<'a> {
 }
 
 fn may_be_generated(line: &str) -> bool {
-    match Directive::parse(line) {
+    match CheckLine::generated(line) {
         Some(directive) => !LIT_KEYWORDS.contains(&directive.prefix) && !line.contains("UTC_ARGS:"),
         None => matches!(comment_text(line).map(str::trim_ascii), Some("" | ".")),
     }

@@ -2,24 +2,26 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::comment::{ANYTHING, Directive, comment_text};
+use alight_filecheck::Kind;
+
+use crate::comment::{ANYTHING, CheckLine, comment_text};
 use crate::generate::{Generator, Run};
 use crate::options::{Key, ScriptOptions};
 use crate::source::Source;
 
 /// A directive and its line, counted from 1.
-pub(crate) type Placed<'a> = (usize, Directive<'a>);
+pub(crate) type Placed<'a> = (usize, CheckLine<'a>);
 
 #[derive(Default)]
 pub(crate) struct Index<'a> {
     /// Every function that the test defines or has a label for.
-    pub functions: BTreeMap<&'a str, Function<'a>>,
+    pub functions: BTreeMap<&'a str, FunctionChecks<'a>>,
     /// Checks of globals and the like; not the entries for unused prefixes.
     pub elsewhere: Vec<Placed<'a>>,
 }
 
 #[derive(Default)]
-pub(crate) struct Function<'a> {
+pub(crate) struct FunctionChecks<'a> {
     /// Where its definition starts, if the test has one.
     pub line: Option<usize>,
     /// Whether `UTC_ARGS: --disable` is in force there.
@@ -27,7 +29,7 @@ pub(crate) struct Function<'a> {
     pub checks: Vec<Placed<'a>>,
 }
 
-impl Function<'_> {
+impl FunctionChecks<'_> {
     pub fn is_checked_by(&self, run: &Run) -> bool {
         self.checks.iter().any(|(_, check)| run.prefixes.iter().any(|own| own == check.prefix))
     }
@@ -37,7 +39,7 @@ impl Function<'_> {
     }
 
     /// The prefix, kind and pattern of each check.
-    pub fn spellings(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+    pub fn spellings(&self) -> impl Iterator<Item = (&str, Kind, &str)> {
         self.checks.iter().map(|(_, check)| (check.prefix, check.kind, check.pattern))
     }
 }
@@ -58,9 +60,9 @@ impl<'a> Index<'a> {
         let (mut enclosing, mut labelled) = (None, None);
         let mut options = ScriptOptions::default();
         for (number, line) in (1..).zip(source.texts()) {
-            match Directive::parse(line) {
+            match CheckLine::generated(line) {
                 Some(check) if prefixes.contains(check.prefix) => {
-                    if check.kind == "LABEL" {
+                    if check.kind == Kind::Label {
                         labelled = generator.labelled_function(check.pattern);
                     }
                     match enclosing.or(labelled) {
@@ -112,7 +114,7 @@ impl<'a> Index<'a> {
 
 /// The names of the functions whose checks differ.
 pub(crate) fn changes(before: &Index, after: &Index) -> Vec<String> {
-    let absent = Function::default();
+    let absent = FunctionChecks::default();
     let names: BTreeSet<&str> =
         before.functions.keys().chain(after.functions.keys()).copied().collect();
     let differs = |name: &&str| {

@@ -20,9 +20,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod brief;
 mod capture;
 mod causes;
+mod choice;
 mod comment;
 mod conflicts;
 mod diff;
@@ -65,7 +65,7 @@ pub struct Settings {
 
 impl Settings {
     /// Whether hand-written checks give way to generated ones.
-    fn insists(&self) -> bool {
+    fn replaces_hand_written(&self) -> bool {
         self.generate || self.script.is_some()
     }
 }

@@ -1,7 +1,8 @@
 //! Compares a test's checks before and after generating, so that none is lost in silence.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
+use alight_filecheck::Kind;
 use bstr::ByteSlice;
 
 use crate::comment::credited_generator;
@@ -133,14 +134,14 @@ fn warn_of_vanished_functions(
 /// No generator writes `-NOT` or `-DAG`, or checks between functions unless asked to, or unless
 /// that is where a function's checks may be.
 fn warn_of_hand_written_checks(old: &Index, new: &Index, is_loose: bool, findings: &mut Findings) {
-    let unordered = old.checks().filter(|(_, check)| matches!(check.kind, "NOT" | "DAG"));
+    let unordered = old.checks().filter(|(_, check)| matches!(check.kind, Kind::Not | Kind::Dag));
     // The checks of global variables, of attributes and of metadata each start in their own way.
     let sort = |(_, check): &Placed| check.pattern.chars().next();
     let generated: BTreeSet<_> = new.elsewhere.iter().map(sort).collect();
     let outside = old.elsewhere.iter().filter(|old| !is_loose && !generated.contains(&sort(old)));
     let mut suspects: Vec<_> = unordered.chain(outside).collect();
     if !suspects.is_empty() {
-        let kept: BTreeSet<_> = new.checks().map(|(_, check)| check).collect();
+        let kept: HashSet<_> = new.checks().map(|(_, check)| check).collect();
         suspects.retain(|(_, check)| !kept.contains(check));
     }
     let lines: BTreeSet<usize> = suspects.iter().map(|(line, _)| *line).collect();

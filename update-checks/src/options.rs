@@ -168,7 +168,8 @@ impl ScriptOption {
                 Key::Verbose => Some('v'),
                 _ => None,
             };
-            let aliases: &[&str] = if key == Key::Binary { &["opt-binary", "llc-binary"] } else { &[] };
+            let aliases: &[&str] =
+                if key == Key::Binary { &["opt-binary", "llc-binary"] } else { &[] };
             Self { name, aliases, letter, values, value_name, help, key }
         })
     }
@@ -210,12 +211,15 @@ impl ScriptOptions {
         const KEY: &str = "UTC_ARGS:";
         // Nearly every line lacks it, and `contains` is the quickest to say so.
         line.contains(KEY).then(|| {
-Self::parse(line.rsplit(KEY).next().unwrap_or_default()).map_err(|cause| format!("{KEY} {cause}"))})
+            Self::parse(line.rsplit(KEY).next().unwrap_or_default())
+                .map_err(|cause| format!("{KEY} {cause}"))
+        })
     }
 
     /// Reads options as a banner has them after `UTC_ARGS:`, such as `--version 5 --filter "a b"`.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let mut words = split_words(text).ok_or("a quotation is not closed")?.into_iter().peekable();
+        let mut words =
+            split_words(text).ok_or("a quotation is not closed")?.into_iter().peekable();
         let mut options = Self::default();
         while let Some(word) = words.next() {
             let (name, attached) = word.split_once('=').unzip();
@@ -227,9 +231,11 @@ Self::parse(line.rsplit(KEY).next().unwrap_or_default()).map_err(|cause| format!
                 Values::Several => usize::MAX,
                 _ => 1,
             };
-            let is_value = |word: &String| option.values == Values::OneEachTime || !word.starts_with('-');
+            let is_value =
+                |word: &String| option.values == Values::OneEachTime || !word.starts_with('-');
             let following = std::iter::from_fn(|| words.next_if(is_value)).take(most);
-            options.add(option, attached.map(str::to_owned).into_iter().chain(following).collect())?;
+            options
+                .add(option, attached.map(str::to_owned).into_iter().chain(following).collect())?;
         }
         Ok(options)
     }
@@ -240,7 +246,8 @@ Self::parse(line.rsplit(KEY).next().unwrap_or_default()).map_err(|cause| format!
         if key == Key::CheckGlobals && values.is_empty() {
             values.push("all".to_owned());
         }
-        let is_version = |text: &str| text.parse().is_ok_and(|it| (1..=NEWEST_VERSION).contains(&it));
+        let is_version =
+            |text: &str| text.parse().is_ok_and(|it| (1..=NEWEST_VERSION).contains(&it));
         let cause = match (key, values.first().map(String::as_str)) {
             (_, None) if option.values != Values::None => "it needs a value".to_owned(),
             (_, Some(_)) if option.values == Values::None => "it takes no value".to_owned(),

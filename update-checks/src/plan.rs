@@ -4,11 +4,13 @@ use std::io::Write;
 use std::path::Path;
 
 use alight_lit_runner::{Runner, Test};
+use alight_test_text::command::outline::{file_name, stages};
+use alight_test_text::keywords::Directives;
 use bstr::ByteSlice;
 
-use crate::brief::Brief;
 use crate::capture::{Captured, Fault, capture};
 use crate::causes::Observations;
+use crate::choice::Choice;
 use crate::conflicts::Conflicted;
 use crate::generate::{Fidelity, GENERATORS, Generated, Generator};
 use crate::options::Key;
@@ -66,17 +68,14 @@ impl Planner<'_> {
         conflicted: Option<&Conflicted>,
     ) -> Result<Plan, Stop> {
         let source = Source::new(text);
-        let brief = Brief::new(&source, self.settings)?;
-        if !self.settings.insists()
-            && !self.settings.force
-            && text.contains_str("XFAIL:")
-            && test.expects_failure()
+        let choice = Choice::new(&source, self.settings)?;
+        if !self.settings.replaces_hand_written() && !self.settings.force && test.expects_failure()
         {
             return Err(Stop::Skipped("it is expected to fail".to_owned()));
         }
         let Captured { mut checks, faults, said } =
-            capture(self.runner, &brief.with_binary(test), self.settings.finds_causes)?;
-        let task = self.choose(&brief, &source, text, &checks);
+            capture(self.runner, &choice.with_binary(test), self.settings.finds_causes)?;
+        let task = self.choose(&choice, &source, text, &checks);
         let generator = task.as_ref().map(|task| task.generator);
         self.findings.observations = Observations::new(said, generator);
         for mut fault in faults {
@@ -93,7 +92,7 @@ impl Planner<'_> {
         let passes = failures.is_empty();
         self.findings.defects = Some(failures);
         let planned = match (task, conflicted) {
-            (_, None) if brief.is_legacy && passes => Ok(text.to_vec().into()),
+            (_, None) if choice.is_legacy && passes => Ok(text.to_vec().into()),
             (Some(task), None) if task.runs.is_empty() && passes && !task.as_script => {
                 self.only_tidy(&source, &task, &checks)
             }
@@ -102,7 +101,7 @@ impl Planner<'_> {
                     .map(|conflicted| conflicted.require_generated(&task))
                     .transpose()
                     .map_err(Stop::Conflict)?;
-                Ok(self.regenerate(text, &source, &brief, task, &mut checks)?)
+                Ok(self.regenerate(text, &source, &choice, task, &mut checks)?)
             }
             (None, Some(conflicted)) => Err(Stop::Conflict(Problem::at(
                 conflicted.first_line(),
@@ -120,19 +119,19 @@ impl Planner<'_> {
     /// Without a banner, the first generator that finds functions takes a test that has no checks yet.
     fn choose<'t>(
         &self,
-        brief: &'t Brief,
+        choice: &'t Choice,
         source: &Source,
         text: &[u8],
         checks: &[Check],
     ) -> Option<Task<'t>> {
-        let task = |generator| self.task(generator, brief, source, checks);
-        if let Some(generator) = brief.generator {
+        let task = |generator| self.task(generator, choice, source, checks);
+        if let Some(generator) = choice.generator {
             return Some(task(generator))
-                .filter(|it| !brief.is_doubtful || it.looks_generated(source));
+                .filter(|it| !choice.may_be_left_over || it.looks_generated(source));
         }
         let is_open = self.settings.generate
-            || brief.has_banner
-            || !brief.forbids_generating
+            || choice.has_banner
+            || !choice.forbids_generating
                 && checks.iter().all(|check| !check.holds && check.has_no_directives(text));
         GENERATORS
             .iter()
@@ -144,11 +143,11 @@ impl Planner<'_> {
     fn task<'t>(
         &self,
         generator: &'static dyn Generator,
-        brief: &'t Brief,
+        choice: &'t Choice,
         source: &Source,
         checks: &[Check],
     ) -> Task<'t> {
-        let mut task = Task::new(generator, &brief.options, source, checks);
+        let mut task = Task::new(generator, &choice.options, source, checks);
         let path = self.test.source_path();
         task.is_yaml = path.extension().is_some_and(|suffix| suffix == "mir");
         task.folder = path.parent().unwrap_or(&path).to_owned();
@@ -180,8 +179,9 @@ impl Planner<'_> {
         let cause = format!("no FileCheck call gets the output of {}", task.tool());
         let text = task.generate(source, task.options, Fidelity::Script)?.text;
         // A call under a false `%if` has checks that cannot be tried here.
-        let calls =
-            source.texts().filter(|line| line.contains("RUN:") && line.contains("FileCheck"));
+        let steps = Directives::parse(&text).unwrap_or_default().steps;
+        let words = steps.iter().flat_map(|step| stages(&step.text)).flat_map(|stage| stage.words);
+        let calls = words.filter(|word| file_name(&word.text) == "FileCheck");
         if !task.generator.follows_script()
             || calls.count() > checks.len()
             || checks.iter().any(|check| check.fault(&text).is_some())
@@ -196,7 +196,7 @@ impl Planner<'_> {
         &mut self,
         text: &[u8],
         source: &Source,
-        brief: &Brief,
+        choice: &Choice,
         mut task: Task,
         checks: &mut [Check],
     ) -> Result<Plan, Problem> {
@@ -215,11 +215,11 @@ impl Planner<'_> {
             return losses::review(&task, text, result, true, self.findings);
         }
         let passing = task.calls.iter().all(|&call| checks[call].holds).then_some(text);
-        let shared = self.with_other_generators(text, source, brief, &task, checks);
+        let shared = self.with_other_generators(text, source, choice, &task, checks);
         let mut start = shared.unwrap_or_else(|| text.to_vec());
         let mut result = task.best_result(&start, passing, checks, &mut self.findings.warnings);
         // Hand-written checks between functions are in the way of generated ones.
-        if result.is_err() && !brief.has_banner && !text.contains_str("UTC_ARGS:") {
+        if result.is_err() && !choice.has_banner && !text.contains_str("UTC_ARGS:") {
             start = task
                 .calls
                 .iter()
@@ -227,7 +227,10 @@ impl Planner<'_> {
             result = task.best_result(&start, None, checks, &mut Vec::new());
         }
         // The script would add its own checks to those of a RUN line that is not meant for it.
-        if result.is_err() && brief.has_banner && !task.as_script && task.leave_hand_written(source)
+        if result.is_err()
+            && choice.has_banner
+            && !task.as_script
+            && task.leave_hand_written(source)
         {
             result = task.best_result(&start, passing, checks, &mut self.findings.warnings);
         }
@@ -243,7 +246,7 @@ impl Planner<'_> {
         &self,
         text: &[u8],
         source: &Source,
-        brief: &Brief,
+        choice: &Choice,
         main: &Task,
         checks: &[Check],
     ) -> Option<Vec<u8>> {
@@ -251,11 +254,11 @@ impl Planner<'_> {
         if main.as_script || !(0..checks.len()).any(|call| is_stale(&call)) {
             return None;
         }
-        let options = brief.options.with(Key::NoUnusedPrefixes);
+        let options = choice.options.with(Key::NoUnusedPrefixes);
         let mut renewed: Option<Vec<u8>> = None;
         let others = GENERATORS.iter().filter(|generator| generator.follows_script());
         for generator in others.filter(|generator| generator.tool() != main.generator.tool()) {
-            let task = Task { options: &options, ..self.task(*generator, brief, source, checks) };
+            let task = Task { options: &options, ..self.task(*generator, choice, source, checks) };
             if task.calls.iter().any(is_stale) && task.is_separate_from(main, source) {
                 let result = task.best_result(
                     renewed.as_deref().unwrap_or(text),

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use alight_lit_runner::replace_file;
-use alight_lit_runner::report::grouping::Finding;
 use alight_lit_runner::{Runner, Test};
+use alight_test_text::differences::Finding;
 use termcolor::WriteColor;
 
 use crate::plan::Planner;

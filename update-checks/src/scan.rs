@@ -1,5 +1,7 @@
 //! Small scanning steps shared by the readers of tests and of tool output.
 
+pub(crate) use alight_test_text::functions::is_name_byte as is_name;
+
 pub(crate) const BLANKS: [char; 2] = [' ', '\t'];
 
 /// Splits `text` after the ASCII bytes at its start that satisfy `class`.
@@ -23,11 +25,6 @@ pub(crate) fn is_number(text: &str) -> bool {
 
 pub(crate) fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
-}
-
-/// A byte of an unquoted LLVM name.
-pub(crate) fn is_name(byte: u8) -> bool {
-    is_word(byte) || matches!(byte, b'.' | b'$' | b'-')
 }
 
 pub(crate) fn unquoted(text: &str) -> &str {

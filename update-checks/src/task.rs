@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use alight_filecheck::Kind;
 use alight_test_text::command::outline::file_name;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use crate::comment::{ANYTHING, Directive};
+use crate::comment::{ANYTHING, CheckLine};
 use crate::generate::{Fidelity, Generated, Generator, Job, Run};
 use crate::index::{self, Index};
 use crate::options::{Key, ScriptOptions};
@@ -103,11 +104,11 @@ impl<'a> Task<'a> {
             return false;
         }
         let index = Index::new(source, self.generator, std::slice::from_ref(run));
-        let is_heading = |check: &Directive| {
-            check.kind == "LABEL" || check.pattern.starts_with("Function Attrs:")
+        let is_heading = |check: &CheckLine| {
+            check.kind == Kind::Label || check.pattern.starts_with("Function Attrs:")
         };
         let is_generated =
-            |function: &index::Function| match (function.line, function.checks.first()) {
+            |function: &index::FunctionChecks| match (function.line, function.checks.first()) {
                 (Some(definition), Some((line, first))) => definition < *line && is_heading(first),
                 _ => true,
             };

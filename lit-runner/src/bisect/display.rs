@@ -2,6 +2,7 @@
 
 use std::io;
 
+use alight_test_text::style::{Paint, paint};
 use indexmap::{IndexMap, IndexSet};
 use termcolor::WriteColor;
 
@@ -10,7 +11,6 @@ use super::failure::{Failure, Sort};
 use super::meaning::run_lines;
 use super::row::{Row, State};
 use crate::explain::abridged;
-use crate::style::{Paint, paint};
 use alight_test_text::padded;
 
 /// A wider grid continues below.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use super::functions::{self, names};
-use crate::explain::Chunks;
+use alight_test_text::chunks::Chunks;
+use alight_test_text::functions::{self, names};
 use alight_test_text::{BYTE_ORDER_MARK, line_end};
 
 /// Comment lines that mean something to the runner or a tool.
@@ -50,9 +50,9 @@ impl<'a> Draft<'a> {
                 is_function: false,
             })
             .collect();
-        units.extend(functions::find(&lines).into_iter().map(|f| Unit {
+        units.extend(functions::definitions(&lines).into_iter().map(|f| Unit {
             lines: f.lines,
-            name: Some(f.name),
+            name: Some(f.symbol.written),
             is_function: true,
         }));
         let globals =
@@ -166,7 +166,8 @@ fn is_whole_global(line: &str, next: Option<&&str>) -> bool {
 
 /// The declaration of an LLVM IR `definition`.
 fn declaration(definition: &str) -> Option<String> {
-    let (before, rest) = definition.trim_start().strip_prefix("define ")?.split_once('@')?;
+    let header = functions::header(definition).filter(|header| header.is_llvm)?;
+    let (before, rest) = (header.result, &definition[header.symbol.span.start..]);
     let mut depth = 0;
     let end = rest.find(|c| {
         depth += i32::from(c == '(') - i32::from(c == ')');

@@ -3,14 +3,15 @@
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::{Explanation, Mismatch, MismatchKind};
 use alight_filecheck::{CheckFile, FailureKind, Kind};
+use alight_test_text::chunks::Chunks;
+use alight_test_text::functions::{named_by, names};
 use serde::Serialize;
 
-use super::functions::{named_by, names};
 use super::meaning::Meaning;
 use super::passes::Divergence;
 use super::prefixes::Subsets;
 use super::reading::{Fault, Reading, line_start};
-use crate::explain::{Chunks, Ending, ToolFailure};
+use crate::explain::{Ending, ToolFailure};
 use crate::style::short_path;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]

@@ -19,7 +19,6 @@
 mod display;
 mod draft;
 mod failure;
-mod functions;
 mod meaning;
 mod minimize;
 mod passes;

@@ -6,9 +6,10 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
+use alight_test_text::functions::comparable;
+use alight_test_text::options;
 use serde::Serialize;
 
-use super::functions::comparable;
 use super::minimize::minimize;
 use super::pipeline::Pipeline;
 use crate::explain::{Culprit, Ending};
@@ -185,11 +186,8 @@ impl<'a> Probe<'a> {
             "" => String::new(),
             _ => shell_quoted(&format!("-{}={passes}", self.option.0)).into_owned(),
         };
-        let silencers = self
-            .stage
-            .words
-            .iter()
-            .filter(|word| word.text.trim_start_matches('-') == "disable-output");
+        let silencers =
+            self.stage.words.iter().filter(|word| options::is(&word.text, "disable-output"));
         let outputs = self.stage.option_values(&["o"]);
         let dropped = outputs.iter().chain(&self.stage.outputs).chain(silencers);
         let mut edits: Vec<(Range<usize>, &str)> =

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::{fmt, fs};
 
 use alight_filecheck::{Directive, FailureKind, Kind};
+use alight_test_text::functions::{names, without_serial_numbers};
 use serde::Serialize;
 
 use super::Bisector;
 use super::draft::{Checks, Draft, Unit};
 use super::failure::{Failure, Sort};
-use super::functions::{names, without_serial_numbers};
 use super::minimize::minimize;
 use super::reading::{Fault, Reading, line_start};
 use super::row::Examined;

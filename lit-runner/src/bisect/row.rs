@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::{self, Failure, Sort};
 use super::reading::Reading;
-use crate::explain::{Chunks, Culprit, ToolFailure};
+use crate::explain::{Culprit, ToolFailure};
 use crate::{LineTrace, RunLine, Test, Trace};
+use alight_test_text::chunks::Chunks;
 use alight_test_text::command::outline::{self, Stage};
 
 /// Of two states for one cell, the greater counts.
@@ -74,7 +75,7 @@ impl<'a> Examined<'a> {
     ) -> Self {
         let mut examined = Self { line, trace, tool: None, readings: Vec::new(), chunks: None };
         let Some(trace) = trace else { return examined };
-        examined.chunks = Chunks::of(&trace.commands, source);
+        examined.chunks = Chunks::of(trace.commands.iter().flat_map(|it| &it.args), source);
         if trace.exit_code != 0 {
             examined.tool = Culprit::of(test, trace).tool;
         }

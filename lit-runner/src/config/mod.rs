@@ -10,13 +10,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use alight_test_text::conditions::Features;
 pub(crate) use environment::INHERITED_VARIABLES;
 pub(crate) use loader::Loader;
 
 use crate::Options;
 use crate::formats::{Format, ShellTest};
 use crate::os::{self, Environment};
-use crate::script::{Features, Substitution};
+use crate::script::Substitution;
 use alight_test_text::command::Dialect;
 
 #[derive(Clone)]

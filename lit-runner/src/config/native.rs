@@ -15,7 +15,7 @@ use crate::script::{Substitution, hide_special_characters};
 use crate::test::Suite;
 use crate::{Error, Options, os};
 use alight_test_text::command::Dialect;
-use alight_test_text::without_mark;
+use alight_test_text::decode;
 
 pub(super) const FILE_NAME: &str = "lit.toml";
 const FORMAT_VERSION: u32 = 1;
@@ -70,10 +70,10 @@ impl NativeFile {
             return Ok(None);
         }
         let bytes = fs::read(&path).map_err(|error| Error::in_file(&path, error))?;
-        let bytes = without_mark(&bytes).map_err(|cause| Error::in_file(&path, cause))?;
-        let text = String::from_utf8_lossy(bytes).into_owned();
+        let text = decode(&bytes).map_err(|cause| Error::in_file(&path, cause))?;
+        let (is_damaged, text) = (matches!(text, std::borrow::Cow::Owned(_)), text.into_owned());
         let mut file = Self { folder: folder.to_owned(), text, settings: Settings::default() };
-        if str::from_utf8(bytes).is_err() {
+        if is_damaged {
             file.require_damage_in_comments()?;
         }
         // A later format's keys would be unknown, which is not the thing to report.

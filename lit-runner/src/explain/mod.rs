@@ -1,6 +1,5 @@
 //! Says why a test failed, in a few lines made from the record of its run.
 
-mod chunks;
 mod culprit;
 mod dry_run;
 mod hints;
@@ -9,13 +8,13 @@ use std::io;
 
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::Mismatch;
-pub use chunks::CHUNK_MARKER;
-pub(crate) use chunks::Chunks;
+use alight_test_text::chunks::Chunks;
+use alight_test_text::style::{Paint, paint, printable};
 pub(crate) use culprit::{Culprit, Ending, ToolFailure};
 pub(crate) use hints::Hints;
 use termcolor::WriteColor;
 
-use crate::style::{Paint, paint, printable, short_path};
+use crate::style::short_path;
 use crate::{LineTrace, ResultCode, Test, TestResult, Trace};
 
 const MOST_MISMATCHES: usize = 20;
@@ -152,7 +151,9 @@ impl Explainer<'_> {
         // The chunks that the tool accepted have been checked as usual.
         let call =
             call.filter(|call| call.report().is_some() && call.check_text() == Some(&source));
-        let (Some(chunks), Some(call)) = (Chunks::of(&line.commands, &source), call) else {
+        let (Some(chunks), Some(call)) =
+            (Chunks::of(line.commands.iter().flat_map(|it| &it.args), &source), call)
+        else {
             return Ok(());
         };
         let spoilt: Vec<usize> =

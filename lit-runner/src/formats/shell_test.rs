@@ -1,8 +1,9 @@
 //! lit's `ShTest`: a file whose RUN lines must all succeed.
 
+use alight_test_text::keywords::Directives;
+
 use super::Format;
 use crate::os::Stop;
-use crate::script::Directives;
 use crate::shell::{Mode, Setting, Trace, transcript};
 use crate::{Error, Overrides, ResultCode, RunLine, Runner, Test, TestResult};
 use alight_test_text::command::shell_quoted;
@@ -65,7 +66,6 @@ impl Test {
 
 impl Runner {
     /// Whether `test` is known to be UNSUPPORTED without running it.
-    #[doc(hidden)]
     pub fn is_unsupported(&self, test: &Test) -> bool {
         test.config.format.is_shell_test() && matches!(unsupported_because(test, self), Ok(Some(_)))
     }

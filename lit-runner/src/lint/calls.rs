@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::heads::is_word_byte;
+use alight_test_text::heads::is_word_byte;
+
 use crate::os::without_dots;
 use crate::{RunLine, Test};
 use alight_test_text::command::outline::{self, Stage};

@@ -1,25 +1,10 @@
 //! The names of directives, and directives whose name is right but whose colon is not.
 
+use alight_test_text::heads::{Head, SUFFIXES, split};
+
 use super::calls::Enabled;
-use super::heads::Head;
 use super::spelling::{has_pattern_syntax, is_prose};
 use super::{Remark, Rule};
-
-pub(super) const SUFFIXES: [&str; 6] = ["NEXT", "LABEL", "SAME", "NOT", "DAG", "EMPTY"];
-
-/// A directive's prefix and its suffix, such as `-NEXT` or `-COUNT-2`, which may be empty.
-pub(super) fn split(word: &str) -> (&str, &str) {
-    let prefix = match word.rsplit_once('-') {
-        Some((prefix, last)) if SUFFIXES.contains(&last) => Some(prefix),
-        Some((rest, last))
-            if !last.is_empty() && last.bytes().all(|byte| byte.is_ascii_digit()) =>
-        {
-            rest.strip_suffix("-COUNT")
-        }
-        _ => None,
-    };
-    word.split_at(prefix.map_or(word.len(), str::len))
-}
 
 /// Whether `word` and a colon make a directive.
 pub(super) fn is_enabled(word: &str, enabled: &Enabled) -> bool {

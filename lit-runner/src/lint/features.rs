@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
-use super::heads::Head;
+use alight_test_text::conditions::{Condition, Features};
+use alight_test_text::heads::Head;
+
 use super::spelling::{Slip, nearest};
 use super::{Remark, Rule};
-use crate::script::{Condition, Features};
 
 /// Features that LLVM's configurations define on some machine, if not on this one.
 static COMMON: LazyLock<Features> = LazyLock::new(|| {

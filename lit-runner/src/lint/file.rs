@@ -1,12 +1,12 @@
 //! Applies every rule to one file, in a single pass over its lines.
 
+use alight_test_text::conditions::Features;
+use alight_test_text::heads::{self, Head};
 use memchr::memmem;
 
 use super::calls::Enabled;
-use super::heads::{self, Head};
 use super::strays::Strays;
 use super::{Remark, directives, features, keywords, patterns};
-use crate::script::Features;
 
 /// A line that holds this silences the rules that it lists on the next line.
 const ALLOW: &str = "LINT-ALLOW:";
@@ -70,7 +70,7 @@ impl<'a> Pass<'a> {
             if !directives::is_enabled(head.word(), self.enabled) {
                 return self.visit_label(head);
             }
-            self.last_directive = (head.word(), directives::split(head.word()).1 == "-NOT");
+            self.last_directive = (head.word(), heads::split(head.word()).1 == "-NOT");
         }
         self.directive_lines.push(head.line);
         // What comes before a directive on its line is input.

@@ -5,10 +5,11 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use alight_test_text::style::{Paint, paint, printable};
 use termcolor::WriteColor;
 
 use super::Rule;
-use crate::style::{Paint, paint, printable, short_path};
+use crate::style::short_path;
 use crate::{Error, os};
 
 /// One mistake.

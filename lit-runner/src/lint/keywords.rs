@@ -1,10 +1,12 @@
 //! RUN, REQUIRES and their kin, written so that the runner does not see them.
 
+use alight_test_text::conditions::Features;
+use alight_test_text::heads::Head;
+use alight_test_text::keywords::KEYWORDS;
+
 use super::directives::{blank_before_colon, missing_colon};
-use super::heads::Head;
 use super::spelling::{Slip, is_prose, nearest};
 use super::{Remark, Rule, features};
-use crate::script::{Features, KEYWORDS};
 
 /// Whether the runner sees a keyword here. It does so even at the end of a longer word.
 pub(super) fn is_keyword(head: &Head) -> bool {

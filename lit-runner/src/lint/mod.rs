@@ -21,7 +21,6 @@ mod directives;
 mod features;
 mod file;
 mod finding;
-mod heads;
 mod keywords;
 mod patterns;
 mod remark;
@@ -40,7 +39,7 @@ use rayon::prelude::*;
 use remark::Remark;
 pub use rule::Rule;
 
-use crate::script::Directives;
+use crate::script::read_directives;
 use crate::{Error, Test};
 
 /// Gathers findings. One test may be another's check file, so they are final only once all are in.
@@ -138,7 +137,7 @@ fn judge(test: &Test, lent: &[String]) -> (Vec<Remark>, Vec<Loan>) {
 }
 
 fn judge_text(test: &Test, path: &Path, text: &[u8], lent: &[String]) -> (Vec<Remark>, Vec<Loan>) {
-    let read = Directives::parse(text, path).and_then(|directives| {
+    let read = read_directives(text, path).and_then(|directives| {
         let (mut enabled, loans) = calls::read(test, &test.expand(&directives)?);
         calls::excuse_conditionals(&mut enabled, directives.step_texts());
         match directives.has_run_line() || !test.config.preamble.is_empty() {

@@ -1,9 +1,9 @@
 //! Patterns that FileCheck accepts but that do not mean what they seem to.
 
 use alight_filecheck::{CheckFile, Directive, Options, Piece, PieceKind};
+use alight_test_text::heads::Head;
 use memchr::{memchr_iter, memmem};
 
-use super::heads::Head;
 use super::{Remark, Rule};
 
 /// Each escape's letter, its POSIX form, and its form inside brackets if it has one.

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::path::Path;
 
+use alight_test_text::heads::Head;
+
 use super::Rule;
 use super::finding::{Edit, Finding};
-use super::heads::Head;
 use crate::Error;
 
 pub(super) struct Remark {

@@ -1,10 +1,10 @@
 //! Lines of the form `WORD: text` that FileCheck passes over: typos, prefixes that nothing enables, or prose.
 
+use alight_test_text::heads::{Head, SUFFIXES, split};
 use indexmap::IndexMap;
 
 use super::calls::Enabled;
-use super::directives::{SUFFIXES, is_enabled, split};
-use super::heads::Head;
+use super::directives::is_enabled;
 use super::spelling::{Slip, has_pattern_syntax, is_prose, nearest, slip};
 use super::{Remark, Rule};
 use alight_test_text::counted;

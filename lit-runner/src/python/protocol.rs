@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use alight_test_text::conditions::Features;
 use serde::{Deserialize, Serialize};
 
 use super::services::Service;
 use crate::config::INHERITED_VARIABLES;
 use crate::os::{self, Environment};
-use crate::script::{Features, Substitution, hide_special_characters};
+use crate::script::{Substitution, hide_special_characters};
 use crate::test::GivenName;
 use crate::{Options, Overrides, Test};
 

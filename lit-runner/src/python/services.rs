@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use alight_test_text::conditions::Features;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -10,7 +11,6 @@ use super::protocol::{EnvironmentData, Seconds, SubstitutionsData};
 use crate::config::Config;
 use crate::formats::judge_lines;
 use crate::os::Stop;
-use crate::script::Features;
 use crate::script::piecewise::{self, StepData};
 use crate::shell::{Mode, Setting, Trace, transcript};
 use crate::test::{GivenName, Placement, Suite};

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use alight_filecheck::command::Call;
+use alight_test_text::differences::{self, Finding, Kind, one_line, without_particulars};
 use serde::{Deserialize, Serialize};
 
-use super::grouping::{self, Finding, Kind, one_line, without_particulars};
+use super::tool_findings;
 use crate::explain::{Culprit, ToolFailure};
 use crate::os::Stop;
 use crate::{LineTrace, ResultCode, Test, TestResult, Trace};
@@ -59,7 +60,7 @@ impl Cause {
     }
 
     fn with(self, mut findings: Vec<Finding>) -> Self {
-        grouping::once_each(&mut findings);
+        differences::once_each(&mut findings);
         let Some(first) = findings.first() else { return self };
         Self { symptom: first.symptom.clone(), findings, ..self }
     }
@@ -100,7 +101,7 @@ impl Cause {
         let mut cause = found.unwrap_or_else(|| {
             Self::new(&source, line, trace.stop_cause().unwrap_or("the test failed"))
         });
-        cause.findings.extend(grouping::in_warnings(test, &trace.lines));
+        cause.findings.extend(tool_findings::in_warnings(test, &trace.lines));
         cause
     }
 
@@ -112,7 +113,7 @@ impl Cause {
     }
 
     fn in_tool(test: &Test, line: &LineTrace, tool: &ToolFailure) -> Self {
-        let finding = grouping::in_tool(test, line, tool);
+        let finding = tool_findings::in_tool(test, line, tool);
         let (summary, headline) = (tool.summary(), tool.headline().map(|text| format!(": {text}")));
         let headline = headline.unwrap_or_default();
         Self::new(&test.source_path(), finding.line, &format!("{summary}{headline}"))
@@ -146,7 +147,7 @@ impl Cause {
             false => Self::new(&file, Some(mismatch.line), &message),
         };
         let mut findings =
-            grouping::in_call(call.check_file()?, call.input()?, explanation.mismatches());
+            differences::in_call(call.check_file()?, call.input()?, explanation.mismatches());
         for finding in &mut findings {
             finding.line = finding.line.filter(|line| *line > 0);
         }

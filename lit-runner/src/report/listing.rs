@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use crate::Test;
-use crate::script::{Directives, without_hiding};
+use crate::script::{read_directives, without_hiding};
 
 /// Describes each suite that `tests` belong to.
 pub fn list_suites(out: &mut dyn Write, tests: &[Test]) -> io::Result<()> {
@@ -41,7 +41,7 @@ pub fn list_used_features(out: &mut dyn Write, tests: &[Test]) -> io::Result<()>
     let mut features = BTreeSet::new();
     // A test that is no file, such as a part of a GoogleTest program, has no such lines.
     for path in tests.iter().map(Test::source_path).filter(|path| path.is_file()) {
-        let directives = Directives::parse(&fs::read(&path)?, &path).map_err(io::Error::other)?;
+        let directives = read_directives(&fs::read(&path)?, &path).map_err(io::Error::other)?;
         for conditions in [&directives.requires, &directives.unsupported, &directives.xfail] {
             features.extend(conditions.feature_names().map(str::to_owned));
         }

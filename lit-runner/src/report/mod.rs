@@ -4,8 +4,6 @@ mod cause;
 mod files;
 #[doc(hidden)]
 pub mod github;
-#[doc(hidden)]
-pub mod grouping;
 mod histogram;
 mod history;
 mod job_summary;
@@ -17,6 +15,7 @@ mod record;
 mod results;
 mod summary;
 mod terminal;
+mod tool_findings;
 
 pub(crate) use cause::Cause;
 pub use files::{Format, ReportFile};

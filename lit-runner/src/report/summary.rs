@@ -5,10 +5,10 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use alight_test_text::differences::{Finding, Grouping, Groups, Kind, Subject};
 use termcolor::WriteColor;
 
 use super::cause::Cause;
-use super::grouping::{Finding, Grouping, Groups, Kind, Subject};
 use super::{Causes, RULE, TerminalOptions, histogram, write_in_colour_of};
 use crate::style::short_path;
 use crate::{ResultCode, Test, TestResult};

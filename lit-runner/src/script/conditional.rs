@@ -1,7 +1,6 @@
 //! `%if CONDITION %{ … %} %else %{ … %}` in a RUN line.
 
-use super::features::{Condition, Features};
-use crate::limits::NESTING;
+use alight_test_text::conditions::{Condition, Features, NESTING};
 
 /// `text` with each conditional replaced by the branch that `features` choose.
 pub(super) fn resolve(text: &str, features: &Features) -> Result<String, String> {

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::directives::{Keyword, Step};
+use alight_test_text::keywords::{Keyword, Step};
+
 use super::paths::{self, TestPaths};
 use super::{Substitution, conditional};
 use crate::config::Config;

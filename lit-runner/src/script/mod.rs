@@ -1,29 +1,28 @@
 //! From a test file's text to the commands that it runs.
 
 mod conditional;
-mod directives;
 mod expander;
-mod features;
 mod paths;
 pub(crate) mod piecewise;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod properties;
-mod python_regex;
 mod selection;
 mod substitution;
 
 use std::fs;
+use std::path::Path;
 
-pub(crate) use directives::Directives;
-pub use directives::KEYWORDS;
-use directives::Step;
+use alight_test_text::keywords::{Directives, Step};
 use expander::Expander;
-pub(crate) use features::{Condition, Features};
 pub(crate) use paths::{hide_special_characters, without_hiding};
-pub use python_regex::compile as compile_python_regex;
 pub(crate) use substitution::Substitution;
 
 use crate::{Error, RunLine, Test};
+
+/// What the test at `path`, whose bytes are `text`, says to the runner.
+pub(crate) fn read_directives(text: &[u8], path: &Path) -> Result<Directives, Error> {
+    Directives::parse(text).map_err(|error| Error::at_line(path, error.line, error.cause))
+}
 
 impl Test {
     /// The test's RUN lines, whether or not its REQUIRES and UNSUPPORTED lines would let it run.
@@ -34,7 +33,7 @@ impl Test {
     pub(crate) fn directives(&self) -> Result<Directives, Error> {
         let path = self.source_path();
         let text = fs::read(&path).map_err(|error| Error::in_file(&path, error))?;
-        let directives = Directives::parse(&text, &path)?;
+        let directives = read_directives(&text, &path)?;
         if !directives.has_run_line() && self.config.preamble.is_empty() {
             return Err(Error::in_file(&path, "Test has no 'RUN:' line"));
         }

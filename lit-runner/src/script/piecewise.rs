@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use alight_test_text::keywords::{Directives, Keyword, Step};
 use serde::Serialize;
 
 use super::RunLine;
-use super::directives::{Directives, Keyword, Step};
 use super::expander::Expander;
 use super::paths::TestPaths;
 use crate::Error;
@@ -24,7 +24,7 @@ pub(crate) struct Parsed {
 
 pub(crate) fn parse(text: &str, path: &Path) -> Result<Parsed, Error> {
     let Directives { steps, requires, unsupported, xfail, allowed_retries } =
-        Directives::parse(text.as_bytes(), path)?;
+        super::read_directives(text.as_bytes(), path)?;
     Ok(Parsed {
         steps: steps
             .into_iter()

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::directives::Directives;
-use super::features::{Condition, Features};
+use alight_test_text::conditions::{Condition, Features};
+
 use super::paths::{self, TestPaths};
 use super::{Expander, Substitution};
 use crate::Options;
@@ -26,7 +26,7 @@ pub fn run_line_properties(data: &[u8]) {
 
 /// Each command with its line, or nothing for a malformed test.
 pub(super) fn commands(text: &[u8]) -> Option<Vec<(usize, String)>> {
-    let directives = Directives::parse(text, Path::new("t.test"))
+    let directives = super::read_directives(text, Path::new("t.test"))
         .inspect_err(|error| assert!(error.to_string().starts_with("t.test:"), "{error}"))
         .ok()?;
     let mut config = Config::new(&Options::default());

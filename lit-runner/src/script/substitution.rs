@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use alight_test_text::python_regex;
 use fancy_regex::{Expander, Regex};
 
-use super::python_regex;
 use crate::limits;
 
 /// One replacement to make in every RUN line.

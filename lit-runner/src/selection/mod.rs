@@ -6,11 +6,11 @@ mod shard;
 
 use std::str::FromStr;
 
+use alight_test_text::python_regex;
 pub use order::Order;
 pub use shard::Shard;
 pub(crate) use shard::{Digest, ShardRecord};
 
-use crate::script::compile_python_regex;
 use crate::times::Times;
 use crate::{Runner, Test};
 
@@ -23,8 +23,8 @@ impl FromStr for Filter {
 
     fn from_str(pattern: &str) -> Result<Self, String> {
         // Compiled as written first, so that an error quotes the user's own pattern.
-        compile_python_regex(pattern)?;
-        compile_python_regex(&format!("(?i){pattern}")).map(Self)
+        python_regex::compile(pattern)?;
+        python_regex::compile(&format!("(?i){pattern}")).map(Self)
     }
 }
 

@@ -2,12 +2,13 @@
 //! has an outline, in which bash's own syntax is plain words.
 
 use std::ffi::OsString;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use alight_filecheck::command::Arguments;
 
 use super::lexer::{Token, lex};
 use super::{Dialect, Join};
+use crate::options;
 
 /// A word without its quotes, and where it is in the line.
 #[derive(Clone)]
@@ -113,22 +114,12 @@ impl Stage {
     /// The value of each option called one of `names`, in any of LLVM's spellings. The spans include
     /// the options' names.
     pub fn option_values(&self, names: &[&str]) -> Vec<Word> {
-        let (mut values, mut words) = (Vec::new(), self.args()[1..].iter());
-        while let Some(word) = words.next() {
-            let Some(option) = word.text.strip_prefix('-') else { continue };
-            let option = option.strip_prefix('-').unwrap_or(option);
-            match option.split_once('=') {
-                Some((name, value)) if names.contains(&name) => {
-                    values.push(Word { text: value.to_owned(), span: word.span.clone() });
-                }
-                None if names.contains(&option) => values.extend(words.next().map(|value| Word {
-                    text: value.text.clone(),
-                    span: word.span.start..value.span.end,
-                })),
-                _ => {}
-            }
-        }
-        values
+        let words = &self.args()[1..];
+        let word = |(text, at): (&str, RangeInclusive<usize>)| Word {
+            text: text.to_owned(),
+            span: words[*at.start()].span.start..words[*at.end()].span.end,
+        };
+        options::values(words, names).map(word).collect()
     }
 }
 

@@ -51,7 +51,7 @@ impl Filters {
 
 /// Compiles a regex from an option.
 pub(super) fn user_regex(pattern: &str) -> Result<Regex, Problem> {
-    alight_lit_runner::compile_python_regex(pattern).map_err(Problem::new)
+    alight_test_text::python_regex::compile(pattern).map_err(Problem::new)
 }
 
 /// Which of the user's regexes is the first to be found in `text`. It is an error if one gives up.

@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
+use alight_test_text::functions::{Header, header};
+
 use super::sharing::{Block, Listing, Sharing};
 use super::{Fidelity, Job};
-use crate::comment::{ANYTHING, BANNER, Directive, LIT_KEYWORDS, UNUSED_PREFIXES, comment_text};
+use crate::comment::{ANYTHING, BANNER, CheckLine, LIT_KEYWORDS, UNUSED_PREFIXES, comment_text};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
-use crate::scan::{digits, is_name, span1};
+use crate::scan::digits;
 use crate::source::{Draft, Line};
 
 /// How much of the test a generator takes charge of.
@@ -213,14 +215,13 @@ fn is_switch_case(code: &str) -> bool {
 
 /// The function that a `define` line names. The scripts cannot read a name that needs its quotes.
 pub(super) fn defined_function(line: &str, fidelity: Fidelity) -> Option<&str> {
-    let rest = line.trim_ascii_start().strip_prefix("define")?;
-    let (_, symbol) = rest.strip_prefix([' ', '\t'])?.split_once('@')?;
-    let (name, rest) = match (symbol.strip_prefix('"'), fidelity) {
-        (Some(quoted), Fidelity::Corrected) => quoted.split_once('"')?,
-        (quoted, _) => span1(quoted.unwrap_or(symbol), is_name)?,
+    let Header { symbol, signature, .. } = header(line).filter(|header| header.is_llvm)?;
+    let rest = signature.trim_ascii_start();
+    let is_read = match fidelity {
+        Fidelity::Corrected => rest.starts_with('(') || rest.is_empty(),
+        Fidelity::Script => rest.starts_with('(') && !symbol.needs_quotes(),
     };
-    let rest = rest.trim_start_matches('"').trim_ascii_start();
-    (rest.starts_with('(') || rest.is_empty() && fidelity == Fidelity::Corrected).then_some(name)
+    is_read.then(|| symbol.name())
 }
 
 /// The test's lines, numbered from 1, less the list of unused prefixes and its [`Layout::gap`]. The
@@ -233,7 +234,8 @@ fn without_unused_prefixes<'a>(job: &'a Job) -> (Vec<(usize, &'a Line<'a>)>, usi
     };
     let mut below = lines.split_off(note);
     below.retain(|(_, line)| {
-        let is_entry = Directive::parse(&line.text).is_some_and(|entry| entry.pattern == ANYTHING);
+        let is_entry =
+            CheckLine::generated(&line.text).is_some_and(|entry| entry.pattern == ANYTHING);
         !is_entry && !is_note(&line.text)
     });
     let is_input = |text: &str| match comment_text(text) {

@@ -18,7 +18,7 @@ mod stable_names;
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::comment::{BANNER, Directive};
+use crate::comment::{BANNER, CheckLine};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::source::Source;
@@ -85,14 +85,9 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// The value of the tool's option `name`, with one dash or two, after `=` or as the next word.
+    /// The value of the tool's option `name`.
     pub fn option(&self, name: &str) -> Option<&str> {
-        let mut words = self.command.iter();
-        let rest = words.find_map(|word| {
-            let rest = word.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name)?;
-            (rest.is_empty() || rest.starts_with('=')).then_some(rest)
-        })?;
-        rest.strip_prefix('=').or_else(|| words.next().map(String::as_str))
+        alight_test_text::options::values(&self.command, &[name]).next().map(|(value, _)| value)
     }
 }
 
@@ -149,7 +144,8 @@ impl Job<'_> {
 
     /// Whether `line` is a directive with one of the prefixes being regenerated.
     fn owns(&self, line: &str) -> bool {
-        Directive::parse(line).is_some_and(|found| self.prefixes().any(|own| own == found.prefix))
+        CheckLine::generated(line)
+            .is_some_and(|found| self.prefixes().any(|own| own == found.prefix))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use alight_test_text::keywords::keyword_lines;
 use bstr::ByteSlice;
 
 use super::edit::{Leader, is_in_block_comment};
@@ -25,8 +26,7 @@ pub(super) fn add_missing(
         .collect();
     let Some(last) = bare.last() else { return Ok(text.to_vec()) };
     let blocks: Vec<Vec<String>> = bare.iter().map(|check| patterns(check, spelling)).collect();
-    let run_line = end_of_line(text, last.line.saturating_sub(1));
-    let keyword = run_line + text[run_line..].find("RUN:").unwrap_or(0);
+    let keyword = keyword_lines(text).find(|it| it.line >= last.line).map_or(0, |it| it.start);
     let leader = Leader::before(text, keyword);
     let end = line_end(text);
     let mut added = Vec::new();

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use alight_test_text::without_mark;
+use alight_test_text::decode_strictly;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 
@@ -93,8 +93,7 @@ fn expand(
         return Err(format!("{path}: more than {MAX_FILES} argument files are named"));
     }
     let bytes = fs::read(path).map_err(|error| format!("{path}: {error}"))?;
-    let bytes = without_mark(&bytes).map_err(|cause| format!("{path}: {cause}"))?;
-    let text = str::from_utf8(bytes).map_err(|error| format!("{path}: {error}"))?;
+    let text = decode_strictly(&bytes).map_err(|cause| format!("{path}: {cause}"))?;
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
     lines.try_for_each(|line| expand(line.into(), depth + 1, files, words))
 }

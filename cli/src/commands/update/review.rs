@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use alight_lit_runner::Runner;
-use alight_lit_runner::report::grouping::{Group, Groups, Member};
+use alight_test_text::differences::{Group, Groups, Member};
 use alight_update_checks::Proposal;
 use clap::ValueEnum;
 use termcolor::{ColorSpec, WriteColor};

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use alight_lit_runner::Runner;
 use alight_lit_runner::report::Causes;
-use alight_lit_runner::report::grouping::{Grouping, Subject};
 use alight_test_text::counted;
+use alight_test_text::differences::{Grouping, Subject};
 use alight_update_checks::{Outcome, Problem, Proposal};
 use termcolor::{
     BufferedStandardStream, Color, ColorChoice, ColorSpec, StandardStream, WriteColor,

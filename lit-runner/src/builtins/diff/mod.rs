@@ -8,12 +8,12 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use alight_test_text::python_regex;
 use fancy_regex::Regex;
 
 use super::options::Arguments;
 use super::{Invocation, describe};
 use crate::os::Stop;
-use crate::script::compile_python_regex;
 
 const DEFAULT_CONTEXT: usize = 3;
 
@@ -55,7 +55,7 @@ fn parse(call: &Invocation) -> Result<(Comparison, [PathBuf; 2]), String> {
         },
         ignored_lines: arguments
             .value("-I=")
-            .map(|regex| compile_python_regex(&format!("^(?:{regex})")))
+            .map(|regex| python_regex::compile(&format!("^(?:{regex})")))
             .transpose()?,
     };
     let operands: &[String; 2] =

@@ -99,13 +99,13 @@ struct Printed<'a> {
     body: &'a str,
 }
 
-fn read(job: &Job, run: &Run, filters: &Filters) -> Result<Vec<Function>, Problem> {
+fn read(job: &Job, run: &Run, filters: &Filters) -> Result<Vec<PrintedAssembly>, Problem> {
     let dialect = Dialect::of(run, job.source, job.options, job.corrects())?;
     let scrubber = Scrubber::new(dialect.noise, job.options);
     let function = |printed: Printed| {
         let body = filters.apply(printed.body)?;
         let body = scrubber.scrub(&if job.escapes() { escape_pattern(&body).into() } else { body });
-        Ok(Function {
+        Ok(PrintedAssembly {
             name: printed.name.to_owned(),
             label: printed.label,
             ending: stress_test_ending(printed.name, &body),
@@ -116,7 +116,7 @@ fn read(job: &Job, run: &Run, filters: &Filters) -> Result<Vec<Function>, Proble
     dialect.functions(&run.output, job.corrects()).into_iter().map(function).collect()
 }
 
-struct Function {
+struct PrintedAssembly {
     name: String,
     label: String,
     body: String,
@@ -125,13 +125,13 @@ struct Function {
     scrubber: Scrubber,
 }
 
-impl Function {
+impl PrintedAssembly {
     fn checked(&self) -> &str {
         self.ending.as_deref().unwrap_or(&self.body)
     }
 }
 
-impl Listing for Function {
+impl Listing for PrintedAssembly {
     fn name(&self) -> &str {
         &self.name
     }
@@ -146,7 +146,7 @@ impl Listing for Function {
 
     fn reconcile(&self, later: &Self) -> Option<Self> {
         let loosened = later.scrubber.loosen(&later.body);
-        (self.scrubber.loosen(&self.body) == loosened).then(|| Function {
+        (self.scrubber.loosen(&self.body) == loosened).then(|| PrintedAssembly {
             name: self.name.clone(),
             label: self.label.clone(),
             body: loosened,
@@ -164,7 +164,7 @@ struct Writer {
 }
 
 impl Writer {
-    fn write(&mut self, block: &Block<Function>, draft: &mut Draft) {
+    fn write(&mut self, block: &Block<PrintedAssembly>, draft: &mut Draft) {
         let (marker, prefix, successor) = (self.marker, block.prefix, self.successor);
         draft.line(format_args!("{marker} {prefix}-LABEL: {}", block.listing.label));
         let mut lines = block.listing.checked().lines();

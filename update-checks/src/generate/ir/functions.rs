@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use alight_test_text::functions::{Header, header};
 use fancy_regex::{NoExpand, Regex};
 
 use super::tokens::{Context, Kind, Lexer};
@@ -11,9 +12,9 @@ use crate::generate::filters::{Filters, stress_test_ending, user_regex};
 use crate::generate::sharing::Listing;
 use crate::options::Key;
 use crate::problem::Problem;
-use crate::scan::{self, BLANKS, is_name, is_word, span1, unquoted};
+use crate::scan::{self, BLANKS, is_word, unquoted};
 
-pub(super) struct Function {
+pub(super) struct PrintedIr {
     name: String,
     /// The name as a label spells it.
     pub symbol: String,
@@ -27,13 +28,13 @@ pub(super) struct Function {
     lexer: Lexer,
 }
 
-impl Function {
+impl PrintedIr {
     fn printed(&self) -> &str {
         self.printed.as_deref().unwrap_or(&self.body)
     }
 }
 
-impl Listing for Function {
+impl Listing for PrintedIr {
     fn name(&self) -> &str {
         &self.name
     }
@@ -70,7 +71,7 @@ impl Listing for Function {
         let agree = (&self.attributes, &self.result) == (&later.attributes, &later.result)
             && anonymous(&self.signature) == anonymous(&later.signature)
             && anonymous(self.printed()) == anonymous(later.printed());
-        agree.then(|| Function {
+        agree.then(|| PrintedIr {
             name: self.name.clone(),
             symbol: self.symbol.clone(),
             attributes: self.attributes.clone(),
@@ -81,13 +82,6 @@ impl Listing for Function {
             lexer: self.lexer,
         })
     }
-}
-
-/// The parts of a `define` line.
-struct Header<'a> {
-    result: &'a str,
-    symbol: &'a str,
-    signature: &'a str,
 }
 
 pub(super) struct Reader<'a> {
@@ -108,7 +102,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub fn read(&self, output: &str) -> Result<Vec<Function>, Problem> {
+    pub fn read(&self, output: &str) -> Result<Vec<PrintedIr>, Problem> {
         let mut functions = Vec::new();
         let mut previous = "";
         let mut rest = output;
@@ -126,20 +120,15 @@ impl<'a> Reader<'a> {
     }
 
     fn header<'o>(&self, line: &'o str) -> Option<Header<'o>> {
-        let rest = line.trim_ascii_start().strip_prefix("define ")?;
-        let (result, rest) = rest.split_once('@')?;
-        let (symbol, signature) = match rest.strip_prefix('"') {
-            Some(quoted) if self.job.corrects() => rest.split_at(quoted.find('"')? + 2),
-            _ => span1(rest, is_name)?,
-        };
-        (signature.starts_with('(') && signature.ends_with('{')).then_some(Header {
-            result,
-            symbol,
-            signature,
+        header(line).filter(|Header { is_llvm, symbol, signature, .. }| {
+            *is_llvm
+                && (self.job.corrects() || !symbol.written.starts_with('"'))
+                && signature.starts_with('(')
+                && signature.ends_with('{')
         })
     }
 
-    fn function(&self, previous: &str, header: &Header, body: &str) -> Result<Function, Problem> {
+    fn function(&self, previous: &str, header: &Header, body: &str) -> Result<PrintedIr, Problem> {
         let options = self.job.options;
         let pattern = |text: &str| {
             let text = tidy(text, options.has(Key::ScrubAttributes));
@@ -150,9 +139,9 @@ impl<'a> Reader<'a> {
             true => (header.result, pattern(header.signature)),
             false => ("", "(".to_owned()),
         };
-        let mut function = Function {
-            name: unquoted(header.symbol).to_owned(),
-            symbol: header.symbol.to_owned(),
+        let mut function = PrintedIr {
+            name: header.symbol.name().to_owned(),
+            symbol: header.symbol.written.to_owned(),
             attributes: attributes.unwrap_or("").to_owned(),
             result: result.to_owned(),
             signature,

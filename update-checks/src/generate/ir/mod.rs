@@ -8,9 +8,11 @@ mod variables;
 
 use std::collections::HashMap;
 
+use alight_filecheck::Kind;
+use alight_test_text::functions::symbols;
 pub(super) use functions::{tidy, without_comments};
 
-use self::functions::{Function, Reader};
+use self::functions::{PrintedIr, Reader};
 use self::globals::Globals;
 use self::tokens::Context;
 use self::variables::{Captures, Naming};
@@ -19,10 +21,9 @@ use super::layout::{self, Layout, Piece, Reach};
 use super::scopes::Scopes;
 use super::sharing::{Block, Listing, Sharing};
 use super::{Fidelity, Generated, Generator, Job, Run};
-use crate::comment::Directive;
+use crate::comment::CheckLine;
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
-use crate::scan::{is_name, span1};
 use crate::source::{Draft, Source};
 
 pub(super) struct Ir;
@@ -55,11 +56,7 @@ impl Generator for Ir {
 
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
         let pattern = pattern.strip_prefix(ANY_DEFINITION).unwrap_or(pattern);
-        let (_, symbol) = pattern.split_once('@')?;
-        match symbol.strip_prefix('"') {
-            Some(quoted) => quoted.split('"').next(),
-            None => span1(symbol, is_name).map(|(name, _)| name),
-        }
+        symbols(pattern).next().map(|symbol| symbol.name())
     }
 
     fn reads_old_checks(&self, options: &ScriptOptions) -> bool {
@@ -117,9 +114,9 @@ fn old_checks<'a>(job: &'a Job) -> OldChecks<'a> {
     if !Ir.reads_old_checks(job.options) {
         return checks;
     }
-    let mut directives = job.source.texts().map(Directive::parse).peekable();
+    let mut directives = job.source.texts().map(CheckLine::generated).peekable();
     while let Some(next) = directives.next() {
-        let Some(label) = next.filter(|directive| directive.kind == "LABEL") else {
+        let Some(label) = next.filter(|directive| directive.kind == Kind::Label) else {
             continue;
         };
         // Later scripts also keep the names of a test that is moving up from version 1.
@@ -128,11 +125,11 @@ fn old_checks<'a>(job: &'a Job) -> OldChecks<'a> {
         let Some(function) = bare.or(layout::defined_function(label.pattern, job.fidelity)) else {
             continue;
         };
-        let continues = |next: &Option<Directive>| {
-            next.is_some_and(|next| next.prefix == label.prefix && next.kind != "LABEL")
+        let continues = |next: &Option<CheckLine>| {
+            next.is_some_and(|next| next.prefix == label.prefix && next.kind != Kind::Label)
         };
         let body = std::iter::from_fn(|| directives.next_if(continues)?);
-        let body = body.filter(|directive| directive.kind != "SAME");
+        let body = body.filter(|directive| directive.kind != Kind::Same);
         checks.insert((function, label.prefix), body.map(|directive| directive.pattern).collect());
     }
     checks
@@ -149,7 +146,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn function(
         &mut self,
-        block: &Block<Function>,
+        block: &Block<PrintedIr>,
         options: &ScriptOptions,
         literal: bool,
         draft: &mut Draft,
@@ -177,7 +174,7 @@ impl Writer<'_> {
         }
     }
 
-    fn signature(&self, function: &Function) -> String {
+    fn signature(&self, function: &PrintedIr) -> String {
         let signature = functions::without_comment(&function.signature);
         if self.job.is_recent() && self.job.options.checked_globals() == "none" {
             return functions::without_attachments(signature);
@@ -187,7 +184,7 @@ impl Writer<'_> {
 
     fn label(
         &self,
-        block: &Block<Function>,
+        block: &Block<PrintedIr>,
         signature: &str,
         options: &ScriptOptions,
         draft: &mut Draft,

@@ -87,7 +87,7 @@ fn document_name(line: &str) -> Option<&str> {
 }
 
 #[derive(PartialEq)]
-struct Function {
+struct PrintedMir {
     name: String,
     /// The name as YAML spells it.
     spelling: String,
@@ -95,7 +95,7 @@ struct Function {
     body: String,
 }
 
-impl Listing for Function {
+impl Listing for PrintedMir {
     fn name(&self) -> &str {
         &self.name
     }
@@ -109,7 +109,7 @@ impl Listing for Function {
     }
 }
 
-fn read(output: &str, job: &Job) -> Vec<Function> {
+fn read(output: &str, job: &Job) -> Vec<PrintedMir> {
     let documents = output.match_indices("---\nname:").filter_map(|(start, _)| {
         let (name_line, rest) = output[start + "---\n".len()..].split_once('\n')?;
         let (fields, body) = rest.split_once("\nbody:")?;
@@ -118,7 +118,7 @@ fn read(output: &str, job: &Job) -> Vec<Function> {
             fields.split_once("fixedStack:").and_then(|(_, rest)| rest.split_once("\nstack:"));
         let stack = stack.and_then(|(field, _)| field.split_once('\n'));
         let body = if job.corrects() { &escape_pattern(body) } else { body };
-        Some(Function {
+        Some(PrintedMir {
             name: document_name(name_line)?.to_owned(),
             spelling: name_line["name:".len()..].trim_ascii().to_owned(),
             fixed_stack: stack.map_or("", |(_, entries)| entries).to_owned(),
@@ -128,7 +128,7 @@ fn read(output: &str, job: &Job) -> Vec<Function> {
     documents.collect()
 }
 
-fn write(block: &Block<Function>, slot: Slot, with_stack: bool, draft: &mut Draft) {
+fn write(block: &Block<PrintedMir>, slot: Slot, with_stack: bool, draft: &mut Draft) {
     let function = &*block.listing;
     let mut lines = function.body.lines().skip(usize::from(slot.is_inside_block)).peekable();
     let Some(first) = lines.peek() else { return };

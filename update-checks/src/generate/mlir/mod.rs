@@ -15,7 +15,7 @@ use std::convert::Infallible;
 use alight_test_text::padded;
 
 use self::names::{ANY_NAME, AliasNames, OldChecks, map_variables};
-use self::patterns::{Check, Function};
+use self::patterns::{Check, FunctionPatterns};
 use self::placement::Placement;
 use super::sharing::{Block, Listing, Sharing};
 use super::{Fidelity, Generated, Generator, Job, Run};
@@ -128,7 +128,7 @@ struct Placed {
     /// Its name, then a line that tells it from others of that name in other chunks or modules.
     key: String,
     slot: usize,
-    function: Function,
+    function: FunctionPatterns,
 }
 
 impl Listing for Placed {
@@ -157,7 +157,7 @@ fn read(job: &Job, placement: &Placement) -> Vec<Vec<Placed>> {
             .collect();
         let slots = placement.slots(&chunks);
         let mut seen: HashMap<(String, usize), usize> = HashMap::new();
-        let place = |(function, slot): (Function, usize)| {
+        let place = |(function, slot): (FunctionPatterns, usize)| {
             let count = seen.entry((function.name.clone(), slot)).or_default();
             *count += 1;
             Placed { key: format!("{}\n{slot} {count}", function.name), slot, function }

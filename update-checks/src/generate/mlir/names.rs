@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use alight_filecheck::Kind;
 use alight_filecheck::WrittenVariable;
 
-use super::patterns::{Check, Function};
+use super::patterns::{Check, FunctionPatterns};
 use super::{Job, labelled_function};
-use crate::comment::{Directive, comment_text};
+use crate::comment::{CheckLine, comment_text};
 use crate::generate::stable_names::{Pairing, Skeleton, renames};
 use crate::options::Key;
 use crate::repair::Spelling;
@@ -120,10 +121,10 @@ fn without_regexes(pattern: &str) -> String {
 }
 
 /// With the index of each one's line.
-fn old_directives<'a>(job: &'a Job) -> impl Iterator<Item = (usize, Directive<'a>)> {
+fn old_directives<'a>(job: &'a Job) -> impl Iterator<Item = (usize, CheckLine<'a>)> {
     let is_read = !job.options.has(Key::ResetVariableNames);
     let lines = job.source.texts().enumerate().filter(move |(_, line)| is_read && job.owns(line));
-    lines.filter_map(|(at, line)| Some((at, Directive::parse(line)?)))
+    lines.filter_map(|(at, line)| Some((at, CheckLine::generated(line)?)))
 }
 
 /// The patterns from one label to the next.
@@ -142,8 +143,8 @@ impl<'a> OldChecks<'a> {
     pub fn new(job: &'a Job) -> Self {
         let mut blocks: HashMap<&str, Vec<OldBlock>> = HashMap::new();
         let mut open: HashMap<&str, (&str, usize)> = HashMap::new();
-        for (at, Directive { prefix, kind, pattern }) in old_directives(job) {
-            if kind == "LABEL" {
+        for (at, CheckLine { prefix, kind, pattern, .. }) in old_directives(job) {
+            if kind == Kind::Label {
                 let function = labelled_function(pattern).unwrap_or_default();
                 let comments = job.source.lines[at..].iter();
                 let code_line =
@@ -164,7 +165,12 @@ impl<'a> OldChecks<'a> {
     }
 
     /// `function`'s checks, to go before line `slot`, with the names that its variables had.
-    pub fn renamed(&mut self, function: &Function, prefix: &str, slot: usize) -> Vec<Check> {
+    pub fn renamed(
+        &mut self,
+        function: &FunctionPatterns,
+        prefix: &str,
+        slot: usize,
+    ) -> Vec<Check> {
         let candidates = self.0.get_mut(function.name.as_str()).into_iter().flatten();
         let nearest = candidates
             .min_by_key(|old| (old.code_line.abs_diff(slot), old.prefix != prefix, old.is_used));

@@ -20,7 +20,7 @@ const INDENT: &str = "{{^ *}}";
 
 /// The checks of one function, and of what goes with it.
 #[derive(PartialEq)]
-pub(super) struct Function {
+pub(super) struct FunctionPatterns {
     pub name: String,
     pub checks: Vec<Check>,
 }
@@ -37,7 +37,7 @@ pub(super) fn functions(
     lines: &[Line],
     spelling: &Spelling,
     aliases: &mut AliasNames,
-) -> Vec<Function> {
+) -> Vec<FunctionPatterns> {
     let bindings = Bindings::new(lines);
     let sections = outline::sections(lines);
     let count = bindings.kinds.len();
@@ -95,7 +95,7 @@ impl Writer<'_> {
         }
     }
 
-    fn function(&mut self, section: &Section) -> Function {
+    fn function(&mut self, section: &Section) -> FunctionPatterns {
         let margin = section.label.map_or(0, |label| self.lines[label].indent);
         let mut fresh = FreshNames::new(self.spelling);
         let mut checks = Vec::new();
@@ -113,7 +113,7 @@ impl Writer<'_> {
             }
             next = Some(line.number + 1);
         }
-        Function { name: section.name.to_owned(), checks }
+        FunctionPatterns { name: section.name.to_owned(), checks }
     }
 
     fn name_locals(&mut self, at: usize, fresh: &mut FreshNames) {

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use alight_lit_runner::CHUNK_MARKER;
+use alight_test_text::chunks::CHUNK_MARKER;
 use regex::bytes::{Captures, Regex};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::Job;
-use super::patterns::Function;
+use super::patterns::FunctionPatterns;
 use super::syntax::defined_symbol;
-use crate::comment::{BANNER, Directive, comment_text};
+use crate::comment::{BANNER, CheckLine, comment_text};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::split_indent;
@@ -91,11 +91,11 @@ impl<'a> Placement<'a> {
     /// Whether a directive with `prefix` stays, under `--disable`.
     pub fn keeps_checks_of(&self, prefix: &str) -> bool {
         let kept = self.job.source.texts().zip(&self.is_dropped).filter(|line| !line.1);
-        kept.filter_map(|(text, _)| Directive::parse(text)).any(|check| check.prefix == prefix)
+        kept.filter_map(|(text, _)| CheckLine::generated(text)).any(|check| check.prefix == prefix)
     }
 
     /// A slot for each function of one RUN line's output, in ascending order.
-    pub fn slots(&self, output: &[Vec<Function>]) -> Vec<usize> {
+    pub fn slots(&self, output: &[Vec<FunctionPatterns>]) -> Vec<usize> {
         if output.len() != self.chunks.len() {
             return self.slots_within(0..self.is_dropped.len(), output.iter().flatten());
         }
@@ -109,7 +109,7 @@ impl<'a> Placement<'a> {
     fn slots_within<'f>(
         &self,
         lines: Range<usize>,
-        functions: impl Iterator<Item = &'f Function>,
+        functions: impl Iterator<Item = &'f FunctionPatterns>,
     ) -> Vec<usize> {
         let wanted: Vec<&str> = functions.map(|function| function.name.as_str()).collect();
         let definition = |at| Some((at, defined_symbol(self.text(at).trim_ascii_start())?.name));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use alight_lit_runner::CHUNK_MARKER;
+use alight_test_text::chunks::CHUNK_MARKER;
 use regex::Regex;
 
 use crate::scan::{is_name, span, span1, split_indent};

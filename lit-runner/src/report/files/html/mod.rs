@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::io::{self, Write};
 
+use alight_test_text::differences::Kind;
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Report;
 use crate::ResultCode;
-use crate::report::grouping::Kind;
 use crate::report::record::{Details, Record};
 use crate::report::results::Entry;
 

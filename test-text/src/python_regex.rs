@@ -14,7 +14,7 @@ pub fn compile(pattern: &str) -> Result<Regex, String> {
 }
 
 /// The text that `pattern` matches, when it has no operators.
-pub(super) fn as_literal(pattern: &str) -> Option<String> {
+pub fn as_literal(pattern: &str) -> Option<String> {
     let mut literal = String::new();
     let mut chars = pattern.char_indices();
     while let Some((at, c)) = chars.next() {

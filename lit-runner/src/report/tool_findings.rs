@@ -3,17 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use alight_test_text::differences::{Finding, Kind, once_each, without_particulars};
 use regex::{Captures, Regex};
 
-use super::{Finding, Kind, once_each};
 use crate::explain::{Culprit, Ending, ToolFailure};
-use crate::{LineTrace, Test};
-
-/// The parts of a message that differ between tests with one fault: paths, the names of values and
-/// symbols, and numbers on their own.
-static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"[^\s'`]*/[^\s'`]+|[%@][A-Za-z0-9_.$-]+|(?-u:\b)[0-9]+(?:(?:, | and )[0-9]+)*(?-u:\b)")
-});
+use crate::{LineTrace, Test, Trace};
 
 static UNKNOWN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
     let unknown = "unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported";
@@ -31,20 +25,17 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid regex")
 }
 
-/// `message` with `…` for what differs between tests with one fault.
-pub fn without_particulars(message: &str) -> String {
-    PARTICULARS.replace_all(message, "…").into_owned()
+impl Trace {
+    /// How the tools failed, and what they warned of, in the terms that summaries group by.
+    pub fn tool_findings(&self, test: &Test) -> Vec<Finding> {
+        let failed = self.lines.iter().filter(|line| line.exit_code != 0);
+        let failures =
+            failed.filter_map(|line| Some(in_tool(test, line, &Culprit::of(test, line).tool?)));
+        failures.chain(in_warnings(test, &self.lines)).collect()
+    }
 }
 
-/// How the tools of `lines` failed, and what they warned of.
-pub fn in_trace(test: &Test, lines: &[LineTrace]) -> Vec<Finding> {
-    let failed = lines.iter().filter(|line| line.exit_code != 0);
-    let failures =
-        failed.filter_map(|line| Some(in_tool(test, line, &Culprit::of(test, line).tool?)));
-    failures.chain(in_warnings(test, lines)).collect()
-}
-
-pub(in crate::report) fn in_tool(test: &Test, line: &LineTrace, tool: &ToolFailure) -> Finding {
+pub(super) fn in_tool(test: &Test, line: &LineTrace, tool: &ToolFailure) -> Finding {
     let (program, headline) = (tool.program(), tool.headline().unwrap_or_default());
     // The place is particular to the test, and tools differ in whether they give one.
     let message = headline.split_once("error: ").map_or(headline, |(_, message)| message);
@@ -84,7 +75,7 @@ fn without_functions(test: &Test, message: &str) -> String {
 }
 
 /// The warnings that the tools of `lines` printed, and that no check was there to read.
-pub(in crate::report) fn in_warnings(test: &Test, lines: &[LineTrace]) -> Vec<Finding> {
+pub(super) fn in_warnings(test: &Test, lines: &[LineTrace]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for line in lines {
         let tools = line.commands.iter().filter(|command| command.check.is_none());

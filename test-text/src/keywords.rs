@@ -1,19 +1,20 @@
 //! Finds the keywords in a test file: RUN, DEFINE, REQUIRES and their kin.
 
-use std::path::Path;
+use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memmem};
 
-use super::features::{Condition, Features};
-use crate::Error;
-use alight_test_text::without_mark;
+use crate::conditions::{Condition, Features};
+use crate::encoding::without_mark;
 
 /// The words that the runner acts on when a colon follows.
 pub const KEYWORDS: [&str; 7] =
     ["RUN", "REQUIRES", "UNSUPPORTED", "XFAIL", "DEFINE", "REDEFINE", "ALLOW_RETRIES"];
 
+/// Something that a test says to the runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Keyword {
+#[expect(missing_docs, reason = "each is named as it is spelt")]
+pub enum Keyword {
     Run,
     Define,
     Redefine,
@@ -22,6 +23,15 @@ pub(super) enum Keyword {
     Xfail,
     AllowRetries,
     End,
+}
+
+/// Why a test's keywords cannot be read.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Malformed {
+    /// Counted from 1. None if the whole file is at fault.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub cause: String,
 }
 
 impl Keyword {
@@ -36,6 +46,7 @@ impl Keyword {
         Self::End,
     ];
 
+    /// With its colon or full stop.
     pub fn spelling(self) -> &'static str {
         match self {
             Self::Run => "RUN:",
@@ -51,18 +62,24 @@ impl Keyword {
 }
 
 /// A RUN, DEFINE or REDEFINE directive with its continuations joined.
-pub(super) struct Step {
+pub struct Step {
+    /// Which of the three it is.
     pub keyword: Keyword,
+    /// Counted from 1.
     pub line: usize,
+    /// The line of its last continuation.
     pub last_line: usize,
+    /// What follows the keyword, with `%(line)` replaced.
     pub text: String,
 }
 
 impl Step {
+    /// A command that the configuration adds, which is on line 0.
     pub fn preamble(text: &str) -> Self {
         Self { keyword: Keyword::Run, line: 0, last_line: 0, text: text.to_owned() }
     }
 
+    /// Whether it is a command.
     pub fn is_run(&self) -> bool {
         self.keyword == Keyword::Run
     }
@@ -116,7 +133,7 @@ impl Step {
 
 /// The comma-separated conditions of one keyword, over all its lines.
 #[derive(Default)]
-pub(crate) struct Conditions {
+pub struct Conditions {
     list: Vec<Condition>,
     /// The start of a condition that ended in a backslash, and its line.
     open: Option<(usize, String)>,
@@ -128,6 +145,7 @@ impl Conditions {
         self.texts_of(|condition| condition.holds_on(features, triple))
     }
 
+    /// The text of the conditions that do not hold.
     pub fn unmet(&self, features: &Features) -> Result<Vec<&str>, String> {
         self.texts_of(|condition| Ok(!condition.holds(features)?))
     }
@@ -143,10 +161,12 @@ impl Conditions {
         Ok(texts)
     }
 
-    pub(super) fn into_texts(self) -> Vec<String> {
+    /// The text of each condition.
+    pub fn into_texts(self) -> Vec<String> {
         self.list.into_iter().map(|condition| condition.text).collect()
     }
 
+    /// The names in all the conditions.
     pub fn feature_names(&self) -> impl Iterator<Item = &str> {
         self.list.iter().flat_map(Condition::feature_names)
     }
@@ -169,49 +189,51 @@ impl Conditions {
 
 /// Everything that a test file says to the runner.
 #[derive(Default)]
-pub(crate) struct Directives {
-    pub(super) steps: Vec<Step>,
+pub struct Directives {
+    /// In the file's order.
+    pub steps: Vec<Step>,
+    /// All must hold for the test to run.
     pub requires: Conditions,
+    /// None may hold.
     pub unsupported: Conditions,
+    /// If any holds, the test is expected to fail.
     pub xfail: Conditions,
+    /// The number after `ALLOW_RETRIES:`.
     pub allowed_retries: Option<usize>,
 }
 
 impl Directives {
-    pub fn parse(text: &[u8], path: &Path) -> Result<Self, Error> {
+    /// Reads a test up to any `END.`.
+    pub fn parse(text: &[u8]) -> Result<Self, Malformed> {
+        let in_file = |cause: &str| Malformed { line: None, cause: cause.to_owned() };
         if let Err(cause) = without_mark(text) {
             let as_ascii: Vec<u8> = text.iter().copied().filter(|byte| *byte != 0).collect();
             // A test of UTF-16 handling may begin with the mark and still have plain RUN lines.
             if memmem::find(text, b"RUN:").is_none() && memmem::find(&as_ascii, b"RUN:").is_some() {
-                return Err(Error::in_file(path, cause));
+                return Err(in_file(cause));
             }
         }
         let mut directives = Self::default();
-        for (line, keyword, rest) in keyword_lines(text) {
+        for KeywordLine { line, keyword, value, .. } in keyword_lines(text) {
+            let rest = &text[value];
             // The whole file would be one command, which may well succeed.
             if line == 1
                 && rest.trim_ascii_end().contains(&b'\r')
                 && !text.trim_ascii_end().contains(&b'\n')
             {
-                return Err(Error::in_file(
-                    path,
-                    "its lines end in a lone CR; save it with LF or CRLF",
-                ));
+                return Err(in_file("its lines end in a lone CR; save it with LF or CRLF"));
             }
             if keyword == Keyword::End && rest.trim_ascii().is_empty() {
                 break;
             }
             directives.add(line, keyword, rest).map_err(|cause| {
                 let keyword = keyword.spelling();
-                Error::at_line(
-                    path,
-                    line,
-                    format!("{cause}\nin {keyword} directive on test line {line}"),
-                )
+                let cause = format!("{cause}\nin {keyword} directive on test line {line}");
+                Malformed { line: Some(line), cause }
             })?;
         }
         match directives.unterminated() {
-            Some((line, cause)) => Err(Error::at_line(path, line, cause)),
+            Some((line, cause)) => Err(Malformed { line: Some(line), cause }),
             None => Ok(directives),
         }
     }
@@ -221,6 +243,7 @@ impl Directives {
         self.steps.iter().map(|step| step.text.as_str())
     }
 
+    /// Whether there is any command.
     pub fn has_run_line(&self) -> bool {
         self.steps.iter().any(Step::is_run)
     }
@@ -289,8 +312,20 @@ impl Directives {
     }
 }
 
-/// The first keyword of each line that has one: its line number, and the rest of the line.
-fn keyword_lines(text: &[u8]) -> impl Iterator<Item = (usize, Keyword, &[u8])> {
+/// The first keyword of a line.
+pub struct KeywordLine {
+    /// Counted from 1.
+    pub line: usize,
+    /// Which it is.
+    pub keyword: Keyword,
+    /// Where it starts in the file.
+    pub start: usize,
+    /// The rest of the line.
+    pub value: Range<usize>,
+}
+
+/// Each line of `text` that has a keyword, also those after `END.`.
+pub fn keyword_lines(text: &[u8]) -> impl Iterator<Item = KeywordLine> {
     let mut found: Vec<(usize, Keyword)> = Keyword::ALL
         .into_iter()
         .flat_map(|keyword| {
@@ -302,7 +337,7 @@ fn keyword_lines(text: &[u8]) -> impl Iterator<Item = (usize, Keyword, &[u8])> {
     found.into_iter().filter_map(move |(start, keyword)| {
         line += memchr_iter(b'\n', text.get(scanned..start)?).count();
         scanned = memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);
-        Some((line, keyword, &text[start + keyword.spelling().len()..scanned]))
+        Some(KeywordLine { line, keyword, start, value: start + keyword.spelling().len()..scanned })
     })
 }
 

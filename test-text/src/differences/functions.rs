@@ -3,6 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::LazyLock;
 
+use alight_filecheck::Kind as DirectiveKind;
 use indexmap::IndexMap;
 use regex::Regex;
 use similar::DiffTag;
@@ -45,9 +46,20 @@ pub enum Role {
     Continuation,
 }
 
+impl Role {
+    /// That of a directive of this kind.
+    pub fn of(kind: DirectiveKind) -> Self {
+        match kind {
+            DirectiveKind::Label | DirectiveKind::Not => Self::Heading,
+            DirectiveKind::Same => Self::Continuation,
+            _ => Self::Body,
+        }
+    }
+}
+
 /// A directive's pattern, or a line of output.
 #[derive(Clone, Copy)]
-pub struct Check<'a> {
+pub struct Expectation<'a> {
     /// Its line in its own text.
     pub line: usize,
     /// The pattern.
@@ -57,7 +69,7 @@ pub struct Check<'a> {
 }
 
 /// A function of a test.
-pub struct Function<'a> {
+pub struct TestedFunction<'a> {
     name: &'a str,
     line: Option<usize>,
     /// The comments just above it.
@@ -66,20 +78,16 @@ pub struct Function<'a> {
     pub(super) input: Vec<&'a str>,
 }
 
-impl<'a> Function<'a> {
-    /// The function whose definition starts at line `number` of `lines`, counted from 1.
-    pub fn at(
-        name: &'a str,
-        number: usize,
-        lines: &[&'a str],
-        ends: impl Fn(&str) -> bool,
-    ) -> Self {
+impl<'a> TestedFunction<'a> {
+    /// The function whose definition starts at line `number` of `lines`, counted from 1, and whose
+    /// body ends with line `last`.
+    pub fn at(name: &'a str, number: usize, lines: &[&'a str], last: usize) -> Self {
         let is_comment = |line: &str| {
             [";", "//", "# "].iter().any(|marker| line.trim_start().starts_with(marker))
         };
         let (above, below) = lines.split_at(number);
         let above = above.iter().copied().rev().skip(1).skip_while(|line| line.is_empty());
-        let body = below.iter().copied().take_while(|line| !ends(line));
+        let body = below.iter().copied().take(last.saturating_sub(number));
         Self {
             name,
             line: Some(number),
@@ -94,7 +102,7 @@ impl<'a> Function<'a> {
     }
 
     /// How the checks of one RUN line changed.
-    pub fn compare(&self, old: &[Check], new: &[Check]) -> Vec<Finding> {
+    pub fn compare(&self, old: &[Expectation], new: &[Expectation]) -> Vec<Finding> {
         let (old, new) = (spelt(old), spelt(new));
         let mut findings = self.restructuring(&old, &new);
         // Where instructions came or went, operands differ as a matter of course.
@@ -103,7 +111,7 @@ impl<'a> Function<'a> {
     }
 
     /// The findings that are about the function as a whole.
-    pub(super) fn compare_whole(&self, old: &[Check], new: &[Check]) -> Vec<Finding> {
+    pub(super) fn compare_whole(&self, old: &[Expectation], new: &[Expectation]) -> Vec<Finding> {
         let findings = self.restructuring(&spelt(old), &spelt(new));
         findings.into_iter().map(|finding| self.own(finding)).collect()
     }
@@ -146,13 +154,13 @@ impl<'a> Function<'a> {
 }
 
 /// The edits that turn checks that are in no function into `new`. `place` is where they are.
-pub fn in_lines(old: &[Check], new: &[Check], place: usize) -> Vec<Finding> {
+pub fn in_lines(old: &[Expectation], new: &[Expectation], place: usize) -> Vec<Finding> {
     line_edits(&spelt(old), &spelt(new), false, place)
 }
 
 /// A finding for each operation that some of the patterns `lost` have, and none of `remaining`.
 pub fn vanished_operations<'a>(
-    lost: impl Iterator<Item = Check<'a>>,
+    lost: impl Iterator<Item = Expectation<'a>>,
     remaining: impl Iterator<Item = &'a str>,
 ) -> Vec<Finding> {
     let mut suspects = IndexMap::new();
@@ -177,10 +185,10 @@ struct Line {
     is_heading: bool,
 }
 
-fn spelt(checks: &[Check]) -> Vec<Line> {
+fn spelt(checks: &[Expectation]) -> Vec<Line> {
     let mut speller = Speller::default();
     let mut lines: Vec<Line> = Vec::new();
-    for &Check { line: number, pattern, role } in checks {
+    for &Expectation { line: number, pattern, role } in checks {
         let text = speller.spell(pattern);
         match lines.last_mut().filter(|_| role == Role::Continuation) {
             Some(last) if last.text.ends_with('(') || text.starts_with('(') => last.text += &text,

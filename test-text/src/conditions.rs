@@ -4,16 +4,20 @@ use std::collections::BTreeSet;
 
 use fancy_regex::Regex;
 
-use super::python_regex;
-use crate::limits::NESTING;
+use crate::python_regex;
 
-pub(crate) type Features = BTreeSet<String>;
+/// How deep an expression, or `%if`, may nest.
+pub const NESTING: usize = 200;
+
+/// The names that count as true.
+pub type Features = BTreeSet<String>;
 
 const OPERATORS: [&str; 5] = ["(", ")", "!", "&&", "||"];
 const END: &str = "<end of expression>";
 
 /// An expression and its text.
-pub(crate) struct Condition {
+pub struct Condition {
+    /// As written.
     pub text: String,
     expression: Expression,
 }
@@ -29,10 +33,11 @@ enum Expression {
 
 impl Condition {
     /// XFAIL's `*`.
-    pub fn always() -> Self {
+    pub(crate) fn always() -> Self {
         Self { text: "*".to_owned(), expression: Expression::All(Vec::new()) }
     }
 
+    /// The error is in lit's words.
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut parser = Parser { rest: text, token: None, depth: 0 };
         let expression =
@@ -40,6 +45,7 @@ impl Condition {
         Ok(Self { text: text.to_owned(), expression })
     }
 
+    /// Its value. It is an error for a regex to give up.
     pub fn holds(&self, features: &Features) -> Result<bool, String> {
         self.holds_on(features, "")
     }

@@ -1,14 +1,14 @@
 //! Prints groups, in full or within a number of lines that the kinds share fairly.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 
-use termcolor::{Buffer, WriteColor};
+use termcolor::WriteColor;
 
 use super::{Finding, Group, Groups, Kind, Member, Subject};
+use crate::counted;
 use crate::style::{Paint, paint, printable};
-use alight_test_text::counted;
 
 /// With a title, a hint and the closing totals, a summary is then within 100 lines.
 const BRIEF_LINES: usize = 86;
@@ -21,7 +21,7 @@ type Row = (Option<Paint>, String);
 
 impl Kind {
     /// Each kind's title, in the order in which they are shown.
-    pub(in crate::report) const TITLES: [(Self, &str); 11] = [
+    pub const TITLES: [(Self, &str); 11] = [
         (Self::NowTransformed, "Began to be transformed"),
         (Self::NoLongerTransformed, "No longer transformed"),
         (Self::Grew, "More instructions"),
@@ -72,7 +72,7 @@ impl Groups {
         write_rows(&rows, out).map(|()| is_cut)
     }
 
-    /// What to say after a brief summary that leaves something out, which may have been [`saved`](Self::save).
+    /// What to say after a brief summary that leaves something out, which may have been `saved` in full.
     pub fn where_the_rest_is(saved: Option<&Path>) -> String {
         let list = saved.map_or("--causes=all".into(), Path::to_string_lossy);
         format!("{list} lists every group and all its members.")
@@ -90,16 +90,6 @@ impl Groups {
             }
         }
         write_rows(&rows, out)
-    }
-
-    /// Writes every group to a new file in the temporary folder.
-    pub fn save(&self) -> io::Result<PathBuf> {
-        let mut text = Buffer::no_color();
-        self.write_all(&mut text)?;
-        let mut file =
-            tempfile::Builder::new().prefix("alight-causes-").suffix(".txt").tempfile()?;
-        file.write_all(text.as_slice())?;
-        Ok(file.keep()?.1)
     }
 
     /// A line with the kind, symptom and size of `group`, and one with the place of `example`.

@@ -12,19 +12,20 @@ use crate::problem::{Problem, Stop};
 use crate::source::Source;
 use crate::task::runs_tool;
 
-pub(crate) struct Brief {
+/// Which generator a test gets, and under which options.
+pub(crate) struct Choice {
     /// The generator that the banner or the program's name asks for.
     pub generator: Option<&'static dyn Generator>,
     pub options: ScriptOptions,
     pub has_banner: bool,
     /// The banner is below the first line, and may be left over in a test that is now written by hand.
-    pub is_doubtful: bool,
+    pub may_be_left_over: bool,
     /// The banner is from before the scripts named their folder. They leave such a test alone.
     pub is_legacy: bool,
     pub forbids_generating: bool,
 }
 
-impl Brief {
+impl Choice {
     pub fn new(source: &Source, settings: &Settings) -> Result<Self, Stop> {
         let given = &settings.script_options;
         let unknown = |name| Problem::new(format!("there is no generator {name}"));
@@ -39,7 +40,7 @@ impl Brief {
         let takes_over = given.has(Key::ForceUpdate);
         let skip = |reason: String| Err(Stop::Skipped(reason));
         let generator = match (credited, asked) {
-            _ if forbids_generating && settings.insists() => {
+            _ if forbids_generating && settings.replaces_hand_written() => {
                 return skip("its first line says not to generate it".to_owned());
             }
             (None, _) if given.has(Key::UpdateOnly) => {
@@ -65,8 +66,15 @@ impl Brief {
             && !banner.contains("utils/")
             && !takes_over
             && !settings.generate;
-        let is_doubtful = lower.is_some() && !settings.generate;
-        Ok(Brief { generator, options, has_banner, is_doubtful, is_legacy, forbids_generating })
+        let may_be_left_over = lower.is_some() && !settings.generate;
+        Ok(Choice {
+            generator,
+            options,
+            has_banner,
+            may_be_left_over,
+            is_legacy,
+            forbids_generating,
+        })
     }
 
     /// `test`, with `--tool-binary` in place of the tool that its generator reads.

@@ -2,23 +2,22 @@
 
 use std::ops::Range;
 
-use crate::CommandTrace;
+use crate::options;
 
 const OPTION: &str = "split-input-file";
 /// Where the option splits unless it is given another marker. The tool prints it between outputs.
 pub const CHUNK_MARKER: &str = "// -----";
 
 /// The line on which each chunk starts: line 1, then each marker.
-pub(crate) struct Chunks {
+pub struct Chunks {
     starts: Vec<usize>,
 }
 
 impl Chunks {
-    /// The chunks of `text`, if one of `commands` splits its input.
-    pub fn of(commands: &[CommandTrace], text: &[u8]) -> Option<Self> {
-        let mut words = commands.iter().flat_map(|command| &command.args);
-        let value = words.find_map(|word| word.trim_start_matches('-').strip_prefix(OPTION))?;
-        let marker = value.strip_prefix('=').filter(|marker| !marker.is_empty());
+    /// The chunks of `text`, if one of the `words` of a command splits its input.
+    pub fn of<'a>(words: impl IntoIterator<Item = &'a String>, text: &[u8]) -> Option<Self> {
+        let mut options = words.into_iter().filter_map(|word| options::split(word));
+        let marker = options.find(|(name, _)| *name == OPTION)?.1.filter(|text| !text.is_empty());
         let marker = marker.unwrap_or(CHUNK_MARKER).as_bytes();
         let lines = (1..).zip(text.split(|byte| *byte == b'\n'));
         let markers =

@@ -131,6 +131,11 @@ impl DomTree {
         &self.nodes[block].children
     }
 
+    /// The places of the blocks that this one dominates, itself first, in a walk of the tree.
+    pub(crate) fn span(&self, block: Block) -> std::ops::Range<u32> {
+        self.nodes[block].first..self.nodes[block].first + self.nodes[block].size
+    }
+
     /// Whether every path to `b` passes through `a`. Anything dominates an unreachable block.
     pub(crate) fn dominates(&self, a: Block, b: Block) -> bool {
         let (a, b) = (&self.nodes[a], &self.nodes[b]);

@@ -12,7 +12,7 @@ use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use form::{Kind, Node, Op, Rule};
+use form::Node;
 use syntax::{Library, sorted_entries};
 
 fn main() {
@@ -37,15 +37,9 @@ fn generate() -> Result<(), Box<dyn Error>> {
     Ok(std::fs::write(out.join("rule_sets.rs"), code)?)
 }
 
-fn write_set(code: &mut String, name: &str, library: Library) -> std::fmt::Result {
-    let Library { text, nodes, mut rules, .. } = library;
-    let root = |rule: &Rule| match nodes[rule.nodes.start as usize].kind {
-        Kind::Op(op) => op as usize,
-        _ => unreachable!("a pattern starts with an instruction"),
-    };
-    rules.sort_by_key(root);
-    let starts: Vec<usize> =
-        (0..=Op::COUNT).map(|op| rules.partition_point(|rule| root(rule) < op)).collect();
+fn write_set(code: &mut String, name: &str, mut library: Library) -> std::fmt::Result {
+    let starts = library.group_by_root();
+    let Library { text, nodes, rules, .. } = library;
 
     writeln!(code, "pub(crate) static {name}: RuleSet<'static> = {{")?;
     // Most nodes repeat, and rustc is much quicker with each spelt out once.

@@ -12,6 +12,7 @@ use std::path::Path;
 use options::{Options, Request};
 
 use crate::ir::{Attr, Module, escape};
+use crate::rules::proof;
 use crate::{printer, reader, verifier};
 
 /// Runs `opt` with these arguments, which do not include the program's name, and returns its exit
@@ -67,6 +68,13 @@ fn optimize(
 ) -> Result<(), String> {
     let pipeline = pipeline::parse(&options.passes)?;
     let (name, text) = read_input(options.input.as_deref(), stdin)?;
+    if options.rules_to_smt || options.rule_counterexample.is_some() {
+        let output = match &options.rule_counterexample {
+            Some(answer) => proof::counterexample(&name, &text, answer, options.judging.sampling)?,
+            None => proof::questions(&name, &text)?,
+        };
+        return write_output(options.output.as_deref(), &output, stdout, write_file);
+    }
     let mut module = load(&name, &text, options)?;
     set_target_attributes(&mut module, options);
     runner::run(&mut module, &pipeline, options, stderr)

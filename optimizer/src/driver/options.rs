@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use super::judge::Judging;
 use super::pipeline;
+use crate::ir::Dialect;
 use crate::passes::Tuning;
 use crate::reader::Overrides;
 
@@ -23,6 +24,8 @@ pub(super) struct Options {
     pub(super) print_after_all: bool,
     pub(super) print_rules: bool,
     pub(super) verify_each: bool,
+    pub(super) rules_to_smt: bool,
+    pub(super) rule_counterexample: Option<String>,
     /// A negative limit lists the passes without stopping any.
     pub(super) bisect_limit: Option<i64>,
     pub(super) tuning: Tuning,
@@ -67,6 +70,8 @@ const OPTIONS: &[(&[&str], &str, Action)] = &[
         Action::Value("TRIPLE", |it, value| set(&mut it.overrides.triple, parsed(value).map(Some)))),
     (&["data-layout"], "Override the module's data layout",
         Action::Value("LAYOUT", |it, value| set(&mut it.overrides.data_layout, parsed(value).map(Some)))),
+    (&["llvm-version"], "Print as LLVM 22 does, even a module that LLVM 19 could read",
+        Action::Value("22", |it, value| set(&mut it.overrides.dialect, (value == "22").then_some(Dialect::Llvm22)))),
     (&["mcpu"], "The processor, for functions that name none",
         Action::Value("CPU", |it, value| set(&mut it.cpu, parsed(value)))),
     (&["mattr"], "Turn target features on or off, such as '+avx2,-fma'",
@@ -95,6 +100,10 @@ const OPTIONS: &[(&[&str], &str, Action)] = &[
         Action::Value("N", |it, value| set(&mut it.judging.sampling.runs, parsed(value).filter(|&runs| runs > 0)))),
     (&["interpret-seed"], "Another choice of those inputs",
         Action::Value("N", |it, value| set(&mut it.judging.sampling.seed, parsed(value)))),
+    (&["rules-to-smt"], "Read rewrite rules instead of IR, and print questions for an SMT solver",
+        Action::Switch(|it, on| it.rules_to_smt = on)),
+    (&["rule-counterexample"], "Read rewrite rules, and print a solver's answer as IR",
+        Action::Value("ANSWER", |it, value| set(&mut it.rule_counterexample, parsed(value).map(Some)))),
     (&["slp-threshold"], "Vectorize only what gains more than N",
         Action::Value("N", |it, value| set(&mut it.tuning.slp_threshold, parsed(value)))),
     (&["stress-cgp-ext-ld-promotion"], "Promote extensions even when it does not pay",
@@ -104,7 +113,7 @@ const OPTIONS: &[(&[&str], &str, Action)] = &[
     (&["print-passes"], "List the passes", Action::Print(|| pipeline::pass_names().join("\n") + "\n")),
     (&["help", "h"], "Print this help", Action::Print(help)),
     (&["version"], "Print the version",
-        Action::Print(|| format!("Alight opt {}, for LLVM 19's IR\n", env!("CARGO_PKG_VERSION")))),
+        Action::Print(|| format!("Alight opt {}, for the IR of LLVM 19 to 22\n", env!("CARGO_PKG_VERSION")))),
     (&["f", "disable-verify", "verify-dom-info", "verify-memoryssa", "verify-analysis-invalidation",
         "enable-new-pm", "try-experimental-debuginfo-iterators", "earlycse-debug-hash",
         "slp-vectorize-hor", "slp-vectorize-hor-store"], "",

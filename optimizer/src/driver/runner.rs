@@ -46,8 +46,10 @@ impl Runner<'_> {
     /// Runs one pass over the whole module, and has the interpreter compare it with a copy from before.
     fn run_and_judge(&mut self, module: &mut Module, step: &Step) -> Result<(), Diagnostic> {
         let Step::Pass(pass, _) = step else { return Ok(()) };
-        let before = reader::read(printer::print_module(module).as_bytes(), &module.id)
-            .map_err(|error| Diagnostic::without_place(error.message()))?;
+        let dialect = reader::Overrides { dialect: module.dialect, ..Default::default() };
+        let before =
+            reader::read_with(printer::print_module(module).as_bytes(), &module.id, &dialect)
+                .map_err(|error| Diagnostic::without_place(error.message()))?;
         self.run_on_module(module, std::slice::from_ref(step))?;
         self.options.judging.compare(pass.name, &before, module, self.log)
     }

@@ -35,6 +35,10 @@ impl Machine<'_> {
             ]);
         }
         let nothing = |()| Value::new();
+        // LLVM 22 has an attribute in its place, which the pointer has been held to already.
+        let alignment = |given: &[Value]| {
+            given.first().and_then(|it| it[0].known()).map_or(1, Int::low_u64).max(1)
+        };
         match (intrinsic, args) {
             (
                 DbgValue | DbgDeclare | DbgAssign | DbgLabel | DoNothing | SideEffect | PseudoProbe,
@@ -53,26 +57,31 @@ impl Machine<'_> {
             }
             (Expect, [value, _]) => Ok(value.clone()),
             (VectorReverse, [vector]) => Ok(vector.iter().rev().cloned().collect()),
-            (LifetimeStart | LifetimeEnd, [size, pointer]) => self
-                .mark_lifetime(&pointer[0], decided(&size[0])?, intrinsic == LifetimeStart)
-                .map(nothing),
+            (LifetimeStart | LifetimeEnd, [size @ .., pointer]) => {
+                let size = size
+                    .first()
+                    .map(|it| decided(&it[0]))
+                    .transpose()?
+                    .map_or(u64::MAX, Int::low_u64);
+                self.mark_lifetime(&pointer[0], size, intrinsic == LifetimeStart).map(nothing)
+            }
             (MemCpy | MemMove | MemSet, _) => {
                 self.transfer(func, inst, intrinsic, args).map(nothing)
             }
-            (MaskedLoad, [pointer, align, mask, otherwise]) => {
+            (MaskedLoad | MaskedGather, [pointers, align @ .., mask, otherwise]) => {
                 let element = self.module.scalar_type(op.ty);
                 let mut result = otherwise.clone();
                 for (lane, pointer, align) in
-                    self.active_lanes(element, &pointer[0], &align[0], mask)?
+                    self.active_lanes(element, pointers, alignment(align), mask)?
                 {
                     result[lane] = self.load(element, &pointer, align)?.swap_remove(0);
                 }
                 Ok(result)
             }
-            (MaskedStore, [value, pointer, align, mask]) => {
+            (MaskedStore | MaskedScatter, [value, pointers, align @ .., mask]) => {
                 let element = self.module.scalar_type(types[0]);
                 for (lane, pointer, align) in
-                    self.active_lanes(element, &pointer[0], &align[0], mask)?
+                    self.active_lanes(element, pointers, alignment(align), mask)?
                 {
                     self.store(element, &value[lane..=lane], &pointer, align)?;
                 }
@@ -95,11 +104,10 @@ impl Machine<'_> {
         }
     }
 
-    fn mark_lifetime(&mut self, pointer: &Scalar, size: &Int, starts: bool) -> Step<()> {
+    fn mark_lifetime(&mut self, pointer: &Scalar, size: u64, starts: bool) -> Step<()> {
         let place = self.memory.find(pointer).filter(|place| place.offset == 0);
         let object = place.map(|place| self.memory.object_mut(place.object));
-        let whole =
-            object.filter(|it| matches!(it.name, Name::Stack(_)) && size.low_u64() >= it.size);
+        let whole = object.filter(|it| matches!(it.name, Name::Stack(_)) && size >= it.size);
         let object = whole
             .ok_or_else(|| Stop::unsupported("a lifetime marker on less than a stack object"))?;
         object.live = starts;
@@ -142,27 +150,30 @@ impl Machine<'_> {
     fn active_lanes(
         &self,
         element: Type,
-        base: &Scalar,
-        align: &Scalar,
+        pointers: &Value,
+        align: u64,
         mask: &Value,
     ) -> Step<Vec<(usize, Scalar, u64)>> {
-        let (width, align) =
-            (shape::lane_width(self.module, element)?, decided(align)?.low_u64().max(1));
-        let (Some(pattern), true) = (base.pattern(), width.is_multiple_of(8)) else {
-            return Err(Stop::unsupported("a masked access through poison, or to parts of bytes"));
-        };
+        let width = shape::lane_width(self.module, element)?;
+        if !width.is_multiple_of(8) {
+            return Err(Stop::unsupported("a masked access to parts of bytes"));
+        }
         let mut lanes = Vec::new();
         for (lane, bit) in mask.iter().enumerate() {
-            if decided(bit)?.is_one() {
-                let offset = lane as u64 * u64::from(width / 8);
-                let pointer =
-                    self.advance(base, &[Int::from_u64(pattern.bits.width(), offset)], Flags::NONE);
-                lanes.push((
-                    lane,
-                    pointer.map_err(|_| Stop::Undecided)?,
-                    1 << (align | offset).trailing_zeros(),
-                ));
+            if decided(bit)?.is_zero() {
+                continue;
+            } else if pointers.len() == mask.len() {
+                lanes.push((lane, pointers[lane].clone(), align));
+                continue;
             }
+            let offset = lane as u64 * u64::from(width / 8);
+            let bits = pointers[0].pattern().ok_or(Stop::Undecided)?.bits.width();
+            let pointer = self.advance(&pointers[0], &[Int::from_u64(bits, offset)], Flags::NONE);
+            lanes.push((
+                lane,
+                pointer.map_err(|_| Stop::Undecided)?,
+                1 << (align | offset).trailing_zeros(),
+            ));
         }
         Ok(lanes)
     }

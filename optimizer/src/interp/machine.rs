@@ -134,6 +134,7 @@ impl<'a> Machine<'a> {
         let results = vec![Value::new(); func.inst_capacity()];
         let mut frame = Frame { func, stack_objects: Vec::new(), args, results };
         let outer_scopes = self.memory.scopes.open_count();
+        let mut never_returned = Vec::new();
         for (index, arg) in func.args().enumerate() {
             self.hold_to_attributes(attrs.param(index), func.ty(arg), &mut frame.args[index])?;
             if let Some(ir::AttrValue::Type(ty)) = attrs.param(index).get(AttrKind::ByVal) {
@@ -150,11 +151,19 @@ impl<'a> Machine<'a> {
             {
                 self.memory.scopes.open(&mut frame.args[index][0])?;
             }
+            if !attrs.param(index).may_be_returned() {
+                never_returned.extend(self.memory.scopes.derive(&mut frame.args[index][0])?);
+            }
         }
         self.depth += 1;
         let (mut result, ty) = self.run_blocks(&mut frame)?;
         self.depth -= 1;
         self.memory.scopes.close_down_to(outer_scopes);
+        let is_returned =
+            |&scope: &u16| result.iter().any(|it| self.memory.scopes.is_based_on(it, scope));
+        if never_returned.iter().any(is_returned) {
+            return Err(Stop::Undefined("a pointer that may not be captured is returned"));
+        }
         if attrs.function.has(AttrKind::NoReturn) {
             return Err(Stop::Undefined("a return from a noreturn function"));
         }

@@ -18,7 +18,7 @@ struct History {
 /// By object and offset.
 type Accesses = FxHashMap<(u32, u64), History>;
 
-/// One `noalias` parameter of one call.
+/// A scope stands for one parameter of one call, and pointers remember which they are based on.
 #[derive(Default)]
 pub(super) struct Scopes {
     /// For each scope there has been, the one that its argument was based on.
@@ -32,16 +32,27 @@ impl Scopes {
         self.open.len()
     }
 
-    /// Starts a scope, on which `argument` is based from now on.
+    /// Makes a new scope that `argument` is based on from now on, if it has a provenance.
+    pub(super) fn derive(&mut self, argument: &mut Scalar) -> Step<Option<u16>> {
+        let Scalar::Pointer(_, origin) = argument else { return Ok(None) };
+        let Provenance::Object { scope, .. } = &mut origin.provenance else { return Ok(None) };
+        let new = u16::try_from(self.parents.len()).map_err(|_| Stop::OutOfFuel)?;
+        self.parents.push(scope.replace(new));
+        Ok(Some(new))
+    }
+
+    /// Starts to watch the accesses for a `noalias` parameter.
     pub(super) fn open(&mut self, argument: &mut Scalar) -> Step<()> {
-        if let Scalar::Pointer(_, origin) = argument
-            && let Provenance::Object { scope, .. } = &mut origin.provenance
-        {
-            let new = u16::try_from(self.parents.len()).map_err(|_| Stop::OutOfFuel)?;
-            self.parents.push(scope.replace(new));
-            self.open.push((new, FxHashMap::default()));
-        }
+        let scope = self.derive(argument)?;
+        self.open.extend(scope.map(|it| (it, FxHashMap::default())));
         Ok(())
+    }
+
+    pub(super) fn is_based_on(&self, pointer: &Scalar, scope: u16) -> bool {
+        let Provenance::Object { scope: innermost, .. } = pointer.provenance() else {
+            return false;
+        };
+        std::iter::successors(innermost, |&it| self.parents[usize::from(it)]).any(|it| it == scope)
     }
 
     pub(super) fn close_down_to(&mut self, count: usize) {

@@ -30,7 +30,7 @@ impl Machine<'_> {
                     .collect())
             }
             (Opcode::BitCast, _, [value]) => self.bitcast(value, types[0], op.ty),
-            (Opcode::PtrToInt | Opcode::IntToPtr, _, [value]) => {
+            (Opcode::PtrToInt | Opcode::PtrToAddr | Opcode::IntToPtr, _, [value]) => {
                 self.resize(value, types[0], op.ty)
             }
             (Opcode::GetElementPtr, Detail::Gep(source), _) => {

@@ -265,6 +265,9 @@ fn rmw_operator(change: RmwOp) -> Step<Option<Operator>> {
         RmwOp::Min => Operator::Intrinsic(Intrinsic::SMin),
         RmwOp::UMax => Operator::Intrinsic(Intrinsic::UMax),
         RmwOp::UMin => Operator::Intrinsic(Intrinsic::UMin),
+        RmwOp::USubSat => Operator::Intrinsic(Intrinsic::USubSat),
+        RmwOp::FMaximum => Operator::Intrinsic(Intrinsic::Maximum),
+        RmwOp::FMinimum => Operator::Intrinsic(Intrinsic::Minimum),
         RmwOp::FMax => Operator::Intrinsic(Intrinsic::MaxNum),
         RmwOp::FMin => Operator::Intrinsic(Intrinsic::MinNum),
         _ => match Opcode::from_keyword(change.keyword()) {

@@ -26,6 +26,8 @@ keyword_enum! {
         Cold = "cold",
         Convergent = "convergent",
         CoroOnlyDestroyWhenComplete = "coro_only_destroy_when_complete",
+        CoroElideSafe = "coro_elide_safe",
+        DeadOnReturn = "dead_on_return",
         DeadOnUnwind = "dead_on_unwind",
         DisableSanitizerInstrumentation = "disable_sanitizer_instrumentation",
         FnRetThunkExtern = "fn_ret_thunk_extern",
@@ -46,7 +48,10 @@ keyword_enum! {
         NoCallback = "nocallback",
         NoCapture = "nocapture",
         NoCfCheck = "nocf_check",
+        NoCreateUndefOrPoison = "nocreateundeforpoison",
+        NoDivergenceSource = "nodivergencesource",
         NoDuplicate = "noduplicate",
+        NoExt = "noext",
         NoFree = "nofree",
         NoImplicitFloat = "noimplicitfloat",
         NoInline = "noinline",
@@ -75,11 +80,15 @@ keyword_enum! {
         SignExt = "signext",
         SafeStack = "safestack",
         SanitizeAddress = "sanitize_address",
+        SanitizeAllocToken = "sanitize_alloc_token",
         SanitizeHwAddress = "sanitize_hwaddress",
         SanitizeMemTag = "sanitize_memtag",
         SanitizeMemory = "sanitize_memory",
         SanitizeNumericalStability = "sanitize_numerical_stability",
+        SanitizeRealtime = "sanitize_realtime",
+        SanitizeRealtimeBlocking = "sanitize_realtime_blocking",
         SanitizeThread = "sanitize_thread",
+        SanitizeType = "sanitize_type",
         ShadowCallStack = "shadowcallstack",
         SkipProfile = "skipprofile",
         Speculatable = "speculatable",
@@ -104,6 +113,7 @@ keyword_enum! {
         Align = "align",
         AllocKind = "allockind",
         AllocSize = "allocsize",
+        Captures = "captures",
         Dereferenceable = "dereferenceable",
         DereferenceableOrNull = "dereferenceable_or_null",
         Memory = "memory",
@@ -135,8 +145,24 @@ pub(crate) const FLOAT_CLASSES: &[(&str, u64)] = &[
     ("sub", 0x90), ("nsub", 0x10), ("psub", 0x80), ("norm", 0x108), ("nnorm", 0x8), ("pnorm", 0x100),
 ];
 
+/// The keywords of `captures` and their bits. One that implies another comes before it.
+pub(crate) const CAPTURE_COMPONENTS: &[(&str, u8)] = &[
+    ("address", 0b11),
+    ("address_is_null", 0b1),
+    ("provenance", 0b1100),
+    ("read_provenance", 0b100),
+];
+
+/// What a callee may keep of a pointer, as bits of [`CAPTURE_COMPONENTS`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Captures {
+    pub(crate) by_returning: u8,
+    pub(crate) otherwise: u8,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum AttrValue {
+    Captures(Captures),
     None,
     /// An alignment, a number of bytes, or the bits of `nofpclass` as `llvm.is.fpclass` has them.
     Number(u64),
@@ -204,6 +230,21 @@ impl AttrSet {
         if let AttrValue::Range(range) = self.get(AttrKind::Range)? { Some(range) } else { None }
     }
 
+    /// Whether a parameter's attributes let the function return a pointer that is based on it.
+    pub(crate) fn may_be_returned(&self) -> bool {
+        match self.get(AttrKind::Captures) {
+            Some(AttrValue::Captures(captures)) => captures.by_returning & 0b100 != 0,
+            _ => !self.has(AttrKind::NoCapture),
+        }
+    }
+
+    /// Gives the attributes LLVM 22's spelling.
+    pub(crate) fn modernize(&mut self) {
+        if self.remove(AttrKind::NoCapture) {
+            self.insert(Attr::Known(AttrKind::Captures, AttrValue::Captures(Captures::default())));
+        }
+    }
+
     pub(crate) fn string(&self, key: &str) -> Option<&str> {
         self.0.iter().find_map(|attr| match attr {
             Attr::String(other, value) if **other == *key => Some(&**value),
@@ -256,6 +297,17 @@ impl AttrList {
         }
         self.params[index] = attrs;
         while self.params.pop_if(|last| last.is_empty()).is_some() {}
+    }
+
+    pub(crate) fn modernize(&mut self) {
+        self.params.iter_mut().for_each(AttrSet::modernize);
+    }
+
+    pub(crate) fn remove_param(&mut self, index: usize) {
+        if index < self.params.len() {
+            self.params.remove(index);
+            while self.params.pop_if(|last| last.is_empty()).is_some() {}
+        }
     }
 
     /// Every set in the list.

@@ -23,10 +23,36 @@ const KEYWORDS: &[(u32, &str)] = &[
     (110, "riscv_vector_cc"), (111, "aarch64_sme_preservemost_from_x1"),
 ];
 
+/// LLVM 22's names for conventions that LLVM 19 prints as numbers.
+#[rustfmt::skip]
+const NEWER_KEYWORDS: &[(u32, &str)] = &[
+    (124, "amdgpu_gfx_whole_wave"), (125, "cheriot_compartmentcallcc"),
+    (126, "cheriot_compartmentcalleecc"), (127, "cheriot_librarycallcc"),
+];
+
+/// The numbers of `riscv_vls_cc(32)` to `riscv_vls_cc(65536)`.
+const RISCV_VLS: std::ops::RangeInclusive<u32> = 112..=123;
+
 impl CallingConv {
     pub(crate) fn from_keyword(word: &str) -> Option<Self> {
         let named = KEYWORDS.iter().find(|known| known.1 == word).map(|known| known.0);
         named.or_else(|| word.strip_prefix("cc")?.parse().ok()).map(Self)
+    }
+
+    pub(crate) fn from_newer_keyword(word: &str) -> Option<Self> {
+        NEWER_KEYWORDS.iter().find(|known| known.1 == word).map(|known| Self(known.0))
+    }
+
+    pub(crate) fn riscv_vls(bits: u32) -> Option<Self> {
+        let number = RISCV_VLS.start() + bits.trailing_zeros() - 5;
+        (bits.is_power_of_two() && RISCV_VLS.contains(&number)).then_some(Self(number))
+    }
+
+    pub(crate) fn newer_keyword(self) -> Option<String> {
+        if RISCV_VLS.contains(&self.0) {
+            return Some(format!("riscv_vls_cc({})", 32 << (self.0 - RISCV_VLS.start())));
+        }
+        NEWER_KEYWORDS.iter().find(|known| known.0 == self.0).map(|known| known.1.into())
     }
 }
 

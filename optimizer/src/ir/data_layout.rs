@@ -93,12 +93,18 @@ impl DataLayout {
 
     fn apply(&mut self, spec: &str) -> Option<()> {
         if let Some(spaces) = spec.strip_prefix("ni:") {
-            self.non_integral_address_spaces = numbers(spaces, usize::MAX)?;
+            self.non_integral_address_spaces.extend(numbers(spaces, usize::MAX)?);
             return Some(());
         }
         let (letter, rest) = spec.split_at_checked(1)?;
         if matches!(letter, "m" | "F" | "s") {
             return Some(());
+        }
+        // LLVM 22 marks pointers that are unstable or have external state; neither kind is integral.
+        let unmarked = rest.trim_start_matches(['u', 'e']);
+        if letter == "p" && unmarked != rest {
+            self.non_integral_address_spaces.extend(numbers(unmarked, 1)?);
+            return self.apply(&format!("p{unmarked}"));
         }
         // LLVM ignores whatever follows the fields that it needs.
         let fields = match letter {

@@ -13,6 +13,7 @@ keyword_enum! {
     DebugRecordKind {
         Value = "dbg_value",
         Declare = "dbg_declare",
+        DeclareValue = "dbg_declare_value",
         Assign = "dbg_assign",
         Label = "dbg_label",
     }

@@ -23,12 +23,26 @@ keyword_enum! {
 pub(crate) enum MemoryKind {
     Argument,
     Inaccessible,
+    Errno,
+    Target0,
+    Target1,
     Other,
+}
+
+impl MemoryKind {
+    /// The kinds that have a label, in the order of printing.
+    pub(crate) const LABELS: [(&str, Self); 5] = [
+        ("argmem", Self::Argument),
+        ("inaccessiblemem", Self::Inaccessible),
+        ("errnomem", Self::Errno),
+        ("target_mem0", Self::Target0),
+        ("target_mem1", Self::Target1),
+    ];
 }
 
 /// A [`ModRef`] for each [`MemoryKind`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct MemoryEffects(u8);
+pub(crate) struct MemoryEffects(u16);
 
 impl MemoryEffects {
     pub(crate) const NONE: Self = Self::everywhere(ModRef::None);
@@ -37,12 +51,12 @@ impl MemoryEffects {
     pub(crate) const ANY: Self = Self::everywhere(ModRef::ReadWrite);
 
     pub(crate) const fn everywhere(access: ModRef) -> Self {
-        Self(access as u8 * 0b01_01_01)
+        Self(access as u16 * 0b01_01_01_01_01_01)
     }
 
     pub(crate) fn with(self, kind: MemoryKind, access: ModRef) -> Self {
         let shift = kind as u8 * 2;
-        Self(self.0 & !(3 << shift) | (access as u8) << shift)
+        Self(self.0 & !(3 << shift) | (access as u16) << shift)
     }
 
     pub(crate) fn on(self, kind: MemoryKind) -> ModRef {
@@ -76,7 +90,7 @@ impl MemoryEffects {
             AttrKind::ArgMemOnly => only(MemoryKind::Argument),
             AttrKind::InaccessibleMemOnly => only(MemoryKind::Inaccessible),
             AttrKind::InaccessibleMemOrArgMemOnly => {
-                Self::ANY.with(MemoryKind::Other, ModRef::None)
+                only(MemoryKind::Argument).union(only(MemoryKind::Inaccessible))
             }
             _ => return None,
         })
@@ -200,9 +214,10 @@ impl Function {
                 });
                 !says_more && self.operand(inst, 0) == module.const_bool(true).into()
             }
-            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => {
-                self.has_only_lifetime_markers(module, self.operand(inst, 1))
-            }
+            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => self
+                .call_args(inst)
+                .last()
+                .is_some_and(|&it| self.has_only_lifetime_markers(module, it)),
             _ => !self.has_side_effects(module, inst) || self.loads_a_constant(module, inst),
         }
     }

@@ -133,6 +133,7 @@ bitflags::bitflags! {
         const INALLOCA = 1 << 17;
         const SWIFTERROR = 1 << 18;
         const UNWINDS = 1 << 19;
+        const SAMESIGN = 1 << 20;
     }
 }
 
@@ -144,7 +145,7 @@ impl Flags {
     pub(crate) const FAST: Flags = Flags::from_bits_retain(0x7f << 7);
     /// The flags that make a result poison when their promise is broken.
     pub(crate) const POISON_GENERATING: Flags =
-        Flags::from_bits_retain(0x7f).union(Flags::NNAN).union(Flags::NINF);
+        Flags::from_bits_retain(0x7f).union(Flags::NNAN).union(Flags::NINF).union(Flags::SAMESIGN);
 
     /// The spellings of optimization flags, in the order in which they are printed. One that
     /// implies others comes before them.
@@ -164,6 +165,7 @@ impl Flags {
         ("exact", Flags::EXACT),
         ("disjoint", Flags::DISJOINT),
         ("nneg", Flags::NNEG),
+        ("samesign", Flags::SAMESIGN),
     ];
 
     pub(crate) fn from_keyword(word: &str) -> Option<Flags> {
@@ -233,10 +235,14 @@ keyword_enum! {
         UMin = "umin",
         UIncWrap = "uinc_wrap",
         UDecWrap = "udec_wrap",
+        USubCond = "usub_cond",
+        USubSat = "usub_sat",
         FAdd = "fadd",
         FSub = "fsub",
         FMax = "fmax",
         FMin = "fmin",
+        FMaximum = "fmaximum",
+        FMinimum = "fminimum",
     }
 }
 

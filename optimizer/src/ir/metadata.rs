@@ -59,7 +59,8 @@ const FIXED_KINDS: &str = "dbg tbaa prof fpmath range tbaa.struct invariant.load
     dereferenceable_or_null make.implicit unpredictable invariant.group align llvm.loop type \
     section_prefix absolute_symbol associated callees irr_loop llvm.access.group callback \
     llvm.preserve.access.index vcall_visibility noundef annotation nosanitize func_sanitize \
-    exclude memprof callsite kcfi_type pcsections DIAssignID coro.outside.frame mmra";
+    exclude memprof callsite kcfi_type pcsections DIAssignID coro.outside.frame mmra \
+    noalias.addrspace callee_type nofree captures alloc_token implicit.ref";
 
 impl MetaKind {
     pub(crate) const DBG: MetaKind = MetaKind(0);

@@ -11,6 +11,7 @@ mod calling_conv;
 mod constants;
 mod data_layout;
 mod debug_records;
+mod dialect;
 mod effects;
 mod function;
 mod globals;
@@ -31,13 +32,15 @@ mod types;
 mod uses;
 
 pub(crate) use attributes::{
-    Attr, AttrForm, AttrKind, AttrList, AttrSet, AttrValue, FLOAT_CLASSES,
+    Attr, AttrForm, AttrKind, AttrList, AttrSet, AttrValue, CAPTURE_COMPONENTS, Captures,
+    FLOAT_CLASSES,
 };
 pub(crate) use builder::Builder;
 pub(crate) use calling_conv::CallingConv;
 pub(crate) use constants::{Const, ConstData, ConstExpr, InlineAsm};
 pub(crate) use data_layout::DataLayout;
 pub(crate) use debug_records::{DebugRecord, DebugRecordKind, Tracked};
+pub(crate) use dialect::Dialect;
 pub(crate) use effects::{MemoryEffects, MemoryKind, ModRef};
 pub(crate) use function::{Arg, Block, Function, Inst, Value};
 pub(crate) use globals::{

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::interner::Interner;
 use super::types::Types;
 use super::{
-    AttrList, Comdat, ConstData, DataLayout, Function, FunctionDecl, Global, GlobalData,
+    AttrList, Comdat, ConstData, DataLayout, Dialect, Function, FunctionDecl, Global, GlobalData,
     GlobalKind, Inst, Metadata, NamedStruct, Text, Type,
 };
 
@@ -21,6 +21,7 @@ pub(crate) struct Module {
     pub(crate) asm: Vec<Text>,
     /// Whether the module is written in LLVM 14's style, with `i8*` for `ptr`.
     pub(crate) typed_pointers: bool,
+    pub(crate) dialect: Dialect,
     pub(crate) named_structs: Vec<NamedStruct>,
     pub(crate) comdats: Vec<Comdat>,
     pub(crate) metadata: Metadata,
@@ -33,6 +34,13 @@ pub(crate) struct Module {
 }
 
 impl Module {
+    /// Notes that the module uses something that needs this dialect.
+    pub(crate) fn require(&mut self, dialect: impl Into<Dialect>) {
+        if dialect.into() == Dialect::Llvm22 {
+            self.dialect = Dialect::Llvm22;
+        }
+    }
+
     pub(crate) fn global(&self, global: Global) -> &GlobalData {
         &self.globals[global]
     }

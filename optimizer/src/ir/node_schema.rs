@@ -21,7 +21,7 @@ pub(crate) enum Presence {
 /// Each row has a schema's name, its fields, and those numbered first.
 #[rustfmt::skip]
 const SCHEMAS: &[(&str, &str, &str)] = &[
-    ("DILocation", "line!0 column scope!null inlinedAt isImplicitCode", ""),
+    ("DILocation", "line!0 column scope!null inlinedAt isImplicitCode atomGroup atomRank", ""),
     ("DIExpression", "", ""),
     ("DIArgList", "", ""),
     ("DIAssignID", "", ""),
@@ -29,7 +29,7 @@ const SCHEMAS: &[(&str, &str, &str)] = &[
     ("DISubprogram",
      "name linkageName scope!null file line type scopeLine containingType virtualIndex? \
       thisAdjustment flags spFlags? unit templateParams declaration retainedNodes thrownTypes \
-      annotations targetFuncName",
+      annotations targetFuncName keyInstructions",
      "file scope type unit declaration retainedNodes"),
     ("DIDerivedType",
      "tag name scope file line baseType!null size align offset flags extraData \
@@ -37,10 +37,16 @@ const SCHEMAS: &[(&str, &str, &str)] = &[
       ptrAuthExtraDiscriminator ptrAuthIsaPointer? ptrAuthAuthenticatesNullValues?",
      "file"),
     ("DICompositeType",
-     "tag name scope file line baseType size align offset flags elements runtimeLang vtableHolder \
-      templateParams identifier discriminator dataLocation associated allocated rank? annotations",
+     "tag name scope file line baseType size align offset num_extra_inhabitants flags elements \
+      runtimeLang vtableHolder templateParams identifier discriminator dataLocation associated \
+      allocated rank? annotations specification enumKind? bitStride",
      "file"),
-    ("DIBasicType", "tag=DW_TAG_base_type name size align encoding flags", ""),
+    ("DIBasicType",
+     "tag=DW_TAG_base_type name size align dataSize encoding num_extra_inhabitants flags", ""),
+    ("DIFixedPointType",
+     "tag=DW_TAG_base_type name size align encoding flags kind factor numerator denominator", ""),
+    ("DISubrangeType",
+     "name scope file line size align flags baseType lowerBound upperBound stride bias", "file"),
     ("DIStringType",
      "tag=DW_TAG_string_type name stringLength stringLengthExpression stringLocationExpression \
       size align encoding",
@@ -51,7 +57,8 @@ const SCHEMAS: &[(&str, &str, &str)] = &[
     ("DIEnumerator", "name!\"\" value!0 isUnsigned", ""),
     ("DIFile", "filename!\"\" directory!\"\" checksumkind checksum source", ""),
     ("DICompileUnit",
-     "language? file!null producer isOptimized!false flags runtimeVersion!0 splitDebugFilename \
+     "language? sourceLanguageName? sourceLanguageVersion file!null producer isOptimized!false \
+      flags runtimeVersion!0 splitDebugFilename \
       emissionKind!NoDebug enums retainedTypes globals imports macros dwoId \
       splitDebugInlining=true debugInfoForProfiling nameTableKind=Default rangesBaseAddress \
       sysroot sdk",
@@ -71,7 +78,7 @@ const SCHEMAS: &[(&str, &str, &str)] = &[
       templateParams align annotations",
      ""),
     ("DIGlobalVariableExpression", "var expr", ""),
-    ("DILabel", "scope!null name file line", ""),
+    ("DILabel", "scope!null name file line column isArtificial coroSuspendIdx?", ""),
     ("DIObjCProperty", "name file line setter getter attributes type", ""),
     ("DIImportedEntity", "tag name scope!null entity file line elements", ""),
 ];

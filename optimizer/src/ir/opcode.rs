@@ -97,6 +97,7 @@ opcodes! {
     FPTrunc "fptrunc" Cast NONE NONE;
     FPExt "fpext" Cast NONE NONE;
     PtrToInt "ptrtoint" Cast NONE NONE;
+    PtrToAddr "ptrtoaddr" Cast NONE NONE;
     IntToPtr "inttoptr" Cast NONE NONE;
     BitCast "bitcast" Cast NONE NONE;
     AddrSpaceCast "addrspacecast" Cast NONE NONE;
@@ -135,9 +136,18 @@ impl Opcode {
         self.row().0
     }
 
-    /// The optimization flags that may be written on this opcode.
+    /// The optimization flags that this opcode takes in every dialect. Passes add no others.
     pub(crate) fn allowed_flags(self) -> Flags {
         self.row().2
+    }
+
+    /// The flags that it takes in LLVM 22 besides.
+    pub(crate) fn newer_flags(self) -> Flags {
+        match self {
+            Self::ICmp => Flags::SAMESIGN,
+            Self::FPTrunc | Self::FPExt => Flags::FAST,
+            _ => Flags::NONE,
+        }
     }
 
     pub(crate) fn is_commutative(self) -> bool {

@@ -13,6 +13,8 @@ mod shuffle_combine;
 mod slp;
 
 pub(crate) use context::{PassContext, Tuning};
+#[cfg(test)]
+pub(crate) use instcombine::combine_with;
 
 use crate::ir::{Function, Module};
 

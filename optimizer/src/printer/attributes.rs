@@ -2,7 +2,8 @@
 
 use super::Printer;
 use crate::ir::{
-    Attr, AttrKind, AttrSet, AttrValue, FLOAT_CLASSES, MemoryEffects, MemoryKind, ModRef,
+    Attr, AttrKind, AttrSet, AttrValue, CAPTURE_COMPONENTS, Captures, FLOAT_CLASSES, MemoryEffects,
+    MemoryKind, ModRef,
 };
 
 impl<'a> Printer<'a> {
@@ -51,31 +52,45 @@ impl<'a> Printer<'a> {
             AttrValue::Range(range) => {
                 self.show(format_args!("(i{} {}, {})", range.0.width(), range.0, range.1));
             }
+            AttrValue::Captures(captures) => self.captures(*captures),
             AttrValue::Opaque(text) => self.show(format_args!("({text})")),
         }
     }
 
-    fn float_classes(&mut self, mut mask: u64) {
-        let mut names = Vec::new();
-        for &(name, bits) in FLOAT_CLASSES {
-            if mask & bits == bits {
-                names.push(name);
-                mask &= !bits;
-            }
-        }
-        self.show(format_args!("({})", names.join(" ")));
+    fn float_classes(&mut self, mask: u64) {
+        self.show(format_args!("({})", names_of(mask, FLOAT_CLASSES).join(" ")));
+    }
+
+    fn captures(&mut self, Captures { by_returning, otherwise }: Captures) {
+        let list = |bits| match bits {
+            0 => "none".to_owned(),
+            _ => names_of(bits, CAPTURE_COMPONENTS).join(", "),
+        };
+        let general = (otherwise != 0 || by_returning == 0).then(|| list(otherwise));
+        let returned = (by_returning != otherwise).then(|| format!("ret: {}", list(by_returning)));
+        self.enclosed(["(", ")"], general.into_iter().chain(returned), Self::show);
     }
 
     fn memory_effects(&mut self, effects: MemoryEffects) {
         let other = effects.on(MemoryKind::Other);
         let default =
             (other != ModRef::None || effects == MemoryEffects::NONE).then_some(("", other));
-        let kinds =
-            [("argmem: ", MemoryKind::Argument), ("inaccessiblemem: ", MemoryKind::Inaccessible)];
-        let exceptions = kinds.map(|(label, kind)| (label, effects.on(kind)));
+        let exceptions = MemoryKind::LABELS.map(|(label, kind)| (label, effects.on(kind)));
         let parts = default.into_iter().chain(exceptions.into_iter().filter(|it| it.1 != other));
         self.enclosed(["(", ")"], parts, |printer, (label, access)| {
-            printer.out.extend([label, access.keyword()]);
+            printer.out.extend([label, if label.is_empty() { "" } else { ": " }, access.keyword()]);
         });
     }
+}
+
+/// The fewest keywords of a table that make up `mask`.
+fn names_of<T: Copy + Into<u64>>(mask: T, table: &[(&'static str, T)]) -> Vec<&'static str> {
+    let (mut mask, mut names): (u64, _) = (mask.into(), Vec::new());
+    for &(name, bits) in table {
+        if mask & bits.into() == bits.into() {
+            names.push(name);
+            mask &= !bits.into();
+        }
+    }
+    names
 }

@@ -7,7 +7,8 @@ use super::Printer;
 use super::numbering::Locals;
 use super::types::aggregate_brackets;
 use crate::ir::{
-    Const, ConstData, ConstExpr, Detail, FloatKind, Function, Global, Type, TypeData, Value, escape,
+    Const, ConstData, ConstExpr, Detail, Dialect, FloatKind, Function, Global, Type, TypeData,
+    Value, escape,
 };
 
 impl Printer<'_> {
@@ -127,6 +128,11 @@ impl Printer<'_> {
     fn splat(&mut self, ty: Type, lane: Const) {
         if self.module.is_zero(lane) {
             return self.text("zeroinitializer");
+        }
+        let is_number =
+            matches!(self.module.const_data(lane), ConstData::Int(_) | ConstData::Float(_));
+        if is_number && self.module.dialect == Dialect::Llvm22 {
+            return self.enclosed(["splat (", ")"], [lane], Self::typed_constant);
         }
         if let Some(len) = self.module.vector_len(ty) {
             let lanes = std::iter::repeat_n(lane, len as usize);

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::Printer;
 use super::numbering::{Locals, Sequence, globals_in_order, section};
 use crate::ir::{
-    Attr, Block, CallingConv, Const, Function, FunctionDecl, Global, GlobalData, GlobalKind,
-    Linkage, Variable, Visibility,
+    Attr, Block, CallingConv, Const, Dialect, Function, FunctionDecl, Global, GlobalData,
+    GlobalKind, Linkage, Variable, Visibility,
 };
 
 /// The column at which a block's `; preds` comment starts.
@@ -187,7 +187,11 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn calling_convention(&mut self, convention: CallingConv) {
-        if convention != CallingConv::default() {
+        if let Some(word) =
+            convention.newer_keyword().filter(|_| self.module.dialect == Dialect::Llvm22)
+        {
+            self.word(&word);
+        } else if convention != CallingConv::default() {
             self.show(format_args!(" {convention}"));
         }
     }

@@ -3,8 +3,8 @@
 use super::lexer::{Name, Token};
 use super::parser::{Parsed, Parser, fail_at};
 use crate::ir::{
-    Attr, AttrForm, AttrKind, AttrSet, AttrValue, CallingConv, FLOAT_CLASSES, MemoryEffects,
-    MemoryKind, ModRef,
+    Attr, AttrForm, AttrKind, AttrSet, AttrValue, CAPTURE_COMPONENTS, CallingConv, Captures,
+    Dialect, FLOAT_CLASSES, MemoryEffects, MemoryKind, ModRef,
 };
 
 const ALLOC_KINDS: [&str; 6] = ["alloc", "realloc", "free", "uninitialized", "zeroed", "aligned"];
@@ -64,6 +64,7 @@ impl Parser<'_> {
             return Ok(Some(Attr::String(key, value)));
         }
         let Some(kind) = self.keyword(AttrKind::from_keyword) else { return Ok(None) };
+        self.module.require(kind);
         let value = match kind.form() {
             AttrForm::Bare => AttrValue::None,
             AttrForm::Typed => AttrValue::Type(self.parenthesized(Self::ty)?),
@@ -107,6 +108,7 @@ impl Parser<'_> {
             AttrKind::Memory => AttrValue::Memory(self.memory_effects()?),
             AttrKind::NoFpClass => AttrValue::Number(self.float_classes()?),
             AttrKind::Range => self.range_attribute()?,
+            AttrKind::Captures => AttrValue::Captures(self.captures()?),
             _ => self.byte_ranges()?,
         })
     }
@@ -114,19 +116,39 @@ impl Parser<'_> {
     fn memory_effects(&mut self) -> Parsed<MemoryEffects> {
         let mut effects = MemoryEffects::NONE;
         loop {
-            let kind = match self.token {
-                Token::Label(Name::Bare("argmem")) => self.accept(Some(MemoryKind::Argument))?,
-                Token::Label(Name::Bare("inaccessiblemem")) => {
-                    self.accept(Some(MemoryKind::Inaccessible))?
-                }
-                _ => None,
-            };
+            let labelled = |(label, _): &(&str, _)| self.token == Token::Label(Name::Bare(label));
+            let kind = MemoryKind::LABELS.into_iter().find(labelled).map(|(_, kind)| kind);
+            if let Some(kind) = kind {
+                self.module.require(kind);
+                self.advance();
+            }
             let Some(access) = self.keyword(ModRef::from_keyword) else {
                 return self.fail("expected access kind (none, read, write, readwrite)");
             };
             effects = kind.map_or(MemoryEffects::everywhere(access), |it| effects.with(it, access));
             if !self.eat(b',') {
                 return Ok(effects);
+            }
+        }
+    }
+
+    /// What comes after `ret:` holds of the returned value, and what comes before it of all else.
+    fn captures(&mut self) -> Parsed<Captures> {
+        let (mut otherwise, mut by_returning) = (0, None);
+        loop {
+            if self.token == Token::Label(Name::Bare("ret")) && by_returning.is_none() {
+                by_returning = self.accept(Some(0))?;
+            }
+            let component = |word| {
+                let known = CAPTURE_COMPONENTS.iter().find(|(name, _)| *name == word);
+                known.map(|it| it.1).or((word == "none").then_some(0))
+            };
+            let Some(bits) = self.keyword(component) else {
+                return self.fail("expected one of 'none', 'address', 'address_is_null', 'provenance' or 'read_provenance'");
+            };
+            *by_returning.as_mut().unwrap_or(&mut otherwise) |= bits;
+            if !self.eat(b',') {
+                return Ok(Captures { otherwise, by_returning: by_returning.unwrap_or(otherwise) });
             }
         }
     }
@@ -147,7 +169,9 @@ impl Parser<'_> {
         let low = self.integer(ty)?;
         self.expect(b',')?;
         let high = self.integer(ty)?;
-        if low == high {
+        if low == high && low.is_zero() {
+            self.module.require(Dialect::Llvm22);
+        } else if low == high {
             return fail_at(at, "the range should not represent the full or empty set");
         }
         Ok(AttrValue::Range(Box::new((low, high))))
@@ -167,6 +191,15 @@ impl Parser<'_> {
     pub(super) fn calling_convention(&mut self) -> Parsed<CallingConv> {
         if self.eat_word("cc") {
             return self.number().map(CallingConv);
+        }
+        if self.eat_word("riscv_vls_cc") {
+            self.module.require(Dialect::Llvm22);
+            let bits = if self.is(b'(') { self.parenthesized(Self::number)? } else { 128 };
+            return CallingConv::riscv_vls(bits)
+                .map_or_else(|| self.fail("unknown RISC-V ABI VLEN"), Ok);
+        } else if let Some(convention) = self.keyword(CallingConv::from_newer_keyword) {
+            self.module.require(Dialect::Llvm22);
+            return Ok(convention);
         }
         Ok(self.keyword(CallingConv::from_keyword).unwrap_or_default())
     }

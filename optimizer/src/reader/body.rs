@@ -170,6 +170,7 @@ impl<'a> Parser<'a> {
         let Some(kind) = DebugRecordKind::from_keyword(word) else {
             return self.fail("expected debug record type");
         };
+        self.module.require(kind);
         self.advance();
         self.expect(b'(')?;
         Ok(DebugRecord { kind, operands: self.list(b')', Self::metadata)? })

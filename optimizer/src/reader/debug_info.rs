@@ -23,7 +23,7 @@ const FLAGS: FlagTable = &[
     bit("IntroducedVirtual", 18), bit("BitField", 19), bit("NoReturn", 20),
     bit("TypePassByValue", 22), bit("TypePassByReference", 23), bit("EnumClass", 24),
     bit("Thunk", 25), bit("NonTrivial", 26), bit("BigEndian", 27), bit("LittleEndian", 28),
-    bit("AllCallsDescribed", 29),
+    bit("AllCallsDescribed", 29), bit("NameIsSimplified", 30),
 ];
 
 #[rustfmt::skip]

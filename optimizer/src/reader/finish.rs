@@ -3,7 +3,7 @@
 use super::lexer::Key;
 use super::parser::{GroupUse, Parsed, Parser, fail_at, first_undefined};
 use super::upgrade;
-use crate::ir::{Align, AttrKind, Detail, GlobalKind, Value};
+use crate::ir::{Align, AttrKind, Detail, Dialect, GlobalKind, Value};
 
 impl Parser<'_> {
     pub(super) fn finish(&mut self) -> Parsed<()> {
@@ -32,6 +32,7 @@ impl Parser<'_> {
         upgrade::flag_behaviours(&mut self.module);
         self.module.merge_equal_metadata();
         upgrade::tbaa_tags(&mut self.module);
+        upgrade::dialect(&mut self.module);
         upgrade::intrinsics(&mut self.module);
         upgrade::debug_info(&mut self.module);
         Ok(())
@@ -42,7 +43,7 @@ impl Parser<'_> {
         let mut found = Vec::new();
         for (key, symbol) in &mut self.globals {
             if let (Key::Named(name), Some(at)) = (key, symbol.undefined_at)
-                && crate::ir::IntrinsicInfo::named(name).is_some()
+                && crate::ir::IntrinsicInfo::named(name, Dialect::Llvm22).is_some()
             {
                 symbol.undefined_at = None;
                 found.push(upgrade::Undeclared {

@@ -4,7 +4,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::parser::{Parsed, Parser, fail_at};
 use crate::ir::{
-    Detail, Flags, Opcode, OpcodeClass, Operation, Predicate, TailKind, Type, TypeData, Value,
+    Detail, Dialect, Flags, Opcode, OpcodeClass, Operation, Predicate, TailKind, Type, TypeData,
+    Value,
 };
 
 pub(super) type Operands = SmallVec<[Value; 4]>;
@@ -39,13 +40,16 @@ impl Parser<'_> {
     }
 
     pub(super) fn flags(&mut self, opcode: Opcode) -> Flags {
-        let allowed = opcode.allowed_flags();
+        let allowed = opcode.allowed_flags() | opcode.newer_flags();
         let flag = |word| Flags::from_keyword(word).filter(|&flag| allowed.contains(flag));
-        if allowed.is_empty() {
-            allowed
-        } else {
-            std::iter::from_fn(|| self.keyword(flag)).collect()
+        let flags = match allowed.is_empty() {
+            true => allowed,
+            false => std::iter::from_fn(|| self.keyword(flag)).collect(),
+        };
+        if flags.intersects(opcode.newer_flags()) || opcode == Opcode::PtrToAddr {
+            self.module.require(Dialect::Llvm22);
         }
+        flags
     }
 
     pub(super) fn predicate(&mut self, opcode: Opcode) -> Parsed<Predicate> {

@@ -103,6 +103,7 @@ impl Parser<'_> {
         if rmw.is_some() != (opcode == Opcode::AtomicRmw) {
             return self.fail("only atomicrmw has an operation, and it must");
         }
+        rmw.into_iter().for_each(|it| self.module.require(it));
         let at = self.at;
         let mut operands: Operands = smallvec![self.typed_value()?, self.next_typed_value()?];
         if rmw.is_none() {

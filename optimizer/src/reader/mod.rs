@@ -26,17 +26,19 @@ use lexer::{Lexer, Token};
 use parser::Parser;
 
 use crate::diagnostic::Diagnostic;
-use crate::ir::Module;
+use crate::ir::{Dialect, Module};
 
 /// How deep types, constants and metadata may be nested.
 const MAX_NESTING: usize = 200;
 const MAX_VECTOR_LEN: u32 = 1 << 16;
 
-/// What the command line puts in place of the module's own `target` lines.
+/// What the command line puts in place of the module's own `target` lines and dialect.
 #[derive(Default)]
 pub(crate) struct Overrides {
     pub(crate) triple: Option<String>,
     pub(crate) data_layout: Option<String>,
+    /// The oldest dialect that the module may be kept in.
+    pub(crate) dialect: Dialect,
 }
 
 /// Reads a module from a file called `name`.
@@ -49,6 +51,7 @@ pub(crate) fn read_with(text: &[u8], name: &str, with: &Overrides) -> Result<Mod
         return Err(Diagnostic::without_place(cause));
     }
     let mut parser = Parser::new(text, name);
+    parser.module.dialect = with.dialect;
     match parser.module(with) {
         Ok(()) => Ok(parser.module),
         // The first `*` stops the attempt with opaque pointers, unless `ptr` is used too.

@@ -105,7 +105,7 @@ pub(super) fn literal(kind: Kind, width: u32) -> Option<Int> {
     }
 }
 
-fn count(number: u32, width: u32) -> Option<Int> {
+pub(super) fn count(number: u32, width: u32) -> Option<Int> {
     (width >= 32 || number < 1 << width).then(|| Int::from_u64(width, number.into()))
 }
 

@@ -5,16 +5,19 @@
 #[cfg(test)]
 mod check;
 mod evaluate;
-// The parser uses the rest.
-#[cfg_attr(not(test), allow(dead_code))]
 mod form;
+mod instance;
 mod matcher;
 mod operations;
+pub(crate) mod proof;
 mod rewrite;
-#[cfg(any(test, fuzzing))]
-#[cfg_attr(fuzzing, allow(dead_code))]
+// The checker uses the rest.
+#[cfg_attr(not(test), allow(dead_code))]
+mod subject;
+#[cfg_attr(not(test), allow(dead_code))]
 pub(crate) mod syntax;
 
+pub(crate) use form::RuleSet;
 pub(crate) use sets::*;
 
 mod sets {

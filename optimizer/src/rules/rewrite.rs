@@ -52,10 +52,22 @@ impl Match<'_> {
         })
     }
 
-    /// Whether this part of the pattern matched a call with attributes such as `range`.
+    /// Whether this part of the pattern is in an arm of a select, where poison may go unnoticed.
+    fn is_in_arm(&self, id: NodeId) -> bool {
+        let mut parents =
+            (0..id).zip(self.nodes).filter(|(_, node)| matches!(node.kind, Kind::Op(_)));
+        parents.find(|(_, node)| node.args().contains(&id)).is_some_and(|(parent, node)| {
+            node.kind == Kind::Op(Op::Select) && node.args[0] != id || self.is_in_arm(parent)
+        })
+    }
+
+    /// Whether this part of the pattern matched `samesign`, or a call with attributes such as `range`.
     fn holds_promise(&self, id: NodeId) -> bool {
         let node = &self.nodes[usize::from(id)];
-        let promises = |inst| self.plan.query.has_call_attributes(inst);
+        let query = self.plan.query;
+        let promises = |inst| {
+            query.has_call_attributes(inst) || query.func.flags(inst).contains(Flags::SAMESIGN)
+        };
         matches!(node.kind, Kind::Op(_))
             && (self.values[usize::from(id)].as_inst().is_some_and(promises)
                 || node.args().iter().any(|&arg| self.holds_promise(arg)))
@@ -101,10 +113,7 @@ impl Match<'_> {
             Kind::Poison => self.plan.query.module.const_poison(ty).into(),
             _ if node.stage < Stage::Runtime => self.constant(id, shape)?.into(),
             // An arm of a select may be poison where it is not chosen, for reasons that no rule sees.
-            _ if id < self.rule.pattern_len
-                && self.root.opcode == Opcode::Select
-                && self.holds_promise(id) =>
-            {
+            _ if id < self.rule.pattern_len && self.holds_promise(id) && self.is_in_arm(id) => {
                 return None;
             }
             _ if id < self.rule.pattern_len => self.values[usize::from(id)].into(),

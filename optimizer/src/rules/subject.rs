@@ -1,6 +1,6 @@
 //! What varies from case to case in the check of one rule.
 
-use super::super::form::{Flag, Kind, Node, NodeId, Op, Rule, Stage, Width};
+use super::form::{Fact, Flag, Kind, MAX_PATTERN, Node, NodeId, Op, Rule, Stage, Width};
 use crate::ir::Flags;
 
 /// Something that a case chooses.
@@ -95,6 +95,54 @@ impl<'a> Subject<'a> {
     fn is_observed(&self, id: NodeId) -> bool {
         let mentions = self.nodes.iter().filter(|node| node.args().contains(&id));
         self.rule.result == id || mentions.count() > 1
+    }
+
+    /// Whether a guard or the result sees this instruction of the pattern, or one that uses it.
+    pub(super) fn is_seen_again(&self, id: NodeId) -> bool {
+        let is_user = |&parent: &NodeId| {
+            matches!(self.node(parent).kind, Kind::Op(_)) && self.node(parent).args().contains(&id)
+        };
+        self.is_observed(id)
+            || (0..id).find(is_user).is_some_and(|parent| self.is_seen_again(parent))
+    }
+
+    /// Whether the guard always asks that this variable is not `undef`.
+    pub(super) fn is_never_undef(&self, variable: NodeId) -> bool {
+        let mut guards = self.value_guards.iter().map(|&guard| self.node(guard));
+        guards.any(|it| it.kind == Kind::Fact(Fact::NoUndef) && it.args[0] == variable)
+    }
+
+    /// Every way to give each class one of these widths.
+    pub(super) fn width_choices(&self, widths: &[u32]) -> Vec<Vec<u32>> {
+        self.classes.iter().fold(vec![Vec::new()], |choices, _| {
+            widths
+                .iter()
+                .flat_map(|&width| choices.iter().map(move |start| [&start[..], &[width]].concat()))
+                .collect()
+        })
+    }
+
+    /// The widths of the classes by their nodes, if the pattern is well typed with them.
+    pub(super) fn spread(&self, chosen: &[u32]) -> Option<[u32; MAX_PATTERN]> {
+        let mut widths = [1; MAX_PATTERN];
+        for (&class, &width) in self.classes.iter().zip(chosen) {
+            widths[usize::from(class)] = width;
+        }
+        let width = |id| {
+            if let Width::Like(class) = self.node(id).width {
+                widths[usize::from(class)]
+            } else {
+                1
+            }
+        };
+        let is_well_typed = |id| {
+            let Kind::Op(op) = self.node(id).kind else { return true };
+            let (from, to) = (width(self.node(id).args[0]), width(id));
+            // Only a result may hold a cast that changes nothing.
+            op.suits_widths(from, to)
+                && (from != to || op.suits_widths(16, 32) == op.suits_widths(32, 16))
+        };
+        (0..self.rule.pattern_len).all(is_well_typed).then_some(widths)
     }
 
     /// How many times evaluating `id` reads `variable`.

@@ -124,7 +124,9 @@ impl LaneOp {
                 [a],
             ) => Some(int_cast(opcode, self.flags, a, width)),
             (Operator::Compare(predicate), _, _, [a, b]) => {
-                Some(Ok(Int::from_bool(icmp(predicate, a, b))))
+                let breaks_promise =
+                    self.flags.contains(Flags::SAMESIGN) && a.is_negative() != b.is_negative();
+                Some(poison_if(breaks_promise).map(|()| Int::from_bool(icmp(predicate, a, b))))
             }
             (Operator::Intrinsic(intrinsic), _, _, _) => int_intrinsic(intrinsic, args, width),
             _ => None,

@@ -85,6 +85,7 @@ fn check_set(module: &Module, attrs: &AttrSet, ty: Type) -> Checked {
         let fits = match (kind, value) {
             (_, AttrValue::Range(range)) => module.int_width(ty) == Some(range.0.width()),
             (SignExt | ZeroExt, _) => module.is_int(ty),
+            (AttrKind::Captures | AttrKind::DeadOnReturn, _) => module.is_pointer(ty),
             (NoFpClass, _) => holds_floats(module, ty),
             (Align, _) => module.address_space(ty).is_some(),
             (NonNull | NoAlias | NoCapture | Dereferenceable | DereferenceableOrNull, _)

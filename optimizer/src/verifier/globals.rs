@@ -48,7 +48,7 @@ fn check_function(module: &Module, data: &GlobalData, decl: &FunctionDecl) -> Ch
     }
     // Attributes from the table of intrinsics were not written here, and need not suit each overload.
     let from_table = || {
-        IntrinsicInfo::named(&data.name)
+        IntrinsicInfo::named(&data.name, module.dialect)
             .is_some_and(|it| it.is_plausible_for(module, data.value_type))
     };
     check_attributes(module, &decl.attrs, signature.result, signature.params.iter().copied())

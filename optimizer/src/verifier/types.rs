@@ -2,7 +2,8 @@
 
 use super::{Checked, ensure};
 use crate::ir::{
-    AtomicOrdering, Detail, Flags, Module, Opcode, OpcodeClass, Operation, RmwOp, Type, TypeData,
+    AtomicOrdering, Detail, Dialect, Flags, Module, Opcode, OpcodeClass, Operation, RmwOp, Type,
+    TypeData,
 };
 use crate::printer::type_name;
 
@@ -67,7 +68,10 @@ fn misfit(module: &Module, op: &Operation, types: &[Type]) -> String {
 
 fn check_flags(module: &Module, op: &Operation) -> Checked {
     let written = op.flags & (Flags::POISON_GENERATING | Flags::FAST);
-    ensure(op.opcode.allowed_flags().contains(written), "flag that this instruction cannot have")?;
+    ensure(
+        (op.opcode.allowed_flags() | op.opcode.newer_flags()).contains(written),
+        "flag that this instruction cannot have",
+    )?;
     ensure(
         !written.intersects(Flags::FAST)
             || op.opcode == Opcode::FCmp
@@ -76,8 +80,13 @@ fn check_flags(module: &Module, op: &Operation) -> Checked {
     )
 }
 
-/// Whether `ty` is a float, a vector of floats, or arrays of either.
+/// Whether `ty` is a float, a vector of floats, arrays of either, or a literal struct of one such type.
 pub(super) fn holds_floats(module: &Module, mut ty: Type) -> bool {
+    if let TypeData::Struct { fields, .. } = module.type_data(ty) {
+        return fields.first().is_some_and(|&first| {
+            module.float_kind(first).is_some() && fields.iter().all(|&it| it == first)
+        });
+    }
     while let TypeData::Array { element, .. } = module.type_data(ty) {
         ty = *element;
     }
@@ -125,6 +134,9 @@ fn check_cast(module: &Module, opcode: Opcode, from: Type, to: Type) -> Checked 
         Opcode::FPToUI | Opcode::FPToSI => floats.0.and(ints.1).is_some(),
         Opcode::UIToFP | Opcode::SIToFP => ints.0.and(floats.1).is_some(),
         Opcode::PtrToInt => pointers.0.and(ints.1).is_some(),
+        Opcode::PtrToAddr => {
+            pointers.0.is_some_and(|it| ints.1 == Some(module.data_layout.index_bits(it)))
+        }
         Opcode::IntToPtr => ints.0.and(pointers.1).is_some(),
         Opcode::AddrSpaceCast => matches!(pointers, (Some(a), Some(b)) if a != b),
         _ => false,
@@ -178,7 +190,10 @@ fn check_access(module: &Module, op: &Operation, types: &[Type]) -> Checked {
         Detail::Rmw(_, operation) if operation >= RmwOp::FAdd => is_float,
         Detail::Rmw(_, operation) if operation != RmwOp::Xchg => is_int,
         Detail::CmpXchg(..) => is_int || module.is_pointer(accessed),
-        _ => !module.is_vector(accessed) && !module.is_aggregate(accessed),
+        _ => {
+            (!module.is_vector(accessed) || module.dialect == Dialect::Llvm22)
+                && !module.is_aggregate(accessed)
+        }
     };
     let size_fits = module.size_in_bits(accessed).is_some_and(|it| it >= 8 && it.is_power_of_two());
     ensure(type_fits && size_fits, "invalid type for this atomic operation")

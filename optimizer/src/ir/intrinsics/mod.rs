@@ -6,8 +6,8 @@ mod table;
 pub(crate) use table::IntrinsicInfo;
 
 use super::{
-    FunctionDecl, FunctionType, Global, GlobalData, GlobalKind, Module, Type, TypeData,
-    keyword_enum,
+    AttrList, Dialect, FunctionDecl, FunctionType, Global, GlobalData, GlobalKind, Module, Type,
+    TypeData, keyword_enum,
 };
 
 keyword_enum! {
@@ -89,6 +89,8 @@ keyword_enum! {
         VScale = "vscale",
         MaskedLoad = "masked.load",
         MaskedStore = "masked.store",
+        MaskedGather = "masked.gather",
+        MaskedScatter = "masked.scatter",
         MemCpy = "memcpy",
         MemMove = "memmove",
         MemSet = "memset",
@@ -125,6 +127,16 @@ impl Intrinsic {
         (Self::Abs..=Self::FpToUiSat).contains(&self) || self == Self::PtrMask
     }
 
+    /// The argument that LLVM 22 no longer has: a lifetime's size, or a masked access's alignment.
+    pub(crate) fn retired_argument(self) -> Option<usize> {
+        match self {
+            Self::LifetimeStart | Self::LifetimeEnd => Some(0),
+            Self::MaskedLoad | Self::MaskedGather => Some(1),
+            Self::MaskedStore | Self::MaskedScatter => Some(2),
+            _ => None,
+        }
+    }
+
     /// Whether it rounds a float to a whole number.
     pub(crate) fn is_rounding(self) -> bool {
         (Self::Floor..=Self::RoundEven).contains(&self)
@@ -150,7 +162,7 @@ impl Module {
     ) -> Global {
         let signature = FunctionType { result, params: params.into(), variadic: false };
         let ty = self.intern_type(TypeData::Function(signature));
-        let info = IntrinsicInfo::of(intrinsic);
+        let info = IntrinsicInfo::of(intrinsic, self.dialect);
         let name = info.mangled_name(self, ty).expect("the signature fits the intrinsic");
         self.global_named(&name).unwrap_or_else(|| {
             let kind = GlobalKind::Function(FunctionDecl::default());
@@ -162,8 +174,23 @@ impl Module {
 
     /// Gives a declaration an intrinsic's identity, and its attributes in place of any others.
     pub(crate) fn make_intrinsic(&mut self, global: Global, info: &IntrinsicInfo) {
-        let attrs = info.attributes(self.typed_pointers);
-        if let Some(function) = self.global_mut(global).as_function_mut() {
+        let ty = self.global(global).value_type;
+        let is_misdeclared = info
+            .intrinsic()
+            .zip(self.function_type(ty))
+            .is_some_and(|(it, ty)| !it.accepts(self, ty));
+        // LLVM 22 leaves such a declaration as it is. No call of it is valid.
+        let attrs = match self.global(global).as_function() {
+            Some(function) if is_misdeclared && self.dialect == Dialect::Llvm22 => {
+                function.attrs.clone()
+            }
+            _ => info.attributes(self, ty),
+        };
+        // The table of targets is LLVM 19's, so a newer declaration knows better.
+        let is_outdated = info.is_family() && self.dialect == Dialect::Llvm22;
+        if let Some(function) = self.global_mut(global).as_function_mut()
+            && (!is_outdated || function.attrs == AttrList::default())
+        {
             (function.intrinsic, function.attrs) = (info.intrinsic(), attrs);
         }
     }

@@ -1,7 +1,7 @@
 //! The signatures of the intrinsics that passes know, which passes may then take for granted.
 
 use super::Intrinsic;
-use crate::ir::{FunctionType, Module, Type};
+use crate::ir::{Dialect, FunctionType, Module, Type};
 
 impl Intrinsic {
     /// One letter for the result, then one for each parameter.
@@ -9,7 +9,8 @@ impl Intrinsic {
     /// The one type that the intrinsic is about is `i`, `f` or `q` (integer, float or pointer, each
     /// scalar or vector) or `t` (any vector). `e` is its lane, and `o` a struct of it and an
     /// overflow bit. `N` is any integer with as many lanes as it has, `B` such an `i1`, and `x` is
-    /// `N` or `I`. `I` is any scalar integer, `b` is `i1`, `p` a pointer, `v` void and `*` anything.
+    /// `N` or `I`. `I` is any scalar integer, `b` is `i1`, `p` a pointer, `P` a pointer for each
+    /// lane, `v` void and `*` anything.
     fn shape(self) -> Option<&'static str> {
         use Intrinsic::*;
         Some(match self {
@@ -37,6 +38,8 @@ impl Intrinsic {
             VScale => "i",
             MaskedLoad => "tpIBt",
             MaskedStore => "vtpIB",
+            MaskedGather => "tPIBt",
+            MaskedScatter => "vtPIB",
             MemCpy | MemMove => "vppIb",
             MemSet => "vpIIb",
             PtrMask => "qqN",
@@ -49,8 +52,16 @@ impl Intrinsic {
         })
     }
 
+    /// How many parameters it has in LLVM 19, if passes rely on that.
+    pub(crate) fn old_arity(self) -> Option<usize> {
+        Some(self.shape()?.len() - 1)
+    }
+
     pub(crate) fn accepts(self, module: &Module, signature: &FunctionType) -> bool {
-        let Some(shape) = self.shape() else { return true };
+        let Some(mut shape) = self.shape().map(String::from) else { return true };
+        if let Some(index) = self.retired_argument().filter(|_| module.dialect == Dialect::Llvm22) {
+            shape.remove(index + 1);
+        }
         let types = || {
             shape
                 .chars()
@@ -74,6 +85,9 @@ impl Intrinsic {
             'I' => module.is_int(ty),
             'b' => ty == Type::I1,
             'p' => module.is_pointer(ty),
+            'P' => {
+                module.address_space(ty).is_some() && module.with_scalar_type(ty, Type::I1) == bits
+            }
             'v' => ty == Type::VOID,
             _ => true,
         };

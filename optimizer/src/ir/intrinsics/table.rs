@@ -7,12 +7,14 @@ use std::fmt::Write;
 use memchr::memmem;
 
 use super::Intrinsic;
+use crate::int::Int;
 use crate::ir::{
-    Attr, AttrKind, AttrList, AttrSet, AttrValue, FloatKind, MemoryEffects, MemoryKind, ModRef,
-    Module, Type, TypeData,
+    Attr, AttrKind, AttrList, AttrSet, AttrValue, Dialect, FloatKind, MemoryEffects, MemoryKind,
+    ModRef, Module, Type, TypeData,
 };
 
 const GENERIC: &str = include_str!("generic.txt");
+const NEWER: &str = include_str!("llvm22.txt");
 const TARGETS: &str = include_str!("targets.txt");
 
 pub(crate) struct IntrinsicInfo {
@@ -25,18 +27,28 @@ pub(crate) struct IntrinsicInfo {
 
 impl IntrinsicInfo {
     /// The entry for a function's name, such as `llvm.ctpop.i8`.
-    pub(crate) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str, dialect: Dialect) -> Option<Self> {
         let name = name.strip_prefix("llvm.")?;
         let stems = || {
             std::iter::successors(Some(name), |stem| stem.rsplit_once('.').map(|(stem, _)| stem))
         };
         let fits = |info: &Self| info.overloads != Some("") || info.stem == name;
-        let in_table = |table| stems().find_map(|stem| Self::find(table, stem)).filter(fits);
-        in_table(GENERIC).or_else(|| in_table(TARGETS))
+        let generic = stems().find_map(|stem| Self::generic(stem, dialect)).filter(fits);
+        generic.or_else(|| stems().find_map(|stem| Self::find(TARGETS, stem)).filter(fits))
     }
 
-    pub(super) fn of(intrinsic: Intrinsic) -> Self {
-        Self::find(GENERIC, intrinsic.keyword()).expect("every `Intrinsic` is in generic.txt")
+    fn generic(stem: &str, dialect: Dialect) -> Option<Self> {
+        let newer = (dialect == Dialect::Llvm22).then(|| Self::find(NEWER, stem));
+        newer.flatten().or_else(|| Self::find(GENERIC, stem))
+    }
+
+    pub(super) fn of(intrinsic: Intrinsic, dialect: Dialect) -> Self {
+        Self::generic(intrinsic.keyword(), dialect).expect("every `Intrinsic` is in generic.txt")
+    }
+
+    /// Whether this is a family of a target's intrinsics, as LLVM 19 has them.
+    pub(crate) fn is_family(&self) -> bool {
+        self.overloads.is_none()
     }
 
     fn find(table: &'static str, stem: &str) -> Option<Self> {
@@ -69,7 +81,7 @@ impl IntrinsicInfo {
         let Some(signature) = module.function_type(ty).filter(|_| self.overloads.is_none()) else {
             return true;
         };
-        let attrs = self.attributes(false).function;
+        let attrs = attribute_set(self.heading.split("; ").next().unwrap_or_default(), None);
         let effects = MemoryEffects::of_attributes(&attrs);
         let takes_pointer = signature.params.iter().any(|&it| module.address_space(it).is_some());
         effects.writes()
@@ -97,24 +109,28 @@ impl IntrinsicInfo {
         Some(name)
     }
 
-    pub(super) fn attributes(&self, typed_pointers: bool) -> AttrList {
+    /// The attributes that the intrinsic has when its function type is `ty`.
+    pub(super) fn attributes(&self, module: &Module, ty: Type) -> AttrList {
+        let result_width = module.function_type(ty).and_then(|it| module.int_width(it.result));
         let mut attrs = AttrList::default();
         let mut parts = self.heading.split("; ");
-        attrs.function = attribute_set(parts.next().unwrap_or_default());
+        attrs.function = attribute_set(parts.next().unwrap_or_default(), None);
         for (position, words) in parts.filter_map(|part| part.split_once(' ')) {
             match position.parse() {
-                Ok(index) => attrs.set_param(index, attribute_set(words)),
-                Err(_) => attrs.result = attribute_set(words),
+                Ok(index) => attrs.set_param(index, attribute_set(words, None)),
+                Err(_) => attrs.result = attribute_set(words, result_width),
             }
         }
-        if typed_pointers {
+        if module.dialect == Dialect::Llvm22 {
+            attrs.modernize();
+        } else if module.typed_pointers {
             spell_as_llvm_14(&mut attrs.function);
         }
         attrs
     }
 }
 
-fn attribute_set(words: &str) -> AttrSet {
+fn attribute_set(words: &str, width: Option<u32>) -> AttrSet {
     use AttrKind::{NoCallback, NoFree, NoSync, NoUnwind, WillReturn};
     let mut attrs = AttrSet::default();
     for word in words.split_whitespace() {
@@ -128,10 +144,18 @@ fn attribute_set(words: &str) -> AttrSet {
         };
         let value = match kind {
             AttrKind::Memory => {
-                let kinds = [MemoryKind::Argument, MemoryKind::Inaccessible, MemoryKind::Other];
-                let accesses = value.split(',').filter_map(ModRef::from_keyword).cycle();
+                let accesses: Vec<_> = value.split(',').filter_map(ModRef::from_keyword).collect();
+                let rest = MemoryEffects::everywhere(accesses[accesses.len() - 1]);
+                let kinds = [MemoryKind::Argument, MemoryKind::Inaccessible];
                 let add = |all: MemoryEffects, (kind, access)| all.with(kind, access);
-                AttrValue::Memory(kinds.into_iter().zip(accesses).fold(MemoryEffects::ANY, add))
+                AttrValue::Memory(kinds.into_iter().zip(accesses).fold(rest, add))
+            }
+            AttrKind::Range => {
+                let bound = |text: &str| Some(Int::from_i64(width?, text.parse().ok()?));
+                let bounds =
+                    value.split_once(',').and_then(|(low, high)| bound(low).zip(bound(high)));
+                let Some(bounds) = bounds else { continue };
+                AttrValue::Range(Box::new(bounds))
             }
             _ => value.parse().map_or(AttrValue::None, AttrValue::Number),
         };

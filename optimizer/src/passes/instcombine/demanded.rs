@@ -16,7 +16,7 @@ pub(super) fn narrow(site: &Site) -> Option<Change> {
 
 /// Simplifies one operand of the site's instruction, of which only `demanded` matters.
 pub(super) fn of_operand(site: &Site, index: usize, demanded: &Int) -> Outcome {
-    Demand { site, q: site.q, inst: site.inst }.operand(index, demanded, Flags::NONE)
+    Demand { site, q: site.q, inst: site.inst }.operand(index, demanded, Flags::SAMESIGN)
 }
 
 /// An instruction whose only user wants just some of its bits.

@@ -8,6 +8,7 @@ use crate::analysis::values::{Query, Surroundings};
 use crate::ir::{Detail, Function, Inst, MetaKind, Module, Opcode, Value};
 use crate::passes::PassContext;
 use crate::plan::{Plan, Rewrite};
+use crate::rules::{self, RuleSet};
 
 /// The worklist misses a change now and then, so a function that changed is gone over again.
 const MAX_ROUNDS: usize = 3;
@@ -15,7 +16,18 @@ const MAX_ROUNDS: usize = 3;
 const CHANGES_PER_INSTRUCTION: usize = 100;
 
 pub(crate) fn run(module: &mut Module, func: &mut Function, context: &mut PassContext) {
-    let mut combiner = Combiner::new(module, func, context);
+    let settles = combine_with(&rules::COMBINE, module, func, context);
+    debug_assert!(settles, "rewrites undo each other in @{}", module.global(func.global).name);
+}
+
+/// Tells whether the rewrites came to an end of their own.
+pub(crate) fn combine_with(
+    rules: &'static RuleSet<'static>,
+    module: &mut Module,
+    func: &mut Function,
+    context: &mut PassContext,
+) -> bool {
+    let mut combiner = Combiner { rules, ..Combiner::new(module, func, context) };
     for _ in 0..MAX_ROUNDS {
         let fuel = combiner.fuel;
         combiner.seed();
@@ -24,6 +36,7 @@ pub(crate) fn run(module: &mut Module, func: &mut Function, context: &mut PassCo
             break;
         }
     }
+    combiner.fuel > 0
 }
 
 /// Makes the integer compares canonical, and looks at nothing else.
@@ -44,6 +57,7 @@ struct Combiner<'a> {
     worklist: Worklist,
     fuel: usize,
     only_compares: bool,
+    rules: &'static RuleSet<'static>,
 }
 
 impl<'a> Combiner<'a> {
@@ -53,6 +67,7 @@ impl<'a> Combiner<'a> {
             fuel: CHANGES_PER_INSTRUCTION * (func.inst_capacity() + 10),
             worklist: Worklist::default(),
             only_compares: false,
+            rules: &rules::COMBINE,
             module,
             func,
             context,
@@ -119,17 +134,13 @@ impl<'a> Combiner<'a> {
     fn visit(&mut self, inst: Inst) {
         let query = Query::new(self.module, self.func, &self.surroundings, inst);
         let plan = Plan::new(query);
-        let Some((name, change)) = (Site { q: query, plan: &plan, inst }).find_change() else {
+        let Some((name, change)) = (Site { q: query, plan: &plan, inst }).find_change(self.rules)
+        else {
             return;
         };
         let rewrite = plan.finish();
         self.context.rule_fired(name, self.module, self.func, inst);
         self.fuel -= 1;
-        debug_assert!(
-            self.fuel > 0,
-            "`{name}` keeps rewriting @{}",
-            self.module.global(self.func.global).name
-        );
 
         let first_new = self.func.inst_capacity();
         self.apply(inst, change, rewrite);

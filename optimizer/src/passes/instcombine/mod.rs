@@ -27,12 +27,14 @@ mod tests;
 mod vectors;
 mod worklist;
 
+#[cfg(test)]
+pub(crate) use driver::combine_with;
 pub(super) use driver::{run, run_on_compares};
 
 use crate::analysis::values::{Expr, Query};
 use crate::ir::{Flags, Function, Inst, Opcode::*, OpcodeClass, Type, Value};
 use crate::plan::{Plan, Slot};
-use crate::rules;
+use crate::rules::RuleSet;
 use crate::simplify::{self, Simplifier};
 
 /// The instruction that is being looked at, and the means to plan its replacement.
@@ -202,7 +204,7 @@ fn folds_for(site: &Site) -> (Folds, Folds) {
 
 impl<'a> Site<'a> {
     /// The first change that applies, and its name.
-    fn find_change(&self) -> Option<(&'static str, Change)> {
+    fn find_change(&self, rules: &RuleSet<'static>) -> Option<(&'static str, Change)> {
         let first_of =
             |folds: Folds| folds.iter().find_map(|(name, fold)| Some((*name, fold(self)?)));
         let simplified = || {
@@ -214,9 +216,7 @@ impl<'a> Site<'a> {
         simplified()
             .or_else(|| vectors::fold(self))
             .or_else(|| first_of(early))
-            .or_else(|| {
-                rules::COMBINE.rewrite(self.plan, self.inst).map(|(name, slot)| (name, slot.into()))
-            })
+            .or_else(|| rules.rewrite(self.plan, self.inst).map(|(name, slot)| (name, slot.into())))
             .or_else(|| first_of(late))
     }
 

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::old_intrinsics;
 use crate::ir::{
-    Detail, FunctionDecl, Global, GlobalData, GlobalKind, Inst, IntrinsicInfo, Module, Text, Type,
+    Detail, Dialect, FunctionDecl, Global, GlobalData, GlobalKind, Inst, IntrinsicInfo, Module,
+    Text, Type,
 };
 use crate::reader::parser::{Parsed, fail_at};
 
@@ -30,8 +31,10 @@ pub(crate) fn declare_from_calls(module: &mut Module, undeclared: &[Undeclared])
     }
     let calls = direct_calls(module);
     for Undeclared { global, name, at } in undeclared {
+        let known = IntrinsicInfo::named(name, module.dialect)
+            .or_else(|| IntrinsicInfo::named(name, Dialect::Llvm22));
         let mut sites = calls.iter().filter(|call| call.2 == *global).rev().peekable();
-        let Some(info) = IntrinsicInfo::named(name).filter(|_| sites.peek().is_some()) else {
+        let Some(info) = known.filter(|_| sites.peek().is_some()) else {
             return fail_at(*at, "intrinsic can only be used as callee");
         };
         for &(caller, call, _) in sites {
@@ -85,7 +88,7 @@ pub(crate) fn intrinsics(module: &mut Module) {
     for global in module.globals().to_vec() {
         let data = module.global(global);
         let is_declaration = data.as_function().is_some_and(|function| !function.is_definition);
-        let Some(info) = IntrinsicInfo::named(&data.name)
+        let Some(info) = IntrinsicInfo::named(&data.name, module.dialect)
             .filter(|info| is_declaration && info.is_plausible_for(module, data.value_type))
         else {
             continue;
@@ -121,8 +124,10 @@ pub(crate) fn intrinsics(module: &mut Module) {
     }
     for (caller, call, callee) in direct_calls(module) {
         let Some(&(replacement, current)) = replacements.get(&callee) else { continue };
-        if let Some(current) = current {
-            old_intrinsics::update_call(module, caller, call, current);
+        if current.is_some_and(|current| {
+            !old_intrinsics::update_call(module, caller, call, callee, current)
+        }) {
+            continue;
         }
         redirect(module, caller, call, replacement);
         let data = module.global(replacement);

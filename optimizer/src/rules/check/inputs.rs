@@ -3,8 +3,8 @@
 use super::super::evaluate::Bindings;
 use super::super::form::{Kind, NodeId, Stage};
 use super::super::operations::first_predicate;
+use super::super::subject::Input;
 use super::case::Case;
-use super::subject::Input;
 use crate::int::Int;
 use crate::random::Random;
 
@@ -32,17 +32,7 @@ fn interesting(random: &mut Random, width: u32, other: &Int) -> Int {
 impl Case<'_> {
     /// Whether the rule is well typed at these widths.
     pub(super) fn set_widths(&mut self, widths: &[u32]) -> bool {
-        for (&class, &width) in self.subject.classes.iter().zip(widths) {
-            self.widths[usize::from(class)] = width;
-        }
-        (0..self.subject.rule.pattern_len).all(|id| {
-            let node = self.node(id);
-            let Kind::Op(op) = node.kind else { return true };
-            let (from, to) = (self.width(node.args[0]), self.width(id));
-            // Only a result may hold a cast that changes nothing.
-            op.suits_widths(from, to)
-                && (from != to || op.suits_widths(16, 32) == op.suits_widths(32, 16))
-        })
+        self.subject.spread(widths).map(|widths| self.widths = widths).is_some()
     }
 
     fn options(&self, input: Input) -> u64 {

@@ -4,13 +4,13 @@
 //! tries about `n` times as many cases.
 
 mod case;
+mod cycles;
 mod inputs;
-mod subject;
 mod tests;
 
 use case::{Case, Verdict};
 
-use subject::Subject;
+use super::subject::Subject;
 
 use super::syntax::Library;
 use crate::random::Random;
@@ -29,9 +29,7 @@ fn check(library: &Library, effort: u64, wanted: impl Fn(&str) -> bool) -> Vec<S
     let rules = library.rules.iter().zip(&library.origins).filter(|(_, origin)| wanted(origin));
     let problem = |(rule, origin): (&super::form::Rule, &String)| {
         let subject = Subject::new(rule, &library.nodes[rule.nodes.range()]);
-        let mut checker =
-            Checker { case: Case::new(&subject), random: Random::new(0), fired: false, spent: 0 };
-        checker.run(effort).err().map(|problem| format!("{origin}\n    {problem}"))
+        Checker::new(&subject).run(effort).err().map(|problem| format!("{origin}\n    {problem}"))
     };
     rules.filter_map(problem).collect()
 }
@@ -44,7 +42,10 @@ struct Checker<'a> {
     spent: u64,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    fn new(subject: &'a Subject<'a>) -> Self {
+        Self { case: Case::new(subject), random: Random::new(0), fired: false, spent: 0 }
+    }
     fn run(&mut self, effort: u64) -> Result<(), String> {
         self.exhaust_small_widths(EXHAUSTIVE_CASES * effort)?;
         for _ in 0..SAMPLED_CONSTANTS * effort {
@@ -77,11 +78,7 @@ impl Checker<'_> {
     fn exhaust_small_widths(&mut self, budget: u64) -> Result<(), String> {
         let subject = self.case.subject;
         let mut choices = Vec::new();
-        for number in 0..SMALL_WIDTHS.len().pow(subject.classes.len() as u32) {
-            let digit =
-                |place: usize| number / SMALL_WIDTHS.len().pow(place as u32) % SMALL_WIDTHS.len();
-            let widths: Vec<u32> =
-                (0..subject.classes.len()).map(|place| SMALL_WIDTHS[digit(place)]).collect();
+        for widths in subject.width_choices(&SMALL_WIDTHS) {
             if self.case.set_widths(&widths) {
                 choices.push((
                     self.case.count(&subject.constants) * self.case.count(&subject.variables),

@@ -8,7 +8,7 @@ use super::super::syntax::{Library, sorted_entries};
 use super::check;
 
 /// Reads the files themselves, so a built test program checks a rule that was just edited.
-fn read_folder(folder: &Path) -> Library {
+pub(super) fn read_folder(folder: &Path) -> Library {
     let mut library = Library::default();
     for file in sorted_entries(folder).unwrap() {
         let name = file.strip_prefix(env!("CARGO_MANIFEST_DIR")).unwrap().to_string_lossy();
@@ -17,7 +17,7 @@ fn read_folder(folder: &Path) -> Library {
     library
 }
 
-fn rules_folder() -> std::path::PathBuf {
+pub(super) fn rules_folder() -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("rules")
 }
 

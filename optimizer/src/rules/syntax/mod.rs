@@ -1,4 +1,4 @@
-//! Reads rule files. `build.rs` runs this, so the program itself never parses a rule.
+//! Reads rule files. `build.rs` runs this, so no pass has to.
 
 mod expand;
 mod lower;
@@ -10,7 +10,7 @@ mod vocabulary;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::form::{Node, Rule, Span};
+use super::form::{Kind, Node, Op, Rule, Span};
 
 /// Rules in the order in which they were written.
 #[derive(Default)]
@@ -46,6 +46,18 @@ impl Library {
             self.origins.push(format!("{place}: {name}: {body}"));
         }
         Ok(())
+    }
+
+    /// Sorts the rules by their root operation, and tells where each one's rules start.
+    pub(crate) fn group_by_root(&mut self) -> [u16; Op::COUNT + 1] {
+        let root = |rule: &Rule| match self.nodes[rule.nodes.start as usize].kind {
+            Kind::Op(op) => op as usize,
+            _ => unreachable!("a pattern starts with an instruction"),
+        };
+        let mut pairs: Vec<_> = self.rules.drain(..).zip(self.origins.drain(..)).collect();
+        pairs.sort_by_key(|(rule, _)| root(rule));
+        (self.rules, self.origins) = pairs.into_iter().unzip();
+        std::array::from_fn(|op| self.rules.partition_point(|rule| root(rule) < op) as u16)
     }
 
     fn intern(&mut self, text: &str) -> Span {

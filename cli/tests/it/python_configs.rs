@@ -17,6 +17,18 @@ pub fn suite(settings: &str, files: &[(&str, &str)]) -> Project {
     project
 }
 
+/// Runs with a time limit that grows until the test gets as far as writing `file`, which a busy
+/// machine may keep it from at first.
+pub fn until_reached(
+    project: &Project,
+    file: &str,
+    first: u32,
+    run: impl Fn(u32) -> Output,
+) -> Output {
+    let mut outputs = (0..10).map(|round| run(first << round));
+    outputs.find(|_| project.path(file).exists()).expect("the test never writes the file")
+}
+
 #[test]
 fn a_local_configuration_changes_a_copy_of_its_live_parent() {
     let project = suite(
@@ -149,12 +161,14 @@ fn a_value_that_is_no_string_costs_only_the_tests_that_run() {
 #[test]
 fn each_generation_can_ask_for_bash_and_a_timeout() {
     for settings in [
-        "config.test_format = lit.formats.ShTest(True)\nlit_config.maxIndividualTestTime = 1",
-        "config.test_format = lit.formats.ShTest(True, force_execute_external=True)\nconfig.maxIndividualTestTime = 1",
+        "config.test_format = lit.formats.ShTest(True)\nlit_config.maxIndividualTestTime",
+        "config.test_format = lit.formats.ShTest(True, force_execute_external=True)\nconfig.maxIndividualTestTime",
     ] {
-        let project =
-            suite(settings, &[("t.test", "RUN: test $((1 + 1)) = 2 && test -d %T && sleep 600")]);
-        project.alight(&["run", "."]).exits(1).prints("TIMEOUT: suite :: t.test");
+        let script = "RUN: test $((1 + 1)) = 2 && test -d %T && touch here && sleep 600";
+        let settings = format!("{settings} = int(lit_config.params['limit'])");
+        let project = suite(&settings, &[("t.test", script)]);
+        let run = |seconds| project.alight(&["run", &format!("-Dlimit={seconds}"), "."]);
+        until_reached(&project, "here", 1, run).exits(1).prints("TIMEOUT: suite :: t.test");
     }
 }
 
@@ -192,13 +206,16 @@ fn standalone_tests_run_only_when_named() {
 
 #[test]
 fn a_parallelism_group_keeps_its_tests_apart() {
-    let alone = "RUN: /bin/mkdir %S/lock && sleep 0.2 && rmdir %S/lock";
+    // The first to start keeps the lock until a later test, of no group, has run.
+    let alone = "RUN: /bin/mkdir lock && sh -c 'until test -e later/ran; do sleep 0.01; done' && rmdir lock";
     for group in ["'device'", "lambda test: 'device'"] {
         let settings = format!(
             "config.parallelism_group = {group}\nlit_config.parallelism_groups['device'] = 1"
         );
         let project = suite(&settings, &[("a.test", alone), ("b.test", alone), ("c.test", alone)]);
-        project.alight(&["run", "-v", "-j3", "."]).exits(0).prints("Passed: 3");
+        project.write("later/lit.local.cfg", "config.parallelism_group = None");
+        project.write("later/d.test", "RUN: touch ran");
+        project.alight(&["run", "-v", "-j4", "--order=lexical", "."]).exits(0).prints("Passed: 4");
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use crate::processes::{assert_ends, wait_for};
 use crate::project::{ALIGHT, Output, Project};
-use crate::python_configs::suite;
+use crate::python_configs::{suite, until_reached};
 use crate::reports::read_json;
 
 /// A suite whose format derives from `lit.formats.BASE`, and has `body` as its `execute`.
@@ -163,16 +163,16 @@ return Test.PASS, ''",
 #[test]
 fn a_format_leaves_no_process_whether_it_ends_or_times_out() {
     for (ending, timeout, verdict) in [
-        ("return Test.PASS, ''", "--timeout=0", "PASS"),
-        ("while True: time.sleep(1)", "--timeout=2", "TIMEOUT"),
-        ("while True: TestRunner.executeShTest(test, lit_config, False)", "--timeout=2", "TIMEOUT"),
+        ("return Test.PASS, ''", 0, "PASS"),
+        ("while True: time.sleep(1)", 1, "TIMEOUT"),
+        ("while True: TestRunner.executeShTest(test, lit_config, False)", 1, "TIMEOUT"),
     ] {
-        let project = with_execute(
-            "FileBasedTest",
-            &format!("{START_CHILD}\n{ending}"),
-            &[("t.test", "RUN: sleep 0.1")],
-        );
-        project.alight(&["run", timeout, "."]).prints(&format!("{verdict}: suite :: t.test"));
+        let body = format!("{START_CHILD}\n{ending}");
+        let project = with_execute("FileBasedTest", &body, &[("t.test", "RUN: true")]);
+        let output = until_reached(&project, "pid", timeout, |seconds| {
+            project.alight(&["run", &format!("--timeout={seconds}"), "."])
+        });
+        output.prints(&format!("{verdict}: suite :: t.test"));
         assert_child_ends(&project);
     }
 }

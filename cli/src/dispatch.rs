@@ -26,6 +26,9 @@ pub fn main() -> ExitCode {
     let subcommand =
         args.get(1).and_then(|word| COMMANDS.iter().find(|command| word == command.name));
     match subcommand {
+        Some(command) if command.parser.is_none() && args[2..] == ["-h"] => {
+            commands::print_short_help(command.name)
+        }
         Some(command) => {
             args.splice(..2, [format!("alight {}", command.name).into()]);
             (command.main)(args)

@@ -14,22 +14,31 @@ use clap::{ColorChoice, CommandFactory, Parser};
 use super::Command;
 use crate::shared::{self, SuiteArguments, say};
 
-const ABOUT: &str = "Find the RUN lines, prefixes, labels and passes at fault in a test";
 const EXITS: &str = "Exits with 0 if nothing fails, 1 if something does, and 125 if the test cannot be run, \
     as `git bisect run` expects.";
 
 const CANNOT_RUN: u8 = 125;
 const INTERRUPTED: u8 = 130;
 
-pub const COMMAND: Command =
-    Command { name: "bisect", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
+pub const COMMAND: Command = Command {
+    name: "bisect",
+    about: "Find the RUN lines, prefixes, labels and passes at fault",
+    examples: &[
+        "alight bisect tests/fold.ll",
+        "alight bisect tests/fold.ll --label @twice --good old/bin",
+    ],
+    chief_flags: "run-line prefix label good reduce json",
+    replaces: &[],
+    main,
+    parser: Some(Arguments::command),
+};
 
 #[derive(Parser)]
-#[command(about = ABOUT, after_help = EXITS)]
+#[command(after_help = EXITS)]
 struct Arguments {
     /// The test's file
     test: PathBuf,
-    /// Ask only about the RUN line that is on line N of the file
+    /// Ask only about the RUN line on line N of the file
     #[arg(long, value_name = "N", value_delimiter = ',')]
     run_line: Vec<usize>,
     /// Ask only about these prefixes
@@ -58,7 +67,7 @@ struct Arguments {
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    let arguments = Arguments::parse_from(args);
+    let arguments = COMMAND.parse::<Arguments>(args);
     let fail = |error: io::Error, code| {
         say(format_args!("error: {error}"));
         ExitCode::from(code)
@@ -107,7 +116,8 @@ fn bisect(runner: &Runner, arguments: &Arguments) -> io::Result<Bisection> {
 fn print(bisection: &Bisection, arguments: &Arguments) -> io::Result<()> {
     let mut out = shared::stdout(arguments.color);
     match arguments.json {
-        true => writeln!(out, "{}", bisection.to_json())?,
+        // The escape means the same to JSON, and is no workflow command to GitHub Actions.
+        true => writeln!(out, "{}", bisection.to_json().replace("##[", r"##\u005b"))?,
         false => bisection.write(&mut out)?,
     }
     out.flush()

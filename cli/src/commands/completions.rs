@@ -10,25 +10,25 @@ use clap_complete::Shell;
 use super::Command;
 use crate::shared::{in_stdout, status_of_error};
 
-const ABOUT: &str = "Print a script that completes Alight's arguments in a shell";
-
 pub const COMMAND: Command = Command {
     name: "completions",
-    about: ABOUT,
+    about: "Print a script that completes Alight's arguments in a shell",
+    examples: &["alight completions fish > ~/.config/fish/completions/alight.fish"],
+    chief_flags: "",
+
     replaces: &[],
     main,
     parser: Some(Arguments::command),
 };
 
 #[derive(Parser)]
-#[command(about = ABOUT)]
 struct Arguments {
     /// The shell to write it for
     shell: Shell,
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    let shell = Arguments::parse_from(args).shell;
+    let shell = COMMAND.parse::<Arguments>(args).shell;
     // The generator panics if it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut super::whole_command_line(), "alight", &mut script);

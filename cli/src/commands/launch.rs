@@ -11,13 +11,17 @@ use clap::{CommandFactory, Parser};
 use super::{Command, run};
 use crate::shared::status_of_error;
 
-const ABOUT: &str = "Run a Python script that starts lit, such as a build's llvm-lit";
-
-pub const COMMAND: Command =
-    Command { name: "launch", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
+pub const COMMAND: Command = Command {
+    name: "launch",
+    about: "Run a Python script that starts lit, such as a build's llvm-lit",
+    examples: &["alight launch build/bin/llvm-lit -sv llvm/test/Transforms/ADCE"],
+    chief_flags: "",
+    replaces: &[],
+    main,
+    parser: Some(Arguments::command),
+};
 
 #[derive(Parser)]
-#[command(name = "alight launch", about = ABOUT)]
 struct Arguments {
     /// The script, then its arguments, which are usually those of `alight run`
     #[arg(required = true, trailing_var_arg = true, value_name = "SCRIPT")]
@@ -25,7 +29,7 @@ struct Arguments {
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    launch(&Arguments::parse_from(args).words)
+    launch(&COMMAND.parse::<Arguments>(args).words)
         .unwrap_or_else(|error| status_of_error(&*error).into())
 }
 

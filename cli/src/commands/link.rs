@@ -12,10 +12,15 @@ use clap::{CommandFactory, Parser};
 use super::{COMMANDS, Command};
 use crate::shared::{exit_status, say};
 
-const ABOUT: &str = "Add the names lit, FileCheck and their kin to a folder";
-
-pub const COMMAND: Command =
-    Command { name: "link", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
+pub const COMMAND: Command = Command {
+    name: "link",
+    about: "Add the names lit, FileCheck and their kin to a folder",
+    examples: &["alight link ~/alight-names"],
+    chief_flags: "",
+    replaces: &[],
+    main,
+    parser: Some(Arguments::command),
+};
 
 /// `alight --as=NAME` acts as if it had been started under NAME, which `sh` cannot arrange.
 pub const AS_FLAG: &str = "--as=";
@@ -24,14 +29,13 @@ pub const AS_FLAG: &str = "--as=";
 const LAUNCHER_START: &str = "#!/bin/sh\n# Made by `alight link`.";
 
 #[derive(Parser)]
-#[command(about = ABOUT)]
 struct Arguments {
     /// The folder, which is made if need be. Files there that are not Alight's are left alone
     folder: PathBuf,
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    let folder = Arguments::parse_from(args).folder;
+    let folder = COMMAND.parse::<Arguments>(args).folder;
     exit_status(link_all(&folder).map_err(|error| format!("{}: {error}", folder.display())))
 }
 

@@ -14,16 +14,21 @@ use clap::{ColorChoice, CommandFactory, Parser};
 use super::Command;
 use crate::shared::{self, SuiteArguments, in_stdout, say};
 
-const ABOUT: &str = "Find what tests say that nothing will ever check";
-
 /// Ends `--fix` even if one fix were to undo another.
 const MOST_ROUNDS_OF_FIXES: usize = 20;
 
-pub const COMMAND: Command =
-    Command { name: "lint", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
+pub const COMMAND: Command = Command {
+    name: "lint",
+    about: "Find what tests say that nothing will ever check",
+    examples: &["alight lint --fix tests"],
+    chief_flags: "fix allow",
+    replaces: &[],
+    main,
+    parser: Some(Arguments::command),
+};
 
 #[derive(Parser)]
-#[command(about = ABOUT, after_help = "Exits with 0 if there is no finding, 1 if there is, and 2 on an error.")]
+#[command(after_help = "Exits with 0 if there is no finding, 1 if there is, and 2 on an error.")]
 struct Arguments {
     /// Test files, and folders to search for tests
     #[arg(required = true, value_name = "PATH")]
@@ -42,7 +47,7 @@ struct Arguments {
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    match run(&Arguments::parse_from(args)) {
+    match run(&COMMAND.parse::<Arguments>(args)) {
         Ok(is_clean) => ExitCode::from(u8::from(!is_clean)),
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::FAILURE,
         Err(error) => {

@@ -12,20 +12,24 @@ use clap_mangen::roff::{Roff, roman};
 use super::{COMMANDS, Command};
 use crate::shared::{exit_status, say};
 
-const ABOUT: &str = "Write Alight's manual pages to a folder";
-
-pub const COMMAND: Command =
-    Command { name: "man", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
+pub const COMMAND: Command = Command {
+    name: "man",
+    about: "Write Alight's manual pages to a folder",
+    examples: &["alight man ~/.local/share/man/man1"],
+    chief_flags: "",
+    replaces: &[],
+    main,
+    parser: Some(Arguments::command),
+};
 
 #[derive(Parser)]
-#[command(about = ABOUT)]
 struct Arguments {
     /// The folder, such as ~/.local/share/man/man1, which is made if need be
     folder: PathBuf,
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    let folder = Arguments::parse_from(args).folder;
+    let folder = COMMAND.parse::<Arguments>(args).folder;
     exit_status(write_all(&folder).map_err(|error| format!("{}: {error}", folder.display())))
 }
 

@@ -15,13 +15,17 @@ use crate::shared::{
     CausesArgument, CommonReports, exit_status, in_stdout, say, uses_colour, write_reports,
 };
 
-const ABOUT: &str = "Join the JSON reports of a run's shards into one verdict";
-
-pub const COMMAND: Command =
-    Command { name: "merge", about: ABOUT, replaces: &[], main, parser: Some(Arguments::command) };
+pub const COMMAND: Command = Command {
+    name: "merge",
+    about: "Join the JSON reports of a run's shards into one verdict",
+    examples: &["alight merge reports/*.json --html results.html"],
+    chief_flags: "output html verbose",
+    replaces: &[],
+    main,
+    parser: Some(Arguments::command),
+};
 
 #[derive(Parser)]
-#[command(about = ABOUT)]
 #[command(
     after_help = "Exits with 1 if a test failed or did not finish, and with 2 if a shard is missing or doubled."
 )]
@@ -45,7 +49,7 @@ struct Arguments {
 }
 
 fn main(args: Vec<OsString>) -> ExitCode {
-    exit_status(merge(&Arguments::parse_from(args)))
+    exit_status(merge(&COMMAND.parse::<Arguments>(args)))
 }
 
 fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {

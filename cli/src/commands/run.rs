@@ -23,11 +23,12 @@ use self::session::Session;
 use super::Command;
 use crate::shared::{signal_status, start_runner, status_of_error};
 
-const ABOUT: &str = "Run test suites, as lit does";
-
 pub const COMMAND: Command = Command {
     name: "run",
-    about: ABOUT,
+    about: "Run test suites, as lit does",
+    examples: &["alight run -sv build/test", "alight run --filter-failed -o results.json tests"],
+    chief_flags: "verbose succinct workers filter filter-failed output",
+
     replaces: &["lit", "llvm-lit"],
     main: |args| main_with(args, None),
     parser: Some(Arguments::command),

@@ -23,18 +23,18 @@ use self::session::{Action, Session};
 use super::Command;
 use crate::shared::{CausesArgument, SuiteArguments, find_tests, say, start_runner};
 
-const ABOUT: &str = "Regenerate or repair the CHECK lines of tests";
-
 pub const COMMAND: Command = Command {
     name: "update",
-    about: ABOUT,
+    about: "Regenerate or repair the CHECK lines of tests",
+    examples: &["alight update tests/fold.ll", "alight update --review --path build/bin tests"],
+    chief_flags: "check diff review path",
+
     replaces: scripts::NAMES,
     main,
     parser: Some(Arguments::command),
 };
 
 #[derive(Parser)]
-#[command(about = ABOUT)]
 struct Arguments {
     /// Test files, and folders to search for tests
     #[arg(required = true, value_name = "PATH")]
@@ -54,7 +54,7 @@ struct Arguments {
     #[command(flatten)]
     causes: CausesArgument,
     /// Replace hand-written checks with generated ones
-    #[arg(long)]
+    #[arg(long, help_heading = "Generating")]
     generate: bool,
     /// How many tests to work on at once [default: the number of processors]
     #[arg(short = 'j', long, value_name = "N")]
@@ -70,6 +70,7 @@ struct Arguments {
 
 /// The options that the scripts' names take too.
 #[derive(clap::Args)]
+#[command(next_help_heading = "Generating")]
 struct Common {
     /// Write what LLVM's script would, even if that fails or loses checks
     #[arg(long)]
@@ -93,7 +94,7 @@ impl Common {
 fn main(args: Vec<OsString>) -> ExitCode {
     let finished = match scripts::started_as(&args) {
         Some(script) => scripts::main(script, args),
-        None => update(Arguments::parse_from(args)),
+        None => update(COMMAND.parse::<Arguments>(args)),
     };
     finished.unwrap_or_else(|error| {
         say(format_args!("error: {error}"));

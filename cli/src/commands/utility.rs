@@ -6,11 +6,13 @@ use std::process::ExitCode;
 use clap::arg;
 
 use super::Command;
-use crate::shared::{exit_status, say};
+use crate::shared::say;
 
 pub const NOT: Command = Command {
     name: "not",
     about: "Run a command and succeed if it fails",
+    examples: &["alight not grep error log.txt"],
+    chief_flags: "",
     replaces: &["not"],
     main: |args| main("not", &args),
     parser: Some(|| {
@@ -24,6 +26,8 @@ pub const NOT: Command = Command {
 pub const COUNT: Command = Command {
     name: "count",
     about: "Succeed if standard input has a given number of lines",
+    examples: &["grep warning log.txt | alight count 2"],
+    chief_flags: "",
     replaces: &["count"],
     main: |args| main("count", &args),
     parser: Some(|| described([arg!(<LINES> "How many there must be")])),
@@ -32,6 +36,8 @@ pub const COUNT: Command = Command {
 pub const SPLIT_FILE: Command = Command {
     name: "split-file",
     about: "Write the parts of a file to a folder",
+    examples: &["alight split-file modules.test parts"],
+    chief_flags: "",
     replaces: &["split-file"],
     main: |args| main("split-file", &args),
     parser: Some(|| {
@@ -49,13 +55,9 @@ fn described(args: impl IntoIterator<Item = clap::Arg>) -> clap::Command {
 }
 
 fn main(name: &str, args: &[OsString]) -> ExitCode {
-    // Under LLVM's names, `--help` is an ordinary argument.
-    if args == [&*format!("alight {name}"), "--help"] {
-        let mut whole = super::whole_command_line();
-        whole.build();
-        return exit_status(
-            whole.find_subcommand_mut(name).map_or(Ok(()), clap::Command::print_help).map(|()| 0),
-        );
+    // Under LLVM's names, these are ordinary arguments.
+    if ["-h", "--help"].iter().any(|flag| args == [&*format!("alight {name}"), flag]) {
+        return super::print_short_help(name);
     }
     ExitCode::from(alight_lit_runner::run_utility(name, &args[1..]).unwrap_or_else(|error| {
         say(format_args!("{name}: error: {error}"));

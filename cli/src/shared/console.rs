@@ -6,16 +6,56 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use alight_lit_runner::report::github;
 use clap::ColorChoice;
-use termcolor::BufferedStandardStream;
+use termcolor::{Buffer, ColorSpec, WriteColor};
 
 const SIGPIPE: u8 = 13;
 
 /// Standard output, which must be flushed.
-pub fn stdout(choice: ColorChoice) -> BufferedStandardStream {
-    BufferedStandardStream::stdout(match uses_colour(choice) {
-        true => termcolor::ColorChoice::Always,
-        false => termcolor::ColorChoice::Never,
-    })
+pub fn stdout(choice: ColorChoice) -> Stdout {
+    let buffer = if uses_colour(choice) { Buffer::ansi() } else { Buffer::no_color() };
+    Stdout { buffer }
+}
+
+/// Holds what is written until a flush. Under GitHub Actions, if that has text which would be read
+/// as a workflow command, it is printed unchanged between lines that turn commands off and on.
+pub struct Stdout {
+    buffer: Buffer,
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.buffer.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let (mut out, bytes) = (io::stdout().lock(), self.buffer.as_slice());
+        let written = match github::is_active() {
+            true => github::write_as_text(&mut out, bytes),
+            false => out.write_all(bytes),
+        };
+        self.buffer.clear();
+        written.and_then(|()| out.flush())
+    }
+}
+
+impl WriteColor for Stdout {
+    fn supports_color(&self) -> bool {
+        self.buffer.supports_color()
+    }
+
+    fn set_color(&mut self, spec: &ColorSpec) -> io::Result<()> {
+        self.buffer.set_color(spec)
+    }
+
+    fn reset(&mut self) -> io::Result<()> {
+        self.buffer.reset()
+    }
+}
+
+impl Drop for Stdout {
+    fn drop(&mut self) {
+        _ = self.flush();
+    }
 }
 
 /// Whether to use colour on standard output.
@@ -32,20 +72,12 @@ pub fn uses_colour(choice: ColorChoice) -> bool {
 
 /// Prints a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
 pub fn say(message: impl Display) {
-    let _ = match github::is_active() {
-        true => writeln!(io::stderr(), "{}", github::defused(&message.to_string())),
-        false => writeln!(io::stderr(), "{message}"),
-    };
+    let _ = writeln!(io::stderr(), "{}", defused(&message.to_string()));
 }
 
-/// Lets `print` quote tests on standard output, without GitHub Actions taking that for commands.
-pub fn as_plain_text<T>(print: impl FnOnce() -> T) -> io::Result<T> {
-    if !github::is_active() {
-        return Ok(print());
-    }
-    github::stop_commands(&mut io::stdout())?;
-    let outcome = print();
-    github::resume_commands(&mut io::stdout()).map(|()| outcome)
+/// `text` for standard error, in a form that GitHub Actions cannot take for a workflow command.
+pub fn defused(text: &str) -> String {
+    if github::is_active() { github::defused(text) } else { text.to_owned() }
 }
 
 /// `error`, as one in writing to standard output.

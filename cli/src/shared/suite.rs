@@ -10,6 +10,7 @@ use super::say;
 
 /// What configurations are told, and how tools are started.
 #[derive(Args)]
+#[command(next_help_heading = "Suites and tools", about = None)]
 pub struct SuiteArguments {
     /// Set a parameter that configurations can read
     #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]

@@ -46,6 +46,24 @@ fn no_log_name_or_message_is_read_as_a_command() {
 }
 
 #[test]
+fn no_subcommand_prints_a_command_and_lists_stay_whole() {
+    let script = "RUN: echo '##[error]new' | FileCheck %s\nCHECK: ##[error]old\nCHECK-NXET: x\n";
+    let settings = "print(' ', '::warning::one')\nprint('a', '::', '##[error]', file=sys.stderr)";
+    let project = suite(settings, &[("a##[error].test", script)]);
+    for args in ["run --show-tests", "run --dry-run", "lint", "bisect", "update --diff", "update"] {
+        let output = on_github(&project, &Vec::from_iter(args.split(' ').chain(["."])));
+        output.prints("a##[error].test").prints("a :: ## [error]");
+        assert_eq!(commands(&(output.stdout.clone() + &output.stderr)), [""; 0], "{output:?}");
+    }
+    let project = Project::new(&[("lit.toml", ""), ("a.test", script)]);
+    let json = on_github(&project, &["bisect", "--json", "a.test"]).stdout;
+    let report: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert!(!json.contains("##[") && report["failures"][0]["actual"] == "##[error]new", "{json}");
+    let list = ["run", "--show-tests", "."];
+    assert_eq!(on_github(&project, &list).stdout, project.alight(&list).stdout);
+}
+
+#[test]
 fn the_job_summary_lists_every_failure_as_text() {
     let project = Project::new(&[("lit.toml", "name = 's'"), ("pass.test", "RUN: :")]);
     for number in 0..12 {

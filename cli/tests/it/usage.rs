@@ -27,3 +27,39 @@ fn help_is_also_a_subcommand() {
     project.alight(&["help", "run"]).exits(0).prints("--filter-failed");
     project.alight(&["help", "not"]).exits(0).prints("alight not").prints("--crash");
 }
+
+#[test]
+fn each_short_help_fits_a_screen_and_has_an_example() {
+    let project = Project::new(&[]);
+    let screen = |args: &[&str]| {
+        let text = project.alight(args).exits(0).stdout.clone();
+        assert!(text.lines().count() <= 24, "{text}");
+        assert!(text.lines().all(|line| line.chars().count() <= 80), "{text}");
+        text
+    };
+    let overview = screen(&["-h"]);
+    let rows = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let names = Vec::from_iter(rows);
+    assert!(names.contains(&"run") && names.contains(&"split-file"), "{names:?}");
+    for name in names {
+        let short = screen(&[name, "-h"]);
+        let (_, examples) = short.split_once("Examples:").expect(&short);
+        assert!(examples.lines().nth(1).unwrap().contains(&format!("alight {name}")), "{short}");
+        let long = project.alight(&[name, "--help"]);
+        let flags = examples
+            .split("\n\n")
+            .next()
+            .unwrap()
+            .split([' ', '=', '\n'])
+            .filter(|word| word.starts_with("--"));
+        flags.for_each(|flag| _ = long.exits(0).prints(flag));
+    }
+}
+
+#[test]
+fn the_long_help_has_the_other_flags_by_task() {
+    let project = Project::new(&[]);
+    assert!(!project.alight(&["run", "-h"]).stdout.contains("--shard"));
+    let long = project.alight(&["run", "--help"]).stdout;
+    assert!(long.split_once("\nSelection:").unwrap().1.contains("--shard"), "{long}");
+}

@@ -152,13 +152,7 @@ class LitConfig:
     def report(self, kind: str, message: object, file: str, line: int) -> None:
         if self.diagnostic_level_enabled(kind):
             place = f"{os.path.abspath(file)}:{line}"
-            text = f"{self.progname}: {place}: {kind}: {message}\n"
-            if os.environ.get("GITHUB_ACTIONS") == "true":
-                import re
-
-                # A message may quote a program's output, which must not pass for a workflow command.
-                text = re.sub(r"([\r\n]\s*:(?=:)|##(?=\[))", r"\1 ", text)
-            sys.stderr.write(text)
+            sys.stderr.write(f"{self.progname}: {place}: {kind}: {message}\n")
 
     def _report_at_caller(self, kind: str, message: object) -> None:
         # The line worth showing is the suite's, not that of the helper that it called.

@@ -20,17 +20,32 @@ pub fn is_active() -> bool {
 }
 
 /// Keeps what is printed from here on from being read as commands.
-pub fn stop_commands(out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn stop_commands(out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "::stop-commands::{}", *TOKEN).and_then(|()| out.flush())
 }
 
 /// Undoes [`stop_commands`].
-pub fn resume_commands(out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn resume_commands(out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "::{}::", *TOKEN).and_then(|()| out.flush())
 }
 
+/// Writes whole lines unchanged. Only if one could be read as a command are commands stopped
+/// around them, so that a list or a diff is nearly always just that.
+pub fn write_as_text(out: &mut dyn Write, lines: &[u8]) -> io::Result<()> {
+    let text = String::from_utf8_lossy(lines);
+    if defused(&text) == text {
+        return out.write_all(lines);
+    }
+    stop_commands(out)?;
+    out.write_all(lines)?;
+    if !lines.ends_with(b"\n") {
+        writeln!(out)?;
+    }
+    resume_commands(out)
+}
+
 /// `text` with a space put into whatever would start a command. This is for standard error, which
-/// GitHub does not read in step with the output that [`stop_commands`] is in.
+/// GitHub does not read in step with the output that `::stop-commands::` is in.
 pub fn defused(text: &str) -> String {
     let defuse = |line| match str::trim_start(line).starts_with("::") {
         true => Cow::from(line.replacen("::", ": :", 1)),

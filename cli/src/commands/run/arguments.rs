@@ -16,7 +16,7 @@ use crate::shared::SuiteArguments;
 const OWN_NAME: &str = "alight";
 
 #[derive(Parser)]
-#[command(about = super::ABOUT, args_override_self = true, infer_long_args = true)]
+#[command(args_override_self = true, infer_long_args = true)]
 #[command(
     after_help = "@FILE reads arguments from FILE, one to a line. LIT_OPTS is added to the end."
 )]

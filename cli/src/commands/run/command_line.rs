@@ -44,7 +44,10 @@ pub fn parse(words: Vec<OsString>) -> Arguments {
 }
 
 fn command(is_lit: bool) -> clap::Command {
-    let command = Arguments::command().name("alight").version(clap::crate_version!());
+    let command = super::COMMAND
+        .with_help(Arguments::command())
+        .name("alight")
+        .version(clap::crate_version!());
     if !is_lit {
         return command;
     }

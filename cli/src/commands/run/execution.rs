@@ -9,7 +9,7 @@ use super::command_line::{non_negative, positive};
 
 #[derive(Args)]
 pub struct ExecutionArguments {
-    /// How many tests to run at once [default: one for each core]
+    /// Tests to run at once [default: one for each core]
     #[arg(short = 'j', long, alias = "threads", env = "LIT_MAX_WORKERS", value_name = "N", value_parser = positive)]
     workers: Option<usize>,
     /// Seconds that each test may take; 0 for no limit

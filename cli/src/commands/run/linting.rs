@@ -50,10 +50,7 @@ pub fn report(arguments: &Arguments, findings: &[Finding]) -> io::Result<bool> {
     let count = counted(findings.len(), "lint finding");
     writeln!(out)?;
     if arguments.execution.strict {
-        shared::as_plain_text(|| {
-            findings.iter().try_for_each(|finding| finding.write(&mut out))?;
-            out.flush()
-        })??;
+        findings.iter().try_for_each(|finding| finding.write(&mut out))?;
         writeln!(out, "{count}; failing because of --strict.")?;
     } else {
         writeln!(out, "{count}; see `alight lint`.")?;

@@ -18,7 +18,7 @@ pub struct SelectionArguments {
     /// Leave out the tests whose name matches, in any case
     #[arg(long, env = "LIT_FILTER_OUT", value_name = "REGEX")]
     filter_out: Option<Filter>,
-    /// Run only the tests that failed the last time they ran
+    /// Run only the tests that failed last time
     #[arg(long)]
     filter_failed: bool,
     /// Run at most this many tests

@@ -9,7 +9,7 @@ use alight_lit_runner::{DiagnosticLevel, Event, ResultCode, Runner, Selected, Te
 use super::arguments::Arguments;
 use super::{Outcome, linting};
 use crate::commands::update;
-use crate::shared::{as_plain_text, in_stdout, say, write_reports};
+use crate::shared::{in_stdout, say, stdout, write_reports};
 
 pub struct Session<'a> {
     arguments: &'a Arguments,
@@ -41,7 +41,7 @@ impl<'a> Session<'a> {
             return Ok(0);
         }
         if self.arguments.execution.dry_run {
-            let mut out = io::BufWriter::new(io::stdout());
+            let mut out = stdout(self.arguments.output.color);
             let written = self.runner.write_commands(&selected.tests, &mut out);
             let is_sound = out.flush().and(written).map_err(in_stdout)?;
             return Ok(u8::from(!is_sound));
@@ -75,7 +75,7 @@ impl<'a> Session<'a> {
     /// Prints the lists that were asked for instead of a run, and says whether there were any.
     fn list(&self, tests: &[Test]) -> io::Result<bool> {
         let Arguments { show_suites, show_tests, show_used_features, .. } = *self.arguments;
-        let mut out = io::BufWriter::new(io::stdout());
+        let mut out = stdout(self.arguments.output.color);
         if show_suites {
             report::list_suites(&mut out, tests)?;
         }
@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
         results.iter().try_for_each(|results| write_reports(reports, results))?;
         printed.map_err(in_stdout)?;
         if self.arguments.execution.update_tests {
-            as_plain_text(|| self.update(updates, to_update)).map_err(in_stdout)??;
+            self.update(updates, to_update)?;
         }
         Ok(terminal.has_failure())
     }
@@ -143,10 +143,9 @@ impl<'a> Session<'a> {
     /// Prints the `updates` that lit's updaters made, and updates the other tests that failed.
     fn update(&self, mut updates: Vec<String>, to_update: Vec<Test>) -> Outcome<()> {
         updates.sort();
-        updates
-            .iter()
-            .try_for_each(|update| writeln!(io::stdout(), "{update}"))
-            .map_err(in_stdout)?;
+        let mut out = stdout(self.arguments.output.color);
+        updates.iter().try_for_each(|update| writeln!(out, "{update}"))?;
+        out.flush().map_err(in_stdout)?;
         if !to_update.is_empty() {
             let workers = self.arguments.runner_options()?.workers;
             update::update_failed(self.runner, to_update, workers, self.arguments.output.color)?;

@@ -9,13 +9,11 @@ use alight_lit_runner::report::Causes;
 use alight_test_text::counted;
 use alight_test_text::differences::{Grouping, Subject};
 use alight_update_checks::{Outcome, Problem, Proposal};
-use termcolor::{
-    BufferedStandardStream, Color, ColorChoice, ColorSpec, StandardStream, WriteColor,
-};
+use termcolor::{Color, ColorChoice, ColorSpec, StandardStream, WriteColor};
 
 use super::review::{Pending, Reviewer, Unit};
 use super::summary;
-use crate::shared::{complain_of_stdout, uses_colour};
+use crate::shared::{Stdout, complain_of_stdout, defused, stdout, uses_colour};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -56,7 +54,7 @@ pub struct Session<'a> {
     is_mute: bool,
     totals: Totals,
     folder: PathBuf,
-    stdout: BufferedStandardStream,
+    stdout: Stdout,
     stderr: StandardStream,
 }
 
@@ -82,7 +80,7 @@ impl<'a> Session<'a> {
             is_mute: false,
             totals: Totals::default(),
             folder: std::env::current_dir().unwrap_or_default(),
-            stdout: BufferedStandardStream::stdout(choice(is_coloured)),
+            stdout: stdout(color),
             stderr: StandardStream::stderr(choice(is_coloured && errors_suit_colour)),
         }
     }
@@ -197,11 +195,11 @@ impl<'a> Session<'a> {
         message: &str,
     ) -> io::Result<()> {
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(self.stderr, "{}{line}: ", name.display())?;
+        write!(self.stderr, "{}{line}: ", defused(&name.to_string_lossy()))?;
         self.stderr.set_color(ColorSpec::new().set_fg(Some(color)).set_bold(true))?;
         write!(self.stderr, "{level}:")?;
         self.stderr.reset()?;
-        writeln!(self.stderr, " {}", message.trim_end().replace('\n', "\n  "))
+        writeln!(self.stderr, " {}", defused(message.trim_end()).replace('\n', "\n  "))
     }
 
     /// Holds any review of groups, and prints the summary.

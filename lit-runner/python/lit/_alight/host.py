@@ -202,7 +202,27 @@ def _exit_status(stop: SystemExit) -> int:
     return 1
 
 
+def _defuse_workflow_commands(stream: Any) -> None:
+    """Put a space into whatever GitHub Actions would take for a command in what is printed."""
+    import re
+
+    write, line = stream.write, "\n"
+
+    def defused_write(text: str) -> int:
+        nonlocal line
+        whole = re.sub(r"([\r\n]\s*:(?=:)|##(?=\[))", r"\1 ", line + text)
+        write(whole[len(line) :])
+        # `print` writes a line in pieces.
+        line = whole[max(whole.rfind("\n"), 0) :]
+        return len(text)
+
+    stream.write = defused_write
+
+
 def main() -> None:
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            _defuse_workflow_commands(stream)
     # The socket arrives as standard input, where a configuration's children would inherit it.
     channel.current = channel.Channel(os.dup(0))
     with open(os.devnull, "rb") as nothing:

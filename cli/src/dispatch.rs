@@ -10,13 +10,20 @@ use crate::commands::{self, AS_FLAG, COMMANDS, Command};
 
 /// The whole `alight` program.
 pub fn main() -> ExitCode {
-    alight_lit_runner::survive_file_size_limit();
+    alight_process::survive_file_size_limit();
     let mut args: Vec<OsString> = std::env::args_os().collect();
     if let Some(name) = args.get(1).and_then(|word| word.to_str()?.strip_prefix(AS_FLAG)) {
         args.splice(..2, [OsString::from(name)]);
     }
     if let Some(command) = args.first().and_then(|name| replaced_program(name)) {
-        return (command.main)(args);
+        return match alight_shell::give_way_to_suites_program(&args) {
+            Ok(()) => (command.main)(args),
+            // As from a shell, so that `not` does not take it for the program's own failure.
+            Err(error) => {
+                crate::shared::say(format_args!("{}: {error}", args[0].display()));
+                ExitCode::from(126)
+            }
+        };
     }
     if args.get(1).is_some_and(|word| word == "help") {
         args.remove(1);

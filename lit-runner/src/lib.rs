@@ -21,57 +21,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod bazel;
-pub mod bisect;
-mod builtins;
-mod changes;
-mod config;
-mod discovery;
-mod error;
-mod explain;
-mod formats;
-mod groups;
-mod limits;
+mod diagnose;
+mod launcher;
 pub mod lint;
-mod options;
-mod os;
-mod overrides;
-mod python;
 pub mod report;
-mod result;
+mod run;
 mod runner;
-mod schedule;
-mod script;
-mod selection;
-mod shell;
-mod shims;
-mod style;
-mod test;
-mod times;
-mod updaters;
-mod variant;
-mod warm;
+mod suite;
 
+pub use alight_shell::{CheckRecord, CommandTrace, Halt, LineTrace, Mode, Trace};
 pub use alight_test_text::RunLine;
-#[doc(hidden)]
-pub use bazel::temporary_folder as bazel_temporary_folder;
-pub use changes::Snapshot;
-pub use discovery::Discovery;
-pub use error::Error;
-pub use options::{DiagnosticLevel, Options};
-pub use os::replace_file;
-#[doc(hidden)]
-pub use os::survive_file_size_limit;
-pub use overrides::Overrides;
-pub use python::Launcher;
-pub use result::{Metric, ResultCode, TestResult};
+pub use diagnose::bisect;
+pub use run::{EarlyStop, Event, Metric, ResultCode, TestResult};
 pub use runner::Runner;
-pub use schedule::{EarlyStop, Event};
 #[cfg(fuzzing)]
-pub use script::properties::{features_properties, run_line_properties};
-pub use selection::{Filter, Order, Selected, Selection, Shard};
-pub use shell::{CheckRecord, CommandTrace, LineTrace, Mode, Trace};
-pub use test::Test;
-pub use warm::Warm;
-#[doc(hidden)]
-pub use {builtins::read_standard_input, builtins::run_utility, shell::journaled_check};
+pub use suite::script::properties::{features_properties, run_line_properties};
+pub use suite::{
+    DiagnosticLevel, Discovery, Error, Filter, Launcher, Options, Order, Overrides, Selected,
+    Selection, Shard, Snapshot, Test, Warm,
+};

@@ -1,155 +1,129 @@
-//! The [`Runner`]: what all the tests of a run share.
+//! The [`Runner`], which is the front of all the layers.
 
-use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::io::{self, Write};
+use std::path::PathBuf;
 
-use tempfile::TempDir;
+use alight_shell::{Mode, Trace};
+use alight_test_text::RunLine;
 
-use crate::groups::ParallelismGroups;
-use crate::os::{Environment, Interrupt, Orphans, Watch};
-use crate::python::Host;
-use crate::shell::{Mode, Setting, Trace};
-use crate::shims::{self, Shims};
-use crate::warm::WarmState;
-use crate::{Error, Options, RunLine, Test, limits};
-
-pub(crate) const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
-const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
+use crate::diagnose::bisect::{self, Bisection, Question};
+use crate::diagnose::explain::dry_run;
+use crate::run::{Event, Executor, TestResult, schedule};
+use crate::suite::discovery::{self, Scope};
+use crate::suite::{
+    Context, Discovery, Error, Format, Options, Selected, Selection, Snapshot, Test, selection,
+};
 
 /// Finds and runs tests. Its methods may be called from many threads at once.
-pub struct Runner {
-    options: Options,
-    pub(crate) interrupt: Interrupt,
-    scratch: OnceLock<io::Result<TempDir>>,
-    shims: Shims,
-    pub(crate) orphans: Orphans,
-    pub(crate) python: OnceLock<Result<Arc<Host>, Error>>,
-    pub(crate) groups: ParallelismGroups,
-    pub(crate) warm: WarmState,
-}
+pub struct Runner(Executor);
 
 impl Runner {
-    /// Fails only if the process has no descriptors left.
+    /// Raises the process's limit on descriptors, and starts a small process that ends the tests if
+    /// this one is killed. Fails only if the system has no descriptors or processes left.
     pub fn new(options: Options) -> io::Result<Self> {
-        Ok(Self {
-            options,
-            interrupt: Interrupt::new()?,
-            scratch: OnceLock::new(),
-            shims: Shims::default(),
-            orphans: Orphans::default(),
-            python: OnceLock::new(),
-            groups: ParallelismGroups::default(),
-            warm: WarmState::default(),
-        })
+        Executor::new(options).map(Self)
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// Finds the tests in `paths`, which are files or folders in suites.
+    pub fn discover(&self, paths: &[PathBuf]) -> Result<Discovery, Error> {
+        self.search(paths, Scope::Suites)
+    }
+
+    /// Like [`discover`](Self::discover), for working on files rather than judging a suite: a file that is
+    /// named is a test whatever its suffix, and a path in no suite gets default settings.
+    pub fn discover_files(&self, paths: &[PathBuf]) -> Result<Discovery, Error> {
+        self.search(paths, Scope::AnyFile)
+    }
+
+    /// Like [`discover_files`](Self::discover_files), as if no suite enclosed `paths`.
+    pub fn discover_without_suites(&self, paths: &[PathBuf]) -> Result<Discovery, Error> {
+        self.search(paths, Scope::FilesAlone)
+    }
+
+    fn search(&self, paths: &[PathBuf], scope: Scope) -> Result<Discovery, Error> {
+        let found = discovery::search(self.context(), paths, scope)?;
+        self.0.groups.define(&found.parallelism_groups);
+        Ok(found)
+    }
+
+    /// Puts `tests` in the [`Order`](crate::Order) of the options, and chooses among them.
+    pub fn select(&self, tests: Vec<Test>, selection: &Selection) -> Selected {
+        selection::select(tests, selection, self.context().options.order)
+    }
+
+    /// Whether `test` is known to be UNSUPPORTED without running it.
+    pub fn is_unsupported(&self, test: &Test) -> bool {
+        test.config.format == Format::ShTest
+            && matches!(test.unsupported(&self.context().options.overrides), Ok(Some(_)))
+    }
+
+    /// Runs `selected`, starting them in order. `report` is called by one thread at a time.
+    pub fn run(&self, selected: &[Test], excluded: &[Test], report: impl FnMut(Event) + Send) {
+        schedule::run(&self.0, selected, excluded, report);
+    }
+
+    /// Runs one test on this thread.
+    pub fn run_test(&self, test: &Test) -> TestResult {
+        self.0.run_test(test)
+    }
+
+    /// Executes `lines` in `test`'s folder, shell and environment, with no regard to REQUIRES or XFAIL.
+    /// As for any run of the test, its `%t` files are removed first.
+    pub fn execute(&self, test: &Test, lines: &[RunLine], mode: Mode) -> Trace {
+        self.0.execute(test, lines, mode)
+    }
+
+    /// Answers `question` about `test`.
+    ///
+    /// # Errors
+    /// The test cannot be run here: it is malformed or unsupported, a tool is missing, or nothing
+    /// that was asked about could be checked.
+    pub fn bisect(&self, test: &Test, question: &Question) -> Result<Bisection, Error> {
+        bisect::answer(&self.0, test, question)
+    }
+
+    /// Writes each test's commands after substitution, with everything else as a shell's comments.
+    /// Says whether every test could be read.
+    ///
+    /// # Errors
+    /// Those of the writer.
+    pub fn write_commands(&self, tests: &[Test], out: &mut dyn Write) -> io::Result<bool> {
+        dry_run::write(&self.context().options, tests, out)
+    }
+
+    /// How many commands have been started warm.
+    pub fn warm_commands(&self) -> usize {
+        self.context().shell.warm_commands()
     }
 
     /// Makes Ctrl-C, SIGTERM, SIGQUIT and SIGHUP [`interrupt`](Self::interrupt) this runner instead of ending the process.
     pub fn interrupt_on_signals(&self) -> io::Result<()> {
-        self.interrupt.raise_on_signals()
+        self.context().shell.interrupt.raise_on_signals()
     }
 
     /// Ends the running tests and their processes, and starts no more.
     pub fn interrupt(&self) {
-        self.interrupt.raise();
+        self.context().shell.interrupt.raise();
     }
 
     /// Whether the runner has been interrupted.
     pub fn is_interrupted(&self) -> bool {
-        self.interrupt.is_raised()
+        self.context().is_interrupted()
     }
 
     /// The number of the signal that interrupted the runner, if one did.
     pub fn interrupting_signal(&self) -> Option<u8> {
-        self.interrupt.signal()
+        self.context().shell.interrupt.signal()
     }
+}
 
-    /// Executes `lines` in `test`'s folder, shell and environment, with no regard to REQUIRES or XFAIL.
-    pub fn execute(&self, test: &Test, lines: &[RunLine], mode: Mode) -> Trace {
-        self.execute_warm(Setting::new(self, test, mode), lines)
-    }
-
-    pub(crate) fn options(&self) -> &Options {
-        &self.options
-    }
-
-    pub(crate) fn timeout(&self, test: &Test) -> Option<Duration> {
-        self.options.timeout.or(test.config.timeout).filter(|timeout| !timeout.is_zero())
-    }
-
-    /// Starts `test`'s clock.
-    pub(crate) fn watch(&self, test: &Test) -> Watch<'_> {
-        Watch::new(&self.interrupt, self.timeout(test))
-    }
-
-    pub(crate) fn shown_output(&self) -> usize {
-        let setting = self.options.parameters.iter().rev().find(|(name, _)| name == "output_limit");
-        setting.and_then(|(_, bytes)| bytes.parse().ok()).unwrap_or(limits::SHOWN_OUTPUT)
-    }
-
-    /// A folder that is removed when the runner is dropped.
-    pub(crate) fn scratch_folder(&self) -> io::Result<&Path> {
-        match self.scratch.get_or_init(|| TempDir::with_prefix("lit-tmp-")) {
-            Ok(folder) => Ok(folder.path()),
-            Err(error) => Err(io::Error::new(
-                error.kind(),
-                format!("cannot make a temporary folder: {error}"),
-            )),
-        }
-    }
-
-    /// The environment of `test`'s commands.
-    pub(crate) fn environment(&self, test: &Test) -> io::Result<Environment> {
-        let mut environment = test.config.environment.clone();
-        environment.insert(TEST_NAME_VARIABLE.to_owned(), test.full_name().into());
-        for (name, folder) in self.temporary_variables()? {
-            // A Python format had these to begin with, and may have changed them.
-            if test.placement.is_none() || !environment.contains_key(&name) {
-                environment.insert(name, folder.into());
-            }
-        }
-        if test.config.relies_on_stand_ins {
-            self.add_shims(test, &mut environment)?;
-        }
-        Ok(environment)
-    }
-
-    /// `TMPDIR` and its kin, so that temporary files that tools forget go away with the run.
-    pub(crate) fn temporary_variables(&self) -> io::Result<Vec<(String, PathBuf)>> {
-        if std::env::var_os("LIT_PRESERVES_TMP").is_some() {
-            return Ok(Vec::new());
-        }
-        let scratch = self.scratch_folder()?;
-        Ok(TEMPORARY_FOLDER_VARIABLES.map(|name| (name.to_owned(), scratch.into())).into())
-    }
-
-    /// Kills what `test` started that escaped its process group, and returns the command lines.
-    pub(crate) fn end_daemons(&self, test: &Test) -> Vec<String> {
-        self.orphans.end_those_with(&format!("{TEST_NAME_VARIABLE}={}", test.full_name()))
-    }
-
-    /// Puts the configured tools and the stand-ins on PATH, for programs that start programs.
-    pub(crate) fn add_shims(&self, test: &Test, environment: &mut Environment) -> io::Result<()> {
-        self.shims.add_to_path(self, &test.config, environment)
-    }
-
-    pub(crate) fn is_shim_folder(&self, folder: &Path) -> bool {
-        self.scratch.get().is_some_and(|scratch| {
-            scratch
-                .as_ref()
-                .is_ok_and(|scratch| folder.starts_with(scratch.path().join(shims::FOLDER)))
-        })
-    }
-
-    /// A configured tool's command, with `alight` as the running binary.
-    pub(crate) fn tool_words(&self, tool: &[String]) -> Vec<String> {
-        let mut words = tool.to_vec();
-        if let (Some(program), Some(alight)) =
-            (words.first_mut().filter(|program| *program == "alight"), &self.options.alight)
-        {
-            *program = alight.to_string_lossy().into_owned();
-        }
-        words
+impl Snapshot {
+    /// Covers `tests`, the `Inputs` and configurations in their folders, and the programs that they can reach.
+    pub fn new(runner: &Runner, tests: &[Test]) -> Self {
+        Self::of_tests(runner.context(), tests)
     }
 }

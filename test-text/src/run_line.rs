@@ -1,5 +1,7 @@
 //! A RUN line that is ready for the shell.
 
+const NO_LABEL: &str = "command line";
+
 /// A RUN line with its continuations joined and its substitutions made.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -20,6 +22,16 @@ impl RunLine {
     /// The `command` that is `written` from `line` to `last_line`.
     pub fn new(line: usize, last_line: usize, written: String, command: String) -> Self {
         Self { line, last_line, written, command, label: None }
+    }
+
+    /// A command that comes from no file, and that logs have no name for.
+    pub fn unlabelled(command: String) -> Self {
+        Self::new(0, 0, command.clone(), command).labelled(NO_LABEL.to_owned())
+    }
+
+    /// Whether a bash script announces the line by its label.
+    pub fn is_labelled(&self) -> bool {
+        self.label.as_deref() != Some(NO_LABEL)
     }
 
     /// The same line, which logs name by `label`.

@@ -42,7 +42,7 @@ pub(crate) fn capture(
     if let Some(cause) = trace.stop_cause() {
         return Err(Problem::new(cause));
     }
-    let said = if finds_causes { trace.tool_findings(test) } else { Vec::new() };
+    let said = if finds_causes { test.tool_findings(&trace) } else { Vec::new() };
     let mut captured = Captured { checks: Vec::new(), faults: Vec::new(), said };
     for (index, line) in trace.lines.iter().enumerate() {
         if line.exit_code != 0 {

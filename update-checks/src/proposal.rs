@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use alight_lit_runner::replace_file;
 use alight_lit_runner::{Runner, Test};
+use alight_process::replace_file;
 use alight_test_text::differences::Finding;
 use termcolor::WriteColor;
 

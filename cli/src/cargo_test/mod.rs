@@ -5,7 +5,6 @@ mod trials;
 
 use std::error::Error;
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -83,7 +82,10 @@ impl Suite {
         if let [flag, words @ ..] = &words[..]
             && flag == ALIGHT_FLAG
         {
-            return Err(alight_command(&alight, words, &options).exec().into());
+            return Err(alight_process::become_program(&mut alight_command(
+                &alight, words, &options,
+            ))
+            .into());
         }
         options.alight = Some(alight);
         options.hint_command =

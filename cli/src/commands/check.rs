@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use alight_filecheck::command::Host;
-use alight_lit_runner::{journaled_check, read_standard_input};
+use alight_shell::{journaled_check, read_standard_input};
 use termcolor::{BufferedStandardStream, ColorChoice};
 
 pub fn main(args: Vec<OsString>) -> ExitCode {

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use alight_process::{link_program, write_script};
 use clap::{CommandFactory, Parser};
 
 use super::{COMMANDS, Command};
@@ -72,11 +72,9 @@ fn link(path: &Path, name: &str, alight: &Path) -> io::Result<()> {
     let draft = path.with_file_name(format!(".alight-{}", std::process::id()));
     // CMake and some configurations start these with Python, whatever they are.
     if name.ends_with("lit") || name.ends_with(".py") {
-        let text = launcher(name, alight)?;
-        let mut file = fs::File::options().write(true).create_new(true).mode(0o777).open(&draft)?;
-        file.write_all(text.as_bytes())?;
+        write_script(&draft, &launcher(name, alight)?)?;
     } else {
-        symlink(alight, &draft)?;
+        link_program(alight, &draft)?;
     }
     fs::rename(draft, path)
 }

@@ -49,9 +49,7 @@ fn write_all(folder: &Path) -> io::Result<u8> {
         } else {
             man.render(&mut page)?;
         }
-        alight_lit_runner::replace_file(&folder.join(man.get_filename()), |out| {
-            out.write_all(&page)
-        })?;
+        alight_process::replace_file(&folder.join(man.get_filename()), |out| out.write_all(&page))?;
     }
     say(format_args!("Wrote {} pages to {}", COMMANDS.len() + 1, folder.display()));
     Ok(0)

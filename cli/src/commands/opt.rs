@@ -5,7 +5,7 @@ use std::io::{self, stderr, stdin, stdout};
 use std::path::Path;
 use std::process::ExitCode;
 
-use alight_lit_runner::replace_file;
+use alight_process::replace_file;
 
 pub fn main(args: Vec<OsString>) -> ExitCode {
     let (stdin, stdout) = (&mut stdin().lock(), &mut stdout().lock());

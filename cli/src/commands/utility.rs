@@ -59,7 +59,7 @@ fn main(name: &str, args: &[OsString]) -> ExitCode {
     if ["-h", "--help"].iter().any(|flag| args == [&*format!("alight {name}"), flag]) {
         return super::print_short_help(name);
     }
-    ExitCode::from(alight_lit_runner::run_utility(name, &args[1..]).unwrap_or_else(|error| {
+    ExitCode::from(alight_shell::run_utility(name, &args[1..]).unwrap_or_else(|error| {
         say(format_args!("{name}: error: {error}"));
         1
     }))

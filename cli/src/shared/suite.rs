@@ -50,10 +50,6 @@ impl SuiteArguments {
 
 /// A runner that Ctrl-C and SIGTERM interrupt.
 pub fn start_runner(options: Options) -> io::Result<Runner> {
-    if let Some(folder) = alight_lit_runner::bazel_temporary_folder() {
-        // This fails only if it has been done already.
-        _ = tempfile::env::override_temp_dir(folder);
-    }
     let runner = Runner::new(options)?;
     runner.interrupt_on_signals().map(|()| runner)
 }
@@ -63,7 +59,7 @@ pub fn find_tests(runner: &Runner, paths: &[PathBuf]) -> io::Result<Vec<Test>> {
     let found = runner.discover_files(paths).or_else(|error| {
         // In LLVM's source tree the configuration only loads from a build folder, and people are
         // used to working there with the tools on PATH.
-        if error.path().extension().is_some_and(|suffix| suffix == "toml") {
+        if error.path().extension().is_none_or(|suffix| suffix != "py" && suffix != "cfg") {
             return Err(error);
         }
         let cause = error.cause().lines().last().unwrap_or_default();

@@ -1,4 +1,5 @@
 //! Warm tools: a fork of a held tool must be like the tool started afresh, or the command starts cold.
+#![cfg(all(target_arch = "x86_64", target_env = "gnu"))]
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,36 +9,50 @@ use std::sync::LazyLock;
 use crate::processes::wait_for;
 use crate::project::{Output, Project};
 
-static PROBE: LazyLock<PathBuf> = LazyLock::new(|| compile("probe", &[]).unwrap());
+static PROBE: LazyLock<PathBuf> = LazyLock::new(|| compile("probe.rs", "probe", &[]));
 
-fn compile(name: &str, flags: &[&str]) -> Option<PathBuf> {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/probe.rs");
+/// The probe that needs `libLLVMProbe.so` from `first/` or `lib/`, and two such libraries.
+static WITH_LIBRARIES: LazyLock<[PathBuf; 3]> = LazyLock::new(|| {
+    let one = compile("library.rs", "libLLVMProbe.so", &["--crate-type=cdylib"]);
+    let two = compile("library.rs", "second.so", &["--crate-type=cdylib", "--cfg=second"]);
+    let search = "-Clink-arg=-Wl,-rpath,$ORIGIN/first:$ORIGIN/lib";
+    let flags = ["--cfg=library", "-L", env!("CARGO_TARGET_TMPDIR"), search];
+    [compile("probe.rs", "linked", &flags), one, two]
+});
+
+fn compile(source: &str, name: &str, flags: &[&str]) -> PathBuf {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(source);
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let (built, program) = (folder.path().join(name), folder.path().with_file_name(name));
-    let status = Command::new("rustc")
-        .arg(source)
-        .arg("--edition=2024")
-        .args(flags)
-        .arg("-o")
-        .arg(&built)
-        .status();
-    status.unwrap().success().then(|| fs::rename(built, &program).map(|()| program).unwrap())
+    let mut rustc = Command::new("rustc");
+    Output::of(rustc.arg(source).arg("--edition=2024").args(flags).arg("-o").arg(&built)).exits(0);
+    fs::rename(built, &program).unwrap();
+    program
 }
 
 /// A suite of one test, with the probe on its PATH as `tool`.
 fn suite(tool: &str, test: &str) -> Project {
-    suite_with(&PROBE, tool, test)
+    suite_with(&[(&PROBE, tool)], test)
 }
 
-fn suite_with(program: &Path, tool: &str, test: &str) -> Project {
+fn suite_with(files: &[(&Path, &str)], test: &str) -> Project {
     let project = Project::new(&[("lit.toml", "name = 's'\npath = ['.']"), ("a.test", test)]);
-    // Copied by another process: one of this process's other children could hold it open for writing.
-    assert!(Command::new("cp").arg(program).arg(project.path(tool)).status().unwrap().success());
+    for (file, name) in files {
+        // Copied by another process: one of this process's other children could hold it open for writing.
+        Output::of(Command::new("install").arg("-D").arg(file).arg(project.path(name))).exits(0);
+    }
+    project
+}
+
+fn suite_with_libraries(test: &str) -> Project {
+    let [probe, one, two] = &*WITH_LIBRARIES;
+    let project = suite_with(&[(probe, "tool"), (one, "lib/one.so"), (two, "lib/two.so")], test);
+    std::os::unix::fs::symlink("one.so", project.path("lib/libLLVMProbe.so")).unwrap();
     project
 }
 
 fn run_warm(project: &Project, tool: &str) -> Output {
-    project.alight(&["run", "-a", "--warm", tool, "."])
+    project.alight(&["run", "-a", "-j1", "--order=lexical", "--warm", tool, "."])
 }
 
 #[track_caller]
@@ -47,19 +62,24 @@ fn stays_cold(project: &Project, tool: &str) {
     assert!(!output.stdout.contains("started warm"), "{}", output.stdout);
 }
 
-fn has_ended(project: &Project, pid_file: &str) -> bool {
-    let pid = fs::read_to_string(project.path(pid_file)).unwrap();
-    fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+/// The processes that run the project's `tool`.
+fn running_tools(project: &Project) -> Vec<String> {
+    let tool = project.path("tool").canonicalize().unwrap();
+    let processes = fs::read_dir("/proc").unwrap().flatten();
+    let running =
+        processes.filter(|it| it.path().join("exe").read_link().is_ok_and(|it| it == tool));
+    running.map(|it| it.file_name().into_string().unwrap()).collect()
 }
 
 #[test]
 fn a_fork_gets_all_that_a_cold_start_does() {
-    // Another time zone is a reason to start cold.
+    // Another setting for the loader is a reason to start cold.
     let describe = "ONLY=here tool describe 'two words' ''";
     let test = format!(
         "RUN: mkdir -p %t && cd %t\nRUN: echo input | env {describe} > warm\n\
-         RUN: echo input | env TZ=UTC {describe} > cold\n\
-         RUN: sed -e s/^cold/warm/ -e /^TZ=/d cold | diff - warm\nRUN: FileCheck %s < warm && grep ^cold cold\n\
+         RUN: echo input | env LD_WARN= {describe} > cold\n\
+         RUN: sed -e s/^cold/warm/ -e /^LD_WARN=/d cold | diff - warm\n\
+         RUN: FileCheck %s < warm && grep ^cold cold\n\
          CHECK: warm\nCHECK-NEXT: [\"tool\", \"describe\", \"two words\", \"\"]\nCHECK-NEXT: a.test.tmp\n\
          CHECK-NOT: LD_PRELOAD\nCHECK: ONLY=here\nCHECK: input"
     );
@@ -67,21 +87,41 @@ fn a_fork_gets_all_that_a_cold_start_does() {
 }
 
 #[test]
+fn no_two_commands_of_a_test_share_an_address() {
+    // Each address has over 20 random bits, so a chance match is out of the question.
+    let test = "RUN: tool addresses > %t.1\nRUN: tool addresses > %t.2\nRUN: tool addresses > %t.3\n\
+                RUN: sort -u %t.1 %t.2 %t.3 | grep 0x | count 12";
+    run_warm(&suite("tool", test), "tool").exits(0).prints("3 commands started warm.");
+}
+
+#[test]
+fn a_retry_has_other_addresses() {
+    let test = "ALLOW_RETRIES: 1\nRUN: tool addresses >> %t\nRUN: sort -u %t | grep 0x | count 8";
+    run_warm(&suite("tool", test), "tool").exits(0).prints("FLAKYPASS");
+}
+
+#[test]
 fn the_preloaded_library_can_be_opened_by_its_name_as_a_crash_handler_does() {
-    let test = "RUN: tool library | FileCheck %s\nCHECK: warm\nCHECK-NEXT: memfd:alight-hold";
+    let test = "RUN: tool library | FileCheck %s\nCHECK: warm\nCHECK-NEXT: memfd:alight-preload";
     run_warm(&suite("tool", test), "tool").exits(0).prints("1 command started warm.");
+}
+
+fn twenty_tests_of(tool: &str) -> Project {
+    let project = suite(tool, &format!("RUN: {tool}"));
+    (1..20).for_each(|number| project.write(&format!("{number}.test"), format!("RUN: {tool}")));
+    project
 }
 
 #[test]
 fn llvm_tools_turn_warm_once_the_run_is_long_enough() {
-    let project = suite("opt", &"RUN: opt\n".repeat(100));
-    project.alight(&["run", "."]).exits(0).prints("84 commands started warm.");
+    let project = twenty_tests_of("opt");
+    project.alight(&["run", "."]).exits(0).prints("4 commands started warm.");
     assert!(!project.alight(&["run", "--no-warm", "."]).exits(0).stdout.contains("warm"));
 }
 
 #[test]
 fn other_tools_are_warm_only_on_request() {
-    let project = suite("tool", &"RUN: tool\n".repeat(20));
+    let project = twenty_tests_of("tool");
     assert!(!project.alight(&["run", "."]).exits(0).stdout.contains("warm"));
     project.write("lit.toml", "path = ['.']\nwarm = ['tool']");
     project.alight(&["run", "."]).exits(0).prints("20 commands started warm.");
@@ -89,15 +129,20 @@ fn other_tools_are_warm_only_on_request() {
 
 #[test]
 fn a_variable_read_before_main_starts_cold_when_it_differs() {
-    let test = "RUN: env FLAVOUR=a tool | grep 'warm flavour=a.'\nRUN: env FLAVOUR=b tool | grep 'cold flavour=b.'\n\
-                RUN: tool | grep 'cold flavour=.$'\nRUN: env FLAVOUR=a OTHER=1 tool | grep warm";
+    let test = "RUN: env FLAVOUR=a tool | grep 'warm saw=a.'\nRUN: env FLAVOUR=b tool | grep 'cold saw=b.'\n\
+                RUN: tool | grep 'cold saw=.$'\nRUN: env FLAVOUR=a OTHER=1 tool | grep warm";
     run_warm(&suite("tool", test), "tool").exits(0).prints("2 commands started warm.");
 }
 
 #[test]
+fn a_stream_examined_before_main_starts_cold_when_it_is_of_another_kind() {
+    let test = "RUN: terminal | grep warm\nRUN: terminal 2> %t | grep cold";
+    run_warm(&suite("terminal", test), "terminal").exits(0);
+}
+
+#[test]
 fn other_loader_settings_start_cold() {
-    let settings =
-        ["LD_LIBRARY_PATH=/none", "GLIBC_TUNABLES=glibc.malloc.check=0", "ASAN_OPTIONS=x=1"];
+    let settings = ["LD_LIBRARY_PATH=/none", "GLIBC_TUNABLES=glibc.malloc.check=0"];
     let cold: String =
         settings.map(|setting| format!("RUN: env {setting} tool | grep cold\n")).concat();
     run_warm(&suite("tool", &format!("RUN: tool\n{cold}")), "tool")
@@ -107,23 +152,37 @@ fn other_loader_settings_start_cold() {
 }
 
 #[test]
-fn a_constructors_child_does_not_take_over() {
-    run_warm(&suite("spawning", "RUN: spawning | grep 'warm flavour'"), "spawning")
-        .exits(0)
-        .prints("1 command started warm.");
-}
-
-#[test]
-fn output_threads_or_open_files_before_main_keep_a_tool_cold() {
-    for tool in ["printing", "threading", "opening"] {
-        stays_cold(&suite(tool, &format!("RUN: {tool}")), tool);
+fn a_constructor_that_depends_on_its_command_keeps_a_tool_cold() {
+    let kinds = "printing threading reading spawning folder clock process random cycles environment \
+                 argument count";
+    for tool in kinds.split(' ') {
+        // Under another name, since `count` is also LLVM's.
+        let project = suite(tool, "RUN: tool");
+        std::os::unix::fs::symlink(tool, project.path("tool")).unwrap();
+        stays_cold(&project, "tool");
     }
 }
 
 #[test]
-fn sanitized_programs_stay_cold() {
-    let sanitized = compile("sanitized", &["--cfg=sanitized"]).unwrap();
-    stays_cold(&suite_with(&sanitized, "tool", "RUN: tool"), "tool");
+fn a_crash_before_main_is_the_commands_own() {
+    run_warm(&suite("crashing", "RUN: crashing"), "crashing").exits(1).prints("exit status: -6");
+}
+
+#[test]
+fn a_crash_in_a_librarys_destructor_is_seen() {
+    let project = suite_with_libraries("RUN: tool answer well\nRUN: tool answer badly");
+    run_warm(&project, "tool").exits(1).prints("2 commands started warm").prints("exit status: -6");
+}
+
+#[test]
+fn a_library_is_found_afresh_when_the_loader_would_find_another() {
+    for change in
+        ["ln -sf two.so lib/libLLVMProbe.so", "install -D lib/two.so first/libLLVMProbe.so"]
+    {
+        let project = suite_with_libraries("RUN: tool answer well | grep 'answer 1'");
+        project.write("b.test", format!("RUN: {change}\nRUN: tool answer well | grep 'answer 2'"));
+        run_warm(&project, "tool").exits(0).prints("2 commands started warm.");
+    }
 }
 
 #[test]
@@ -131,10 +190,9 @@ fn scripts_and_static_programs_stay_cold() {
     let script = suite("tool", "RUN: tool");
     script.write_script("tool", "echo cold");
     stays_cold(&script, "tool");
-    // Not every system has a static libc to link with.
-    if let Some(program) = compile("static", &["-Ctarget-feature=+crt-static"]) {
-        stays_cold(&suite_with(&program, "tool", "RUN: tool"), "tool");
-    }
+    // The loader is a static program that every glibc has. A trial must not get as far as its `main`.
+    let loader = Path::new("/lib64/ld-linux-x86-64.so.2");
+    stays_cold(&suite_with(&[(loader, "tool")], "RUN: tool /bin/echo cold"), "tool");
 }
 
 #[test]
@@ -153,87 +211,79 @@ fn a_crash_is_seen_as_a_crash() {
 }
 
 #[test]
-fn a_timeout_ends_the_fork() {
-    // The cold run that follows stops at its first command, so the id can only be the fork's.
-    let project = suite("tool", "RUN: true\nRUN: tool fail-if-cold && tool hang pid");
-    project
-        .alight(&["run", "--warm", "tool", "--timeout", "2", "."])
-        .exits(1)
-        .prints("2 commands started warm");
-    assert!(has_ended(&project, "pid"));
+fn a_timeout_ends_the_fork_and_the_test_runs_once() {
+    let project = suite("tool", "RUN: echo ran >> log\nRUN: tool hang pid");
+    let output = project.alight(&["run", "--warm", "tool", "--timeout", "2", "."]);
+    output.exits(1).prints("TIMEOUT").prints("1 command started warm");
+    assert_eq!(project.read("log"), b"ran\n");
+    assert_eq!(running_tools(&project), [""; 0]);
 }
 
 #[test]
-fn a_test_that_fails_only_warm_gets_the_cold_verdict() {
-    run_warm(&suite("tool", "RUN: tool fail-if-warm"), "tool")
-        .exits(0)
-        .prints("fails with warm tools but passes cold");
+fn a_failing_test_gets_no_second_attempt() {
+    let project = suite("tool", "RUN: echo ran >> log\nRUN: tool fail-if-warm");
+    run_warm(&project, "tool").exits(1);
+    assert_eq!(project.read("log"), b"ran\n");
 }
 
 #[test]
-fn a_second_run_does_not_rescue_a_failing_test() {
-    let test = "RUN: tool\nRUN: test -e %t || touch %t.first\nRUN: touch %t && not rm %t.first";
-    run_warm(&suite("tool", test), "tool").exits(1).prints("passed when run again");
-}
-
-#[test]
-fn verifying_finds_a_test_that_passes_only_warm() {
-    let project = suite("opt", "RUN: opt fail-if-cold");
-    project
-        .alight(&["run", "--warm-verify", "."])
-        .exits(1)
-        .prints("passed with warm tools, then failed cold");
+fn verifying_fails_a_test_that_fails_either_way() {
+    for (line, note) in [
+        ("opt fail-if-cold", "passed with warm tools, then failed cold"),
+        ("opt fail-if-warm", "failed with warm tools, then passed cold"),
+    ] {
+        let project = suite("opt", &format!("RUN: {line}"));
+        project.alight(&["run", "--warm-verify", "."]).exits(1).prints(note);
+    }
+    let appends = suite("opt", "RUN: opt >> %t\nRUN: count 1 < %t");
+    appends.alight(&["run", "--warm-verify", "."]).exits(0).prints("1 command started warm");
 }
 
 #[test]
 fn a_rebuilt_tool_is_loaded_again() {
-    let test = "RUN: tool server first\nRUN: cp tool new && mv new tool\nRUN: tool server second\nRUN: not cmp first second";
-    run_warm(&suite("tool", test), "tool").exits(0).prints("2 commands started warm.");
+    let project = suite("tool", "RUN: tool");
+    project.write_script("rebuild", "cp /bin/false new && mv new tool");
+    project.write("b.test", "RUN: rebuild\nRUN: not tool");
+    run_warm(&project, "tool").exits(0).prints("2 commands started warm.");
 }
 
 #[test]
 fn a_test_may_overwrite_a_held_tool() {
-    run_warm(&suite("tool", "RUN: tool\nRUN: cp /bin/true tool"), "tool")
-        .exits(0)
-        .prints("passed once the warm tools had been stopped");
+    for line in ["cp /bin/false tool", "sh -c 'cat /bin/false >tool'", "cat /bin/false > %S/tool"] {
+        let project = suite("tool", &format!("RUN: tool\nRUN: {line}\nRUN: not tool"));
+        run_warm(&project, "tool").exits(0).prints("2 commands started warm.");
+    }
 }
 
 #[test]
-fn two_tests_may_meet_a_held_tool_at_once() {
-    let wait = |file| format!("until test -e {file}; do sleep 0.01; done");
-    let (held, tried, copied) = (wait("held"), wait("tried"), wait("copied"));
-    let first = format!(
-        "RUN: tool && touch held\nRUN: sh -c '{tried}'\nRUN: cp /bin/true tool && touch copied"
-    );
-    let project = suite("tool", &first);
-    let copy = "cp /bin/true tool; status=$?; touch tried";
-    project.write("b.test", format!("RUN: sh -c '{held}; {copy}; {copied}; exit $status'"));
-    project.alight(&["run", "-j2", "--timeout=60", "--warm", "tool", "."]).exits(0);
-}
-
-#[test]
-fn a_program_that_is_busy_anyway_does_not_rescue_a_failing_test() {
-    let test = "RUN: tool\nRUN: cp /bin/sh shell && not ./shell -c 'cp /bin/true shell'\n\
-                RUN: sh -c 'test -e tried || ! touch tried'";
-    run_warm(&suite("tool", test), "tool").exits(1).prints("passed when run again");
+fn a_held_tool_in_a_scripts_way_is_no_status() {
+    let project = suite("tool", "RUN: tool\nRUN: not overwrite");
+    project.write_script("overwrite", "cp /bin/true tool");
+    run_warm(&project, "tool").exits(1).prints("UNRESOLVED").prints("use --no-warm");
 }
 
 #[test]
 fn a_dead_server_is_replaced() {
-    let test = "RUN: tool server first\nRUN: sh -c 'kill -9 $(cat first)'\nRUN: tool\nRUN: tool server second | grep warm\nRUN: not cmp first second";
-    let output = run_warm(&suite("tool", test), "tool");
+    let project = suite("tool", "RUN: tool\nRUN: kill-servers");
+    let is_server = r#"test "$(readlink $process/exe)" = "$(realpath tool)""#;
+    let script = format!(
+        "for process in /proc/[0-9]*; do if {is_server}; then kill -9 ${{process#/proc/}} && touch killed; fi; done"
+    );
+    project.write_script("kill-servers", &script);
+    project.write("b.test", "RUN: test -e killed && tool");
+    project.write("c.test", "RUN: tool | grep warm");
+    let output = run_warm(&project, "tool");
     assert!(!output.exits(0).stdout.contains("warning"), "{}", output.stdout);
 }
 
 #[test]
 fn no_server_outlives_a_killed_runner() {
-    let wait = "sh -c 'while test -e ready; do sleep 0.01; done'";
-    let project = suite("tool", &format!("RUN: tool server pid && touch ready\nRUN: {wait}"));
+    let project = suite("tool", "RUN: tool && touch ready\nRUN: sleep 60");
     let mut command = project.command(&["run", "--warm", "tool", "."]);
     let mut runner = command.env("TMPDIR", project.path("")).stdout(Stdio::null()).spawn().unwrap();
     wait_for("the test to start", || project.path("ready").exists());
-    assert!(!has_ended(&project, "pid"));
+    assert_eq!(running_tools(&project).len(), 1);
     runner.kill().unwrap();
     runner.wait().unwrap();
-    wait_for("the server to end", || has_ended(&project, "pid"));
+    wait_for("the server to end", || running_tools(&project).is_empty());
 }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use alight_test_text::heads::is_word_byte;
 
-use crate::os::without_dots;
-use crate::{RunLine, Test};
+use crate::suite::Test;
+use alight_process::without_dots;
+use alight_test_text::RunLine;
 use alight_test_text::command::outline::{self, Stage};
 
 const INTERPRETERS: [&str; 4] = ["sh", "bash", "perl", "ruby"];

@@ -9,8 +9,9 @@ use alight_test_text::style::{Paint, paint, printable};
 use termcolor::WriteColor;
 
 use super::Rule;
-use crate::style::short_path;
-use crate::{Error, os};
+use crate::suite::Error;
+use crate::suite::short_path;
+use alight_process as process;
 
 /// One mistake.
 #[derive(Clone, Debug)]
@@ -77,5 +78,6 @@ fn fix_file(findings: &[&Finding]) -> Result<(), Error> {
     for edit in edits {
         text.splice(edit.range.clone(), edit.text.bytes());
     }
-    os::replace_file(path, |out| out.write_all(&text)).map_err(|error| Error::in_file(path, error))
+    process::replace_file(path, |out| out.write_all(&text))
+        .map_err(|error| Error::in_file(path, error))
 }

@@ -24,7 +24,6 @@ mod finding;
 mod keywords;
 mod patterns;
 mod remark;
-mod rule;
 mod spelling;
 mod strays;
 
@@ -33,14 +32,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+pub use crate::suite::Rule;
 use calls::{Enabled, Loan};
 pub use finding::{Finding, fix};
 use rayon::prelude::*;
 use remark::Remark;
-pub use rule::Rule;
 
-use crate::script::read_directives;
-use crate::{Error, Test};
+use crate::suite::script::read_directives;
+use crate::suite::{Error, Format, Test};
 
 /// Gathers findings. One test may be another's check file, so they are final only once all are in.
 #[derive(Default)]
@@ -122,7 +121,7 @@ impl Linter {
 /// `lent` are the prefixes that other tests enable in this one.
 fn judge(test: &Test, lent: &[String]) -> (Vec<Remark>, Vec<Loan>) {
     let path = test.source_path();
-    let is_shell_test = test.config.format.is_shell_test();
+    let is_shell_test = test.config.format == Format::ShTest;
     let (mut remarks, loans) = match fs::read(&path) {
         Ok(text) if !is_shell_test && memchr::memmem::find(&text, b"RUN:").is_none() => {
             Default::default()

@@ -7,7 +7,7 @@ use alight_test_text::heads::Head;
 
 use super::Rule;
 use super::finding::{Edit, Finding};
-use crate::Error;
+use crate::suite::Error;
 
 pub(super) struct Remark {
     pub line: usize,

@@ -8,8 +8,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::cause::Cause;
-use crate::os;
+use crate::diagnose::Cause;
+use alight_process as process;
 
 /// Turns commands on again, so no test may be able to guess it.
 static TOKEN: LazyLock<String> = LazyLock::new(|| format!("alight-{:032x}", fastrand::u128(..)));
@@ -56,8 +56,8 @@ pub fn defused(text: &str) -> String {
 
 /// `cause`'s file, by its path in the checkout if it is in that.
 pub(super) fn file_of(cause: &Cause, workspace: &Path) -> PathBuf {
-    let file = os::real_path(Path::new(&cause.file));
-    file.strip_prefix(os::real_path(workspace)).unwrap_or(&file).to_owned()
+    let file = process::real_path(Path::new(&cause.file));
+    file.strip_prefix(process::real_path(workspace)).unwrap_or(&file).to_owned()
 }
 
 /// Puts a failure beside its line in a pull request. Commands are stopped before and after.

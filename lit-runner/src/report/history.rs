@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::names::{Name, Names};
-use crate::test::Suite;
-use crate::times::{self, Times};
-use crate::{Error, Event, ResultCode, bazel, os};
+use crate::run::{Event, ResultCode};
+use crate::suite::test::Suite;
+use crate::suite::times::{self, Times};
+use crate::suite::{Error, bazel};
+use alight_process as process;
 
 /// Collects the times of a run's tests.
 #[derive(Default)]
@@ -36,7 +38,9 @@ impl History {
                 times: Vec::new(),
             });
         let path = entry.paths.add(&test.name_in_suite());
-        entry.times.push((path, times::signed(result.elapsed.as_secs_f64(), result.code)));
+        entry
+            .times
+            .push((path, times::signed(result.elapsed.as_secs_f64(), result.code.is_failure())));
     }
 
     /// Updates the suites' files, and returns what went wrong with any of them.
@@ -50,7 +54,7 @@ impl History {
                 new.times.into_iter().map(|(path, time)| (new.paths[&path].to_owned(), time)),
             );
             let path = exec_root.join(times::FILE_NAME);
-            let outcome = os::replace_file(&path, |out| times.write(out));
+            let outcome = process::replace_file(&path, |out| times.write(out));
             outcome.err().map(|error| Error::in_file(&path, error))
         };
         self.by_exec_root.into_iter().filter_map(save).collect()

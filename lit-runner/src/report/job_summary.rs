@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::cause::Cause;
 use super::github;
-use crate::ResultCode;
+use crate::diagnose::Cause;
+use crate::run::ResultCode;
 use alight_test_text::counted;
 
 /// GitHub drops a step's whole summary if it is larger.

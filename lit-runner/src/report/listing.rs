@@ -5,8 +5,8 @@ use std::fs;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use crate::Test;
-use crate::script::{read_directives, without_hiding};
+use crate::suite::Test;
+use crate::suite::script::{read_directives, without_hiding};
 
 /// Describes each suite that `tests` belong to.
 pub fn list_suites(out: &mut dyn Write, tests: &[Test]) -> io::Result<()> {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use super::Results;
 use super::files::json;
-use crate::Error;
-use crate::selection::{Digest, ShardRecord};
+use crate::suite::Error;
+use crate::suite::selection::{Digest, ShardRecord};
 
 const MOST_SHARDS_NAMED: usize = 10;
 

@@ -1,6 +1,5 @@
 //! Consumers of a run's [`Event`](crate::Event)s: the console, report files and the record of times.
 
-mod cause;
 mod files;
 #[doc(hidden)]
 pub mod github;
@@ -15,9 +14,7 @@ mod record;
 mod results;
 mod summary;
 mod terminal;
-mod tool_findings;
 
-pub(crate) use cause::Cause;
 pub use files::{Format, ReportFile};
 pub use history::History;
 pub use listing::{list_suites, list_tests, list_used_features};
@@ -26,7 +23,7 @@ pub use terminal::{Causes, Level, Terminal, TerminalOptions};
 
 use termcolor::{Color, ColorSpec, WriteColor};
 
-use crate::ResultCode;
+use crate::run::ResultCode;
 
 const RULE: &str = "********************";
 

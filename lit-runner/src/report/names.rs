@@ -2,8 +2,8 @@
 
 use std::ops::{Index, Range};
 
-use crate::Test;
-use crate::test::NameParts;
+use crate::suite::Test;
+use crate::suite::test::NameParts;
 
 /// Names, end to end. A string for each, made amid the tests' short-lived allocations, would
 /// fragment the heap, and each test would cost more than the last.

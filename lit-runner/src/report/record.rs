@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use termcolor::Buffer;
 
-use super::cause::Cause;
 use super::names::unusual_parts;
-use crate::bisect::{Row, grid_of};
-use crate::test::NameParts;
-use crate::{Test, TestResult};
+use crate::diagnose::Cause;
+use crate::diagnose::bisect::{Row, grid_of};
+use crate::run::TestResult;
+use crate::suite::Test;
+use crate::suite::test::NameParts;
 
 /// One element of the JSON report's `tests`. The fields are in lit's order.
 #[derive(Default, Serialize, Deserialize)]

@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use super::names::{self, Name, Names};
 use super::record::Record;
-use crate::selection::ShardRecord;
-use crate::test::NameParts;
-use crate::{Event, ResultCode, Selected, Test, TestResult, times};
+use crate::run::{Event, ResultCode, TestResult};
+use crate::suite::selection::ShardRecord;
+use crate::suite::test::NameParts;
+use crate::suite::{Selected, Test, times};
 
 /// The results of a run, or of several shards, from which [`ReportFile`](super::ReportFile)s are written.
 #[derive(Default)]
@@ -38,6 +39,8 @@ pub(super) struct Entry {
     pub position: usize,
     pub worker: usize,
     pub start: SystemTime,
+    /// The conditions that an unsupported test requires, and that were not met.
+    pub missing_features: Box<[String]>,
     /// Where the [`Record`] is in the spool.
     offset: u64,
     length: usize,
@@ -59,6 +62,7 @@ impl Entry {
         Self {
             name,
             name_parts: None,
+            missing_features: Box::default(),
             code,
             seconds,
             kind,
@@ -124,7 +128,7 @@ impl Results {
     fn add_test(&mut self, test: &Test, result: &TestResult) -> io::Result<()> {
         let kind = if result.code == ResultCode::SKIPPED { Kind::Unfinished } else { Kind::Test };
         if test.is_shard() && kind == Kind::Test {
-            let seconds = times::signed(result.elapsed.as_secs_f64(), result.code);
+            let seconds = times::signed(result.elapsed.as_secs_f64(), result.code.is_failure());
             self.batch_times.insert(test.full_name(), seconds);
         }
         for (test, result) in result.reported(test) {
@@ -134,6 +138,7 @@ impl Results {
                 record.elapsed = record.elapsed.filter(|time| kind != Kind::Micro || *time > 0.0);
                 let entry = self.add(record, part.code)?;
                 (entry.kind, entry.start) = (kind, result.start);
+                entry.missing_features = part.missing_features.as_slice().into();
                 io::Result::Ok(())
             };
             for (key, micro) in &result.micro_results {

@@ -8,10 +8,11 @@ use std::time::Duration;
 use alight_test_text::differences::{Finding, Grouping, Groups, Kind, Subject};
 use termcolor::WriteColor;
 
-use super::cause::Cause;
 use super::{Causes, RULE, TerminalOptions, histogram, write_in_colour_of};
-use crate::style::short_path;
-use crate::{ResultCode, Test, TestResult};
+use crate::diagnose::Cause;
+use crate::run::{ResultCode, TestResult};
+use crate::suite::Test;
+use crate::suite::short_path;
 use alight_test_text::{counted, padded};
 
 const MOST_NOTES_SHOWN: usize = 20;
@@ -105,9 +106,7 @@ impl Summary {
         let cause = cause();
         self.knows_a_cause |= cause.is_some();
         match cause {
-            Some(cause) => {
-                self.causes.add(&short_path(Path::new(&cause.file)), cause.into_findings())
-            }
+            Some(cause) => self.causes.add(&short_path(Path::new(&cause.file)), cause.findings),
             None => self.causes.add(name, [Finding::new(Kind::Other, code.label(), None)]),
         };
     }

@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use termcolor::{Ansi, NoColor, WriteColor};
 
-use super::cause::Cause;
 use super::job_summary::JobSummary;
 use super::progress::Progress;
 use super::record::Record;
 use super::summary::Summary;
 use super::{RULE, Results, github, write_in_colour_of};
-use crate::os::Console;
-use crate::{EarlyStop, Event, ResultCode, Test, TestResult};
+use crate::diagnose::Cause;
+use crate::run::{EarlyStop, Event, ResultCode, TestResult};
+use crate::suite::Test;
+use alight_process::Console;
 
 const SHORT_RULE: &str = "**********";
 
@@ -243,7 +244,8 @@ impl Terminal {
                 let failures = result.reported(test).filter(|(_, case)| case.code.is_failure());
                 for (test, result) in failures {
                     let title = format!("{}: {}", result.code, test.full_name());
-                    let cause = Cause::or_first_line(test, result);
+                    let cause = Cause::of(test, result)
+                        .unwrap_or_else(|| Cause::new(&test.source_path(), None, &result.output));
                     if let Some(job_summary) = &mut self.job_summary {
                         job_summary.add_failure(&test.full_name(), result.code, Some(&cause));
                     }

@@ -12,8 +12,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::{LIT_VERSION, Report, write_json};
 use crate::report::record::Record;
 use crate::report::results::{Entry, Kind, Results};
-use crate::selection::ShardRecord;
-use crate::{Error, ResultCode};
+use crate::run::ResultCode;
+use crate::suite::Error;
+use crate::suite::expectations::missing_features_in_log;
+use crate::suite::selection::ShardRecord;
 use alight_test_text::without_mark;
 
 /// Raised only for a change that would make an older release misread a report. New fields need none.
@@ -154,9 +156,11 @@ impl<'de> Visitor<'de> for TestsReader<'_> {
             // A verdict that the header does not vouch for is a failure.
             let code =
                 standard.unwrap_or_else(|| ResultCode::defined(&record.code, &record.code, true));
+            let missing_features = missing_features_in_log(&record.output);
             let entry = self.0.add(record, code).map_err(|error| {
                 de::Error::custom(format!("the temporary folder cannot hold its logs: {error}"))
             })?;
+            entry.missing_features = missing_features.into();
             if code == ResultCode::SKIPPED {
                 entry.kind = Kind::Unfinished;
             }

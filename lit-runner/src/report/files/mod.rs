@@ -15,8 +15,9 @@ use serde::{Serialize, Serializer};
 
 use super::record::Record;
 use super::results::{Entry, Kind, Results};
-use crate::times::{self, Times};
-use crate::{Error, os};
+use crate::suite::Error;
+use crate::suite::times::{self, Times};
+use alight_process as process;
 
 /// The lit whose formats these are. Its JSON reports give this as their schema's version.
 const LIT_VERSION: [u32; 3] = [23, 1, 8];
@@ -69,7 +70,7 @@ impl ReportFile {
 
     /// Finds out before a run, rather than after it, that the file cannot be written.
     pub fn check(&self) -> Result<(), Error> {
-        os::check_replaceable(&self.path).map_err(|error| self.fault(error))
+        process::check_replaceable(&self.path).map_err(|error| self.fault(error))
     }
 
     /// Writes the whole report, or leaves what was at its path.
@@ -88,7 +89,7 @@ impl ReportFile {
             Format::TimeTrace => time_trace::write(out, &report),
             Format::Times => times_of(results).write(out),
         };
-        os::replace_file(&self.final_path(), write).map_err(|error| self.fault(error))
+        process::replace_file(&self.final_path(), write).map_err(|error| self.fault(error))
     }
 
     fn final_path(&self) -> PathBuf {
@@ -163,9 +164,9 @@ fn times_of(results: &Results) -> Times {
     };
     let tried = results.tests().filter(|entry| entry.was_tried());
     let mut times = Times::default();
-    times.extend(
-        tried.map(|entry| (key(results.name(entry)), times::signed(entry.seconds, entry.code))),
-    );
+    times.extend(tried.map(|entry| {
+        (key(results.name(entry)), times::signed(entry.seconds, entry.code.is_failure()))
+    }));
     times.extend(results.batch_times.iter().map(|(name, seconds)| (key(name), *seconds)));
     times
 }

@@ -7,9 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
 use super::{LIT_VERSION, Report, write_json};
-use crate::ResultCode;
 use crate::report::record::Record;
 use crate::report::results::{Entry, Kind};
+use crate::run::ResultCode;
 
 const LOG_ARTIFACT: &str = "artifact-content-in-request";
 

@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Report, write_json};
-use crate::ResultCode;
 use crate::report::record::Record;
 use crate::report::results::Entry;
+use crate::run::ResultCode;
 
 #[derive(Serialize)]
 struct Document<T> {

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use super::Report;
-use crate::ResultCode;
 use crate::report::record::Record;
 use crate::report::results::Entry;
+use crate::run::ResultCode;
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let place = |entry| report.results.name_parts(entry);
@@ -23,7 +23,7 @@ pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             r#"<testsuite name="{name}" tests="{}" failures="{}" skipped="{}" time="{:.2}">"#,
             suite.len(),
             suite.iter().filter(|entry| entry.code.is_failure()).count(),
-            suite.iter().filter(|entry| skip_reason(entry.code, "").is_some()).count(),
+            suite.iter().filter(|entry| skip_reason(entry).is_some()).count(),
             suite.iter().map(|entry| entry.seconds).sum::<f64>(),
         )?;
         for entry in suite {
@@ -51,7 +51,7 @@ fn write_test(
     };
     let (name, seconds) = (attribute(name), entry.seconds);
     write!(out, r#"<testcase classname="{suite}.{class}" name="{name}" time="{seconds:.2}""#)?;
-    let children = children(entry.code, record);
+    let children = children(entry, record);
     if children.is_empty() {
         writeln!(out, "/>")
     } else {
@@ -59,8 +59,8 @@ fn write_test(
     }
 }
 
-fn children(code: ResultCode, record: &Record) -> Vec<String> {
-    let mut children = Vec::new();
+fn children(entry: &Entry, record: &Record) -> Vec<String> {
+    let (code, mut children) = (entry.code, Vec::new());
     if code.is_failure() {
         let cause = record.alight.cause.as_ref();
         let message = cause.map(|cause| format!(r#" message="{}""#, attribute(&cause.message)));
@@ -69,7 +69,7 @@ fn children(code: ResultCode, record: &Record) -> Vec<String> {
             message.unwrap_or_default(),
             cdata(&record.output)
         ));
-    } else if let Some(reason) = skip_reason(code, &record.output) {
+    } else if let Some(reason) = skip_reason(entry) {
         children.push(format!(r#"<skipped message="{}"/>"#, attribute(&reason)));
     }
     // Maven Surefire's elements for retries, which Jenkins and others show.
@@ -81,15 +81,14 @@ fn children(code: ResultCode, record: &Record) -> Vec<String> {
     children
 }
 
-fn skip_reason(code: ResultCode, output: &str) -> Option<String> {
-    let missing = output.strip_prefix("Test requires the following unavailable features: ");
-    Some(match (code, missing) {
+fn skip_reason(entry: &Entry) -> Option<String> {
+    Some(match (entry.code, &*entry.missing_features) {
         (ResultCode::EXCLUDED, _) => "Test not selected (--filter, --max-tests)".to_owned(),
         (ResultCode::SKIPPED, _) => "User interrupt".to_owned(),
-        (ResultCode::UNSUPPORTED, Some(features)) => {
-            format!("Missing required feature(s): {features}")
+        (ResultCode::UNSUPPORTED, []) => "Unsupported configuration".to_owned(),
+        (ResultCode::UNSUPPORTED, features) => {
+            format!("Missing required feature(s): {}", features.join(", "))
         }
-        (ResultCode::UNSUPPORTED, None) => "Unsupported configuration".to_owned(),
         _ => return None,
     })
 }

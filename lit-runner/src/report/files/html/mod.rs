@@ -9,9 +9,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Report;
-use crate::ResultCode;
 use crate::report::record::{Details, Record};
 use crate::report::results::Entry;
+use crate::run::ResultCode;
 
 /// A page with much more text than these allow is slow to open. Logs are the longer and say less,
 /// so they have room of their own and cannot crowd out later failures' explanations.

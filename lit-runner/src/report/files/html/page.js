@@ -20,7 +20,7 @@ let chosenCode = null;
 
 // The groups that the terminal's summary has the test in.
 function causesOf(cause) {
-  if (!cause?.findings.length) return cause?.symptom ? [cause.symptom] : null;
+  if (!cause) return null;
   return [...new Set(cause.findings.map(({ kind, symptom }) => `${data.kinds[kind]}: ${symptom}`))];
 }
 

@@ -1,0 +1,8 @@
+//! Why a test failed: from the record of its run, or by running parts of it again.
+
+pub mod bisect;
+mod cause;
+pub(crate) mod explain;
+mod tool_findings;
+
+pub(crate) use cause::Cause;

@@ -1,0 +1,137 @@
+//! Folders on PATH through which bash and other programs reach a job's tools and the stand-ins.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use alight_process as process;
+use alight_test_text::command::{path_quoted, shell_quoted};
+use tempfile::TempDir;
+
+use crate::{Job, Shell, Tools, stand_ins};
+
+const ROOT_PREFIX: &str = "alight-tools-";
+const STAND_INS: &str = "stand-ins";
+
+#[derive(Default)]
+pub(crate) struct Launchers {
+    state: Mutex<Option<State>>,
+}
+
+struct State {
+    /// Apart from the jobs' TMPDIR, which a job may empty.
+    root: TempDir,
+    tools: HashMap<Tools, Arc<ToolFolders>>,
+}
+
+/// Each tool's launcher is in a folder of its own, so that it can be taken off PATH alone.
+pub(crate) type ToolFolders = BTreeMap<String, ToolFolder>;
+
+pub(crate) struct ToolFolder {
+    pub path: PathBuf,
+    /// The tool may be a wrapper, which calls the program that it is named after. It must not find itself.
+    pub is_hidden_from_tool: bool,
+}
+
+/// Whether `folder` holds the stand-ins of this or any other run.
+pub(crate) fn is_stand_in_folder(folder: &Path) -> bool {
+    let root = || folder.parent()?.file_name()?.to_str();
+    folder.ends_with(STAND_INS) && root().is_some_and(|root| root.starts_with(ROOT_PREFIX))
+}
+
+impl Launchers {
+    /// A folder with `alight`, and with it under the names of LLVM's utilities.
+    pub fn stand_in_folder(&self, shell: &Shell, job: &Job) -> io::Result<PathBuf> {
+        self.with_state(shell, job, |state| Ok(state.root.path().join(STAND_INS)))
+    }
+
+    pub fn tool_folders(&self, shell: &Shell, job: &Job) -> io::Result<Arc<ToolFolders>> {
+        if job.tools.is_empty() {
+            return Ok(Arc::default());
+        }
+        self.with_state(shell, job, |state| {
+            if !state.tools.contains_key(&job.tools) {
+                let folder = state.root.path().join(state.tools.len().to_string());
+                state
+                    .tools
+                    .insert(job.tools.clone(), write_all(&folder, shell, &job.tools)?.into());
+            }
+            Ok(Arc::clone(&state.tools[&job.tools]))
+        })
+    }
+
+    fn with_state<T>(
+        &self,
+        shell: &Shell,
+        job: &Job,
+        work: impl FnOnce(&mut State) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let mut state: MutexGuard<_> = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        match &mut *state {
+            Some(state) => work(state),
+            None => work(state.insert(State::new(shell, job)?)),
+        }
+    }
+}
+
+impl State {
+    fn new(shell: &Shell, job: &Job) -> io::Result<Self> {
+        // A search of PATH passes over a launcher that cannot run, and would find another program.
+        let root_in = |parent: &Path| {
+            let root = shell.temporary_folder(ROOT_PREFIX, parent).ok()?;
+            let probe = root.path().join("probe");
+            process::write_script(&probe, "").ok().filter(|()| process::can_run(&probe))?;
+            Some(root)
+        };
+        let places = [&tempfile::env::temp_dir(), Path::new("/var/tmp"), job.output_folder()];
+        let root = places.into_iter().find_map(root_in).ok_or_else(|| {
+            io::Error::other("programs can be run in no temporary folder; set TMPDIR to one")
+        })?;
+        let folder = root.path().join(STAND_INS);
+        fs::create_dir(&folder)?;
+        if let Some(alight) = &shell.settings.alight {
+            let names = stand_ins::names().into_iter().filter(|_| shell.settings.stands_in);
+            (names.chain(["alight"]))
+                .try_for_each(|name| process::link_program(alight, &folder.join(name)))?;
+        }
+        Ok(Self { root, tools: HashMap::new() })
+    }
+}
+
+fn write_all(parent: &Path, shell: &Shell, tools: &Tools) -> io::Result<ToolFolders> {
+    let mut folders = ToolFolders::new();
+    // A path is not looked up on PATH.
+    for (name, tool) in tools.iter().filter(|(name, _)| !name.contains('/')) {
+        let (path, words) = (parent.join(name), shell.tool_words(tool));
+        let is_hidden_from_tool = !is_the_program_itself(name, Path::new(&words[0]));
+        // As in the internal shell, one tool's command never means another tool.
+        let other = tools.contains_key(&words[0]).then(|| parent.join(&words[0]));
+        let hidden = other.iter().chain(is_hidden_from_tool.then_some(&path));
+        let prologue: String = hidden.map(|folder| taking_off_path(folder)).collect();
+        let command = Vec::from_iter(words.iter().map(|word| shell_quoted(word))).join(" ");
+        fs::create_dir_all(&path)?;
+        let text = format!("#!/bin/sh\n{prologue}exec {command} \"$@\"\n");
+        process::write_script(&path.join(name), &text)?;
+        folders.insert(name.clone(), ToolFolder { path, is_hidden_from_tool });
+    }
+    Ok(folders)
+}
+
+/// A compiler that starts itself again by its name must find itself, and not an installed one.
+fn is_the_program_itself(name: &str, program: &Path) -> bool {
+    let mut start = [0; 4];
+    program.is_absolute()
+        && program.ends_with(name)
+        && File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && process::is_machine_code(&start)
+}
+
+fn taking_off_path(folder: &Path) -> String {
+    let entry = format!(":{}:", path_quoted(folder));
+    format!(
+        "case :$PATH: in *{entry}*)\n  PATH=:$PATH:; PATH=${{PATH%%{entry}*}}:${{PATH#*{entry}}}\n  \
+         PATH=${{PATH#:}}; PATH=${{PATH%:}}\nesac\n"
+    )
+}

@@ -1,0 +1,110 @@
+//! The [`Shell`]: what all the jobs of a run share.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use alight_process::{Guard, Interrupt, Orphans, Stop, WarmTools, Watch};
+use tempfile::TempDir;
+
+use crate::launchers::Launchers;
+use crate::session::Session;
+use crate::stand_ins::Recogniser;
+use crate::{Job, NAME_VARIABLE, Trace, Work};
+
+/// What is the same for every job.
+#[derive(Default)]
+pub struct Settings {
+    /// The `alight` binary, which tools and bash scripts may call.
+    pub alight: Option<PathBuf>,
+    /// Whether FileCheck, `not`, `count` and `split-file` run inside the shell.
+    pub stands_in: bool,
+}
+
+/// Runs jobs, from many threads at once. Nothing that a job starts outlives it, or this process.
+pub struct Shell {
+    /// Stops every job.
+    pub interrupt: Interrupt,
+    /// The daemons that jobs have left behind.
+    pub orphans: Orphans,
+    pub(crate) settings: Settings,
+    pub(crate) warm_tools: WarmTools,
+    pub(crate) launchers: Launchers,
+    pub(crate) recogniser: Recogniser,
+    scratch: OnceLock<Result<TempDir, String>>,
+    warm_commands: AtomicUsize,
+    guard: Arc<Guard>,
+}
+
+impl Shell {
+    /// Raises this process's limit on descriptors. Commands get the limit that it had before.
+    pub fn new(settings: Settings) -> io::Result<Self> {
+        let guard = Guard::get()?;
+        Ok(Self {
+            interrupt: Interrupt::new()?,
+            orphans: Orphans::new(Arc::clone(&guard)),
+            settings,
+            warm_tools: WarmTools::default(),
+            launchers: Launchers::default(),
+            recogniser: Recogniser::default(),
+            scratch: OnceLock::new(),
+            warm_commands: AtomicUsize::new(0),
+            guard,
+        })
+    }
+
+    /// A folder that is removed when the shell is dropped, or its process is killed.
+    pub fn scratch_folder(&self) -> io::Result<&Path> {
+        let make = || self.temporary_folder("lit-tmp-", &tempfile::env::temp_dir());
+        let made = self.scratch.get_or_init(|| make().map_err(|error| error.to_string()));
+        made.as_ref().map(TempDir::path).map_err(|cause| io::Error::other(&**cause))
+    }
+
+    pub(crate) fn temporary_folder(&self, prefix: &str, parent: &Path) -> io::Result<TempDir> {
+        let folder = TempDir::with_prefix_in(prefix, parent).map_err(|error| {
+            io::Error::other(format!("cannot make a temporary folder; check TMPDIR: {error}"))
+        })?;
+        self.guard.look_after(folder.path()).map(|()| folder)
+    }
+
+    /// Gives `work` a process group and a deadline, and leaves nothing of it running.
+    pub fn run(&self, job: &Job, work: Work) -> Trace {
+        let watch = Watch::new(&self.interrupt, job.timeout);
+        let mut session = Session::new(self, job, &watch);
+        let folder = job.output_folder();
+        let outcome = fs::create_dir_all(folder)
+            .map_err(|error| Stop::Fault(format!("cannot create {}: {error}", folder.display())))
+            .map_err(Into::into)
+            .and_then(|()| session.run(work));
+        let mut survivors = session.group.end();
+        // One that has just been killed may still be there to find again.
+        let mut daemons =
+            self.orphans.end_those_with(format!("{NAME_VARIABLE}={}", job.name).as_bytes());
+        daemons.retain(|daemon| !survivors.contains(daemon));
+        survivors.extend(daemons);
+        let mut trace = session.trace;
+        trace.halt = outcome.and_then(|()| self.require_no_obstruction(&trace)).err();
+        let note = |command| format!("ended a process that was left running: {command}");
+        trace.notes.extend(survivors.iter().filter(|_| trace.halt.is_none()).map(note));
+        self.warm_commands.fetch_add(trace.warm_commands, Ordering::Relaxed);
+        trace
+    }
+
+    /// How many commands have been started warm.
+    pub fn warm_commands(&self) -> usize {
+        self.warm_commands.load(Ordering::Relaxed)
+    }
+
+    /// A configured tool's command, with `alight` as the running binary.
+    pub fn tool_words(&self, tool: &[String]) -> Vec<String> {
+        let mut words = tool.to_vec();
+        if let (Some(program), Some(alight)) =
+            (words.first_mut().filter(|program| *program == "alight"), &self.settings.alight)
+        {
+            *program = alight.to_string_lossy().into_owned();
+        }
+        words
+    }
+}

@@ -47,6 +47,15 @@ impl Launchers {
         self.with_state(shell, job, |state| Ok(state.root.path().join(STAND_INS)))
     }
 
+    /// That folder, if any job has needed it.
+    pub fn existing_stand_in_folder(&self) -> Option<PathBuf> {
+        self.lock().as_ref().map(|state| state.root.path().join(STAND_INS))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<State>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn tool_folders(&self, shell: &Shell, job: &Job) -> io::Result<Arc<ToolFolders>> {
         if job.tools.is_empty() {
             return Ok(Arc::default());
@@ -68,7 +77,7 @@ impl Launchers {
         job: &Job,
         work: impl FnOnce(&mut State) -> io::Result<T>,
     ) -> io::Result<T> {
-        let mut state: MutexGuard<_> = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.lock();
         match &mut *state {
             Some(state) => work(state),
             None => work(state.insert(State::new(shell, job)?)),

@@ -6,6 +6,7 @@ mod bash;
 mod builtins;
 mod capture;
 mod expand;
+mod faults;
 mod job;
 mod launchers;
 pub mod limits;

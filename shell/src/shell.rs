@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::launchers::Launchers;
 use crate::session::Session;
 use crate::stand_ins::Recogniser;
-use crate::{Job, NAME_VARIABLE, Trace, Work};
+use crate::{Halt, Job, NAME_VARIABLE, Trace, Work, faults};
 
 /// What is the same for every job.
 #[derive(Default)]
@@ -85,7 +85,10 @@ impl Shell {
         daemons.retain(|daemon| !survivors.contains(daemon));
         survivors.extend(daemons);
         let mut trace = session.trace;
-        trace.halt = outcome.and_then(|()| self.require_no_obstruction(&trace)).err();
+        let stand_ins = self.launchers.existing_stand_in_folder();
+        let reported = stand_ins.map_or(Ok(()), |folder| faults::require_none(&folder, &job.name));
+        let trouble = reported.and_then(|()| self.require_no_obstruction(&trace));
+        trace.halt = outcome.err().or(trouble.err().map(Halt::from));
         let note = |command| format!("ended a process that was left running: {command}");
         trace.notes.extend(survivors.iter().filter(|_| trace.halt.is_none()).map(note));
         self.warm_commands.fetch_add(trace.warm_commands, Ordering::Relaxed);

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use alight_process::{Layouts, Released, Stop};
 
-use crate::{Halt, Shell, Trace, stand_ins};
+use crate::{Shell, Trace, stand_ins};
 
 const LLVM_TOOLS: &str = "opt llc lli clang clang++ flang flang-new lld ld.lld ld64.lld lld-link \
     wasm-ld dsymutil obj2yaml yaml2obj";
@@ -65,7 +65,7 @@ impl Shell {
     }
 
     /// A script may try to overwrite a held tool that no command names. Its status then means nothing.
-    pub(crate) fn require_no_obstruction(&self, trace: &Trace) -> Result<(), Halt> {
+    pub(crate) fn require_no_obstruction(&self, trace: &Trace) -> Result<(), Stop> {
         const BUSY: &str = "Text file busy";
         let errors = trace.commands().chain(&trace.bash).map(|command| &command.stderr);
         let complaints = errors.flat_map(|text| text.lines()).filter(|line| line.contains(BUSY));
@@ -74,6 +74,6 @@ impl Shell {
             return Ok(());
         }
         let cause = "a command could not overwrite a tool that was held warm; use --no-warm";
-        Err(Stop::Fault(cause.to_owned()).into())
+        Err(Stop::Fault(cause.to_owned()))
     }
 }

@@ -56,6 +56,7 @@ fn a_filecheck_that_gave_up_is_never_a_success() {
         ("internal", "not FileCheck %s"),
         ("bash", "not FileCheck %s; x=$HOME"),
         ("bash", "FileCheck %s || x=$HOME"),
+        ("internal", "sh -c 'FileCheck %s || true'"),
     ] {
         let test = format!("RUN: true\nRUN: echo a | {command}\nCHECK: {checks}");
         let config = format!("name = 's'\nshell = '{shell}'");

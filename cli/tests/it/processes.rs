@@ -258,7 +258,7 @@ fn endless_output_is_stopped_and_leaves_little_on_disk() {
 fn endless_input_cannot_make_not_filecheck_pass_under_bash() {
     let project =
         suite("bash", &[("a.test", "RUN: set +o pipefail; yes | not FileCheck %s\nCHECK: y")]);
-    project.alight(&["run", "-v", "."]).exits(1).prints("MiB were piped");
+    project.alight(&["run", "-v", "."]).exits(1).prints("UNRESOLVED").prints("MiB were piped");
 }
 
 #[test]

@@ -99,8 +99,10 @@ pub fn open(path: &Path, mode: OpenMode, watch: &Watch) -> io::Result<File> {
 pub fn read_file(mut file: &File, watch: &Watch) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if file.metadata()?.is_file() {
-        file.read_to_end(&mut bytes)?;
-        return Ok(bytes);
+        return match file.read_to_end(&mut bytes) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => Err(watch.defer(error.into())),
+            outcome => outcome.map(|_| bytes),
+        };
     }
     let mut chunk = vec![0; 1 << 16];
     loop {

@@ -1,5 +1,6 @@
 //! Finds the names in a folder that start a certain way, without reading a large folder every time.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -67,10 +68,10 @@ impl State {
                 _ => _ = self.names.remove(&event.wd()),
             }
         }
-        if !self.names.contains_key(&number) {
-            self.names.insert(number, read(folder).ok()?);
-        }
-        self.names.get(&number)
+        Some(match self.names.entry(number) {
+            Entry::Occupied(names) => names.into_mut(),
+            Entry::Vacant(place) => place.insert(read(folder).ok()?),
+        })
     }
 }
 

@@ -11,7 +11,7 @@ use std::path::Path;
 use alight_filecheck::command::{self, Call, Host};
 
 use crate::trace::require_verdict;
-use crate::{CheckRecord, Mode};
+use crate::{CheckRecord, Mode, faults, stand_ins};
 
 pub(super) const DESCRIPTOR: u8 = 87;
 pub(super) const BEGIN: &str = "begin";
@@ -44,6 +44,12 @@ fn parse_option(word: &OsStr) -> Option<(Mode, bool)> {
 pub fn journaled_check(args: &[OsString], host: &mut dyn Host) -> (Call, u8) {
     let Some((mode, is_negated)) = args.get(1).and_then(|word| parse_option(word)) else {
         let call = command::run(args, host);
+        // `alight check` is a command like any other, whose status a test may be about.
+        let is_stand_in =
+            args.first().and_then(|name| stand_ins::named_by(name.to_str()?)).is_some();
+        if let (true, Err(stop)) = (is_stand_in, require_verdict(&call)) {
+            faults::report(stop.cause());
+        }
         let code = call.exit_code();
         return (call, code);
     };

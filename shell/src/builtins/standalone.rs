@@ -83,6 +83,7 @@ fn not(args: &[OsString]) -> io::Result<u8> {
 /// A stop is no exit code, which `not` would turn into a pass.
 fn die_if_stopped(watch: &Watch) -> io::Result<()> {
     let Err(Stop::Fault(cause)) = watch.check() else { return Ok(()) };
+    crate::faults::report(&cause);
     writeln!(io::stderr(), "error: {cause}")?;
     process::kill_self()
 }

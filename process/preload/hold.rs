@@ -6,6 +6,7 @@
 //! other side. All of this runs on the tool's only thread.
 #![no_std]
 
+mod binding;
 mod huge_pages;
 mod start;
 
@@ -91,6 +92,7 @@ unsafe extern "C" fn in_place_of_main(_: c_int, argv: Strings, _: Strings) -> c_
         let (errno, thread) = (*__errno_location(), Thread::current());
         let (Some(main), request) = (TOOL_MAIN, &mut *(&raw mut REQUEST)) else { _exit(1) };
         let auxiliary_vector = after_list(environ);
+        binding::make_lazy_again(environ);
         write(SOCKET, c"".as_ptr(), 1);
         loop {
             let rights = receive(request);

@@ -13,7 +13,7 @@ pub type Address = *mut c_void;
 unsafe extern "C" {
     pub safe fn _exit(code: c_int) -> !;
     pub fn write(descriptor: c_int, bytes: *const c_char, length: usize) -> isize;
-    fn dlsym(handle: Address, name: *const c_char) -> Address;
+    pub fn dlsym(handle: Address, name: *const c_char) -> Address;
 }
 
 #[panic_handler]

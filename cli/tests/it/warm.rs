@@ -186,6 +186,16 @@ fn a_library_is_found_afresh_when_the_loader_would_find_another() {
 }
 
 #[test]
+fn a_fork_accepts_a_plugin_with_a_missing_symbol_as_a_fresh_start_does() {
+    // Rust links with a C compiler, so there is one.
+    let test =
+        "RUN: cc -shared -fPIC -Wl,-z,lazy -xc plugin -o plugin.so\nRUN: tool load ./plugin.so";
+    let project = suite("tool", test);
+    project.write("plugin", "void missing(void); void unused(void) { missing(); }");
+    run_warm(&project, "tool").exits(0).prints("1 command started warm.");
+}
+
+#[test]
 fn scripts_and_static_programs_stay_cold() {
     let script = suite("tool", "RUN: tool");
     script.write_script("tool", "echo cold");

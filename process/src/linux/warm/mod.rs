@@ -186,7 +186,7 @@ impl Tool {
         seat.starts += 1;
         let is_due = is_eager || layout == 1 || seat.starts > STARTS_BEFORE_SERVER;
         if seat.server.is_none() && is_due && all.has_room() {
-            let server = Server::start(launch, Arc::clone(&all.server_count));
+            let server = Server::start(launch, &all.server_count);
             self.deaths += usize::from(server.is_err());
             self.stays_cold |= self.deaths >= MOST_DEATHS;
             seat.server = server.ok().map(Arc::new);

@@ -10,6 +10,8 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use crate::Environment;
 
 pub(super) const VARIABLE: &str = "LD_PRELOAD";
+/// Has the loader bind every symbol at once. `preload/binding.rs` says why.
+pub(super) const EARLY_BINDING: [&str; 2] = ["LD_BIND_NOW", "until-main"];
 
 pub(super) struct Library {
     bytes: &'static [u8],

@@ -12,7 +12,7 @@ use rustix::io::retry_on_intr;
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType};
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::preload::HOLD;
+use super::preload::{EARLY_BINDING, HOLD};
 use crate::Launch;
 use crate::linux::lock;
 use crate::linux::process::reap;
@@ -39,7 +39,15 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub fn start(launch: &Launch, counted: Arc<()>) -> io::Result<Self> {
+    pub fn start(launch: &Launch, counted: &Arc<()>) -> io::Result<Self> {
+        let ([name, value], mut environment) = (EARLY_BINDING, launch.environment.clone());
+        environment.entry(name.to_owned()).or_insert(value.into());
+        // That fails if a symbol that is never used is missing.
+        Self::start_as_it_is(&Launch { environment: &environment, ..*launch }, counted)
+            .or_else(|_| Self::start_as_it_is(launch, counted))
+    }
+
+    fn start_as_it_is(launch: &Launch, counted: &Arc<()>) -> io::Result<Self> {
         let (own_end, tools_end) = net::socketpair(
             AddressFamily::UNIX,
             SocketType::SEQPACKET,
@@ -58,7 +66,7 @@ impl Server {
             pid: Mutex::new(Some(pid)),
             socket: own_end.into(),
             memory_map: Vec::new(),
-            _counted: counted,
+            _counted: Arc::clone(counted),
         };
         if !is_answered(server.socket.as_fd())? {
             return Err(io::ErrorKind::TimedOut.into());

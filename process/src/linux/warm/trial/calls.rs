@@ -143,7 +143,8 @@ impl Judge<'_> {
     fn variable(&mut self, name: u64, length: u64) -> io::Result<Step> {
         let name = self.tracee.read(name, length.min(4096) as usize)?;
         let name = String::from_utf8(name).map_err(io::Error::other)?;
-        require(name != preload::VARIABLE, "it asks what is preloaded")?;
+        let is_servers = [preload::VARIABLE, preload::EARLY_BINDING[0]].contains(&&*name);
+        require(!is_servers, "it asks how it was loaded")?;
         let value = self.start.values.get(&name).copied();
         self.terms.variables_read.insert(name);
         Ok(Step::Answer(value.unwrap_or(0)))
@@ -160,6 +161,7 @@ impl Judge<'_> {
         if path == Path::new(&TRIAL.path()?) {
             return Ok(true);
         }
+        require(self.breakpoints.is_none(), "a constructor loads a library")?;
         self.terms.add_file(&path);
         let is_special = path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
         Ok(path.is_absolute() && !path.starts_with("/proc") && !is_special)

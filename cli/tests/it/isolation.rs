@@ -20,14 +20,16 @@ fn is_running(project: &Project, pid_file: &str) -> bool {
 fn files_from_an_earlier_run_are_gone() {
     let project = suite(
         "RUN: ls Output | FileCheck %s --match-full-lines --implicit-check-not=tmp\n\
-         CHECK: a.test.tmpl.tmp.out\nCHECK: b.test.tmp",
+         CHECK: a.test.tmpl.test.tmp.out\nCHECK: b.test.tmp",
     );
     for stale in ["a.test.tmp", "a.test.tmp2", "a.test.tmp.dir/deep/file", "kept/file"] {
         project.write(&format!("Output/{stale}"), "");
     }
     std::os::unix::fs::symlink("kept", project.path("Output/a.test.tmp.link")).unwrap();
     project.set_mode("Output/a.test.tmp.dir/deep", 0o000);
-    for others in ["a.test.tmpl", "Output/a.test.tmpl.tmp.out", "Output/b.test.tmp"] {
+    for others in
+        ["a.test.tmpl.test", "Output/a.test.tmpl.test.tmp.out", "Output/b.test.tmp", "a.test.tmp"]
+    {
         project.write(others, "");
     }
     project.alight(&["run", "a.test"]).exits(0);

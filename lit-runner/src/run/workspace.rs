@@ -122,10 +122,12 @@ impl Workspace<'_> {
         })
     }
 
-    /// The `%t` of a test `a.test.tmpl` starts with that of `a.test`, which is `own_length` long.
+    /// The `%t` of a test `a.test.tmpl.test` starts with that of `a.test`, which is `own_length` long.
     fn is_another_tests(&self, file: &OsStr, own_length: usize) -> bool {
         let file = file.to_string_lossy();
         let ends = file.match_indices('.').map(|(at, _)| at).filter(|at| *at >= own_length);
-        ends.map(|at| self.test.source_path().with_file_name(&file[..at])).any(|it| it.is_file())
+        let mut names =
+            ends.map(|at| &file[..at]).filter(|name| self.test.config.is_test_name(name));
+        names.any(|name| self.test.source_path().with_file_name(name).is_file())
     }
 }

@@ -146,7 +146,9 @@ impl<'a, L: Log> Pump<'a, L> {
         layouts: &Layouts,
         is_eager: bool,
     ) -> Option<ChildId> {
-        let pid = tools.fork(launch, self.group.leader().ok()?, layouts, is_eager)?;
+        let leader = self.group.leader().ok()?;
+        // A trial, or the start of a server, is not the test's doing.
+        let pid = self.watch.off_the_clock(|| tools.fork(launch, leader, layouts, is_eager))?;
         let process = self.group.admit(pid);
         Some(self.add_child(process))
     }

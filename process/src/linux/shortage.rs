@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::io;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -62,13 +63,21 @@ pub fn most_workers(wanted: usize) -> usize {
 
 /// How many more processes and threads may start, up to `needed`.
 fn process_room(needed: u64) -> u64 {
-    let number = |path: String| fs::read_to_string(path).ok()?.trim().parse::<u64>().ok();
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let group = groups.lines().find_map(|line| line.strip_prefix("0::")).unwrap_or("/");
-    let in_groups = std::path::Path::new(group).ancestors().filter_map(|group| {
-        let setting = |name| number(format!("/sys/fs/cgroup{}/pids.{name}", group.display()));
-        Some(setting("max")?.saturating_sub(setting("current")?))
-    });
+    let groups =
+        groups.lines().filter_map(|line| match line.split_once(':')?.1.split_once(':')? {
+            (controller @ ("" | "pids"), group) => {
+                Some(format!("/sys/fs/cgroup/{controller}/{group}"))
+            }
+            _ => None,
+        });
+    let groups = Vec::from_iter(groups);
+    let in_groups =
+        groups.iter().flat_map(|group| Path::new(group).ancestors()).filter_map(|group| {
+            let number =
+                |name| fs::read_to_string(group.join(name)).ok()?.trim().parse::<u64>().ok();
+            Some(number("pids.max")?.saturating_sub(number("pids.current")?))
+        });
     // Counting the user's threads reads the whole table, so the machine's count is tried first.
     let is_near = |limit: &u64| super::table::all_threads().saturating_add(needed) > *limit;
     let for_user = (getrlimit(Resource::Nproc).current.filter(is_near))

@@ -364,7 +364,6 @@ impl Pipeline<'_, '_> {
         }
         let text = |log| self.pump.take_log(log).map(Capture::into_text).unwrap_or_default();
         [trace.stdout, trace.stderr] = [stage.stdout, stage.stderr].map(text);
-        trace.redirections = stage.streams.paths;
         (trace.args, trace.stood_in_for) = (command.args, command.stands_in_for);
         Some(trace)
     }

@@ -21,8 +21,6 @@ pub(crate) enum Stream {
 pub(crate) struct Streams {
     pub targets: [Stream; 3],
     pub written: Vec<WrittenFile>,
-    /// Every file that was opened.
-    pub paths: Vec<PathBuf>,
 }
 
 pub(crate) struct WrittenFile {
@@ -64,7 +62,7 @@ pub(crate) fn effect(redirect: &Redirect, dialect: Dialect) -> Option<Effect> {
 
 impl Default for Streams {
     fn default() -> Self {
-        Self { targets: [0, 1, 2].map(Stream::Standard), written: Vec::new(), paths: Vec::new() }
+        Self { targets: [0, 1, 2].map(Stream::Standard), written: Vec::new() }
     }
 }
 
@@ -110,7 +108,6 @@ impl Streams {
         let file = process::open(&path, mode, watch)
             .map_err(|error| Refusal::Unopenable(format!("cannot open '{name}': {error}")))?;
         let file = Rc::new(file);
-        self.paths.push(path.clone());
         if mode != OpenMode::Read {
             self.written.push(WrittenFile { name, file: Rc::clone(&file), path });
         }

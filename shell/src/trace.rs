@@ -90,6 +90,16 @@ pub struct LineTrace {
     pub commands: Vec<CommandTrace>,
 }
 
+impl LineTrace {
+    /// The absolute paths that the line names: as words, as values of options, or in redirections.
+    pub fn named_paths(&self) -> Vec<PathBuf> {
+        let stages = outline::stages(&self.run_line.command).into_iter();
+        let words = stages.flat_map(|it| it.words.into_iter().chain(it.input).chain(it.outputs));
+        let paths = words.filter_map(|word| word.text.rsplit('=').next().map(PathBuf::from));
+        paths.filter(|path| path.is_absolute()).collect()
+    }
+}
+
 /// One command's part of a [`Trace`].
 #[derive(Default)]
 #[non_exhaustive]
@@ -102,8 +112,6 @@ pub struct CommandTrace {
     pub pipeline: usize,
     /// When that pipeline runs, given how the one before it ended.
     pub join: Join,
-    /// The files that its streams were redirected to or from.
-    pub redirections: Vec<PathBuf>,
     /// The folder that it ran in.
     pub cwd: PathBuf,
     /// The exit code after any `not`; a signal is its number negated.

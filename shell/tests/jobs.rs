@@ -74,17 +74,14 @@ fn a_halt_has_its_line_and_cause() {
 
 #[test]
 fn a_trace_says_how_commands_were_joined_and_which_files_they_named() {
-    let trace =
-        run(Dialect::Lit, Mode::KeepGoing, "false\necho a > f && not cat < f | cat || true");
-    let facts = trace.lines[1].commands.iter().map(|command| {
-        let files = command.redirections.iter().filter(|path| **path == command.cwd.join("f"));
-        (command.pipeline, command.join, files.count())
-    });
-    let expected = [
-        (0, Join::Always, 1),
-        (1, Join::OnSuccess, 1),
-        (1, Join::OnSuccess, 0),
-        (2, Join::OnFailure, 0),
-    ];
-    assert_eq!(Vec::from_iter(facts), expected);
+    let script = "false\necho -o=/a b > /dev/null && not cat /c < /dev/zero/d | cat || true";
+    let trace = run(Dialect::Bash, Mode::KeepGoing, script);
+    let line = &trace.lines[1];
+    let joins = Vec::from_iter(line.commands.iter().map(|it| (it.pipeline, it.join)));
+    let (and, or) = (Join::OnSuccess, Join::OnFailure);
+    assert_eq!(joins, [(0, Join::Always), (1, and), (1, and), (2, or)]);
+    assert_eq!(
+        line.named_paths(),
+        ["/a", "/dev/null", "/c", "/dev/zero/d"].map(std::path::Path::new)
+    );
 }

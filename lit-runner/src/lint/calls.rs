@@ -47,13 +47,13 @@ impl Enabled {
 }
 
 /// A file that one test uses as a check file although it is not that test's own.
-pub(super) struct Loan {
+pub(super) struct SharedCheckFile {
     pub path: PathBuf,
     pub prefixes: Vec<String>,
 }
 
-pub(super) fn read(test: &Test, lines: &[RunLine]) -> (Enabled, Vec<Loan>) {
-    let (mut enabled, mut loans) = (Enabled::default(), Vec::new());
+pub(super) fn read(test: &Test, lines: &[RunLine]) -> (Enabled, Vec<SharedCheckFile>) {
+    let (mut enabled, mut shared_files) = (Enabled::default(), Vec::new());
     let source = test.source_path();
     for line in lines {
         let mut understood = 0;
@@ -72,7 +72,7 @@ pub(super) fn read(test: &Test, lines: &[RunLine]) -> (Enabled, Vec<Loan>) {
             match call.check_path().filter(|path| *path != source).map(without_dots) {
                 // Any other check file may have been made from this one.
                 Some(path) if path != source && is_among_sources(&path, test) => {
-                    loans.push(Loan {
+                    shared_files.push(SharedCheckFile {
                         path,
                         prefixes: prefixes.into_iter().map(Into::into).collect(),
                     });
@@ -87,7 +87,7 @@ pub(super) fn read(test: &Test, lines: &[RunLine]) -> (Enabled, Vec<Loan>) {
             enabled.excuse_words(&line.written);
         }
     }
-    (enabled, loans)
+    (enabled, shared_files)
 }
 
 /// The branches that `%if` did not take may enable prefixes on other machines.

@@ -33,7 +33,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 pub use crate::suite::Rule;
-use calls::{Enabled, Loan};
+use calls::{Enabled, SharedCheckFile};
 pub use finding::{Finding, fix};
 use rayon::prelude::*;
 use remark::Remark;
@@ -51,7 +51,7 @@ pub struct Linter {
 struct Gathered {
     /// The tests that have findings, by their files.
     faulty: BTreeMap<PathBuf, (Test, Vec<Remark>)>,
-    loans: Vec<Loan>,
+    shared_files: Vec<SharedCheckFile>,
 }
 
 impl Linter {
@@ -67,10 +67,10 @@ impl Linter {
         if test.is_shard() {
             return;
         }
-        let (remarks, loans) = judge(test, &[]);
-        if !remarks.is_empty() || !loans.is_empty() {
+        let (remarks, shared_files) = judge(test, &[]);
+        if !remarks.is_empty() || !shared_files.is_empty() {
             let mut gathered = self.gathered.lock().unwrap_or_else(PoisonError::into_inner);
-            gathered.loans.extend(loans);
+            gathered.shared_files.extend(shared_files);
             if !remarks.is_empty() {
                 gathered.faulty.insert(test.source_path(), (test.clone(), remarks));
             }
@@ -98,57 +98,63 @@ impl Linter {
             .filter(|(test, name)| test.config.is_test_name(&name.to_string_lossy()))
             .map(|(test, name)| test.beside(&name))
             .collect();
-        let loans = |test: &Test| calls::read(test, &test.run_lines().unwrap_or_default()).1;
-        gathered.loans.par_extend(neighbours.par_iter().flat_map_iter(loans));
+        let shared_files = |test: &Test| calls::read(test, &test.run_lines().unwrap_or_default()).1;
+        gathered.shared_files.par_extend(neighbours.par_iter().flat_map_iter(shared_files));
     }
 
     /// The findings in the tests that were added, by file and line.
     pub fn finish(self) -> Vec<Finding> {
-        let Gathered { faulty, loans } =
+        let Gathered { faulty, shared_files } =
             self.gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let mut lent: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
-        for loan in loans {
-            lent.entry(loan.path).or_default().extend(loan.prefixes);
+        let mut outside_prefixes: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
+        for shared in shared_files {
+            outside_prefixes.entry(shared.path).or_default().extend(shared.prefixes);
         }
         let findings = faulty.into_iter().flat_map(|(path, (test, remarks))| {
-            let remarks = lent.get(&path).map_or(remarks, |prefixes| judge(&test, prefixes).0);
+            let remarks =
+                outside_prefixes.get(&path).map_or(remarks, |prefixes| judge(&test, prefixes).0);
             remarks.into_iter().map(move |remark| remark.in_file(&path))
         });
         findings.collect()
     }
 }
 
-/// `lent` are the prefixes that other tests enable in this one.
-fn judge(test: &Test, lent: &[String]) -> (Vec<Remark>, Vec<Loan>) {
+/// `outside_prefixes` are the prefixes that other tests enable in this one.
+fn judge(test: &Test, outside_prefixes: &[String]) -> (Vec<Remark>, Vec<SharedCheckFile>) {
     let path = test.source_path();
     let is_shell_test = test.config.format == Format::ShTest;
-    let (mut remarks, loans) = match fs::read(&path) {
+    let (mut remarks, shared_files) = match fs::read(&path) {
         Ok(text) if !is_shell_test && memchr::memmem::find(&text, b"RUN:").is_none() => {
             Default::default()
         }
-        Ok(text) => judge_text(test, &path, &text, lent),
+        Ok(text) => judge_text(test, &path, &text, outside_prefixes),
         Err(error) => (vec![Remark::malformed(&Error::in_file(&path, error))], Vec::new()),
     };
     remarks.retain(|remark| !test.config.allowed_lints.contains(&remark.rule));
     // Another format has its own idea of what a test must be.
     remarks.retain(|remark| is_shell_test || remark.rule != Rule::MalformedTest);
-    (remarks, loans)
+    (remarks, shared_files)
 }
 
-fn judge_text(test: &Test, path: &Path, text: &[u8], lent: &[String]) -> (Vec<Remark>, Vec<Loan>) {
+fn judge_text(
+    test: &Test,
+    path: &Path,
+    text: &[u8],
+    outside_prefixes: &[String],
+) -> (Vec<Remark>, Vec<SharedCheckFile>) {
     let read = read_directives(text, path).and_then(|directives| {
-        let (mut enabled, loans) = calls::read(test, &test.expand(&directives)?);
+        let (mut enabled, shared_files) = calls::read(test, &test.expand(&directives)?);
         calls::excuse_conditionals(&mut enabled, directives.step_texts());
         match directives.has_run_line() || !test.config.preamble.is_empty() {
-            true => Ok((enabled, loans)),
+            true => Ok((enabled, shared_files)),
             false => Err(Error::in_file(path, "the test has no RUN line")),
         }
     });
-    let (mut enabled, loans, error) = match read {
-        Ok((enabled, loans)) => (enabled, loans, None),
+    let (mut enabled, shared_files, error) = match read {
+        Ok((enabled, shared_files)) => (enabled, shared_files, None),
         Err(error) => (Enabled { is_unknown: true, ..Enabled::default() }, Vec::new(), Some(error)),
     };
-    enabled.add(lent);
+    enabled.add(outside_prefixes);
     let mut remarks = file::judge(text, &enabled, &test.config.features);
     // A folder that is unsupported here may lack its substitutions, and a typo explains a missing RUN line.
     let is_explained =
@@ -156,5 +162,5 @@ fn judge_text(test: &Test, path: &Path, text: &[u8], lent: &[String]) -> (Vec<Re
     if let Some(error) = error.filter(|error| !is_explained(error)) {
         remarks.insert(0, Remark::malformed(&error));
     }
-    (remarks, loans)
+    (remarks, shared_files)
 }

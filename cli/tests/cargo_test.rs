@@ -109,6 +109,9 @@ fn nextest_lists_the_tests_and_runs_one() {
     package.project.write("tests/lit/b/lit.toml", "malformed");
     package.test(&["--exact", "s :: a/pass.test", "--nocapture"]).exits(0).prints("1 passed");
     package.test(&["--exact", "s :: fail.test", "--nocapture"]).exits(101).prints("1 failed");
+    // nextest would show a test that exits with 0 as passed.
+    let mut unsupported = package.command(&["--exact", "s :: gpu.test", "--ignored"]);
+    Output::of(unsupported.env("NEXTEST", "1")).exits(101).prints("did not run");
 }
 
 fn the_binary_just_built_hides_any_other() {

@@ -61,15 +61,23 @@ fn discover(runner: &Runner, folder: &Path) -> Result<Vec<Test>, Box<dyn Error>>
 fn judge(runner: &Runner, test: &Test, colour: bool) -> Result<Completion, Failed> {
     let result = runner.run_test(test);
     match result.code {
-        ResultCode::UNSUPPORTED => Ok(Completion::ignored_with(result.output.trim_end())),
-        ResultCode::SKIPPED | ResultCode::EXCLUDED => {
-            Ok(Completion::ignored_with(result.code.label()))
-        }
+        ResultCode::UNSUPPORTED => not_run(result.output.trim_end()),
+        ResultCode::SKIPPED | ResultCode::EXCLUDED => not_run(result.code.label()),
         code if code.is_failure() => {
             let mut text = if colour { Buffer::ansi() } else { Buffer::no_color() };
             result.explain(test, &mut text)?;
             Err(format!("{code}\n{}", String::from_utf8_lossy(text.as_slice()).trim_end()).into())
         }
         _ => Ok(Completion::Completed),
+    }
+}
+
+/// Once cargo-nextest has started a test, it knows only passing and failing.
+fn not_run(reason: &str) -> Result<Completion, Failed> {
+    match std::env::var_os("NEXTEST") {
+        Some(_) => {
+            Err(format!("did not run, which nextest cannot show; filter it out: {reason}").into())
+        }
+        None => Ok(Completion::ignored_with(reason)),
     }
 }

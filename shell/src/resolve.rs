@@ -138,7 +138,9 @@ impl Resolver<'_> {
         let negation = match self.name() {
             "!" if self.is_lit_shell => Negation::Bang,
             "not" if self.is_lit_shell && !expects_crash => Negation::Not,
-            _ if self.stand_in() != Some("not") => return Ok(false),
+            word if stand_ins::named_by(word) != Some("not") || self.stand_in().is_none() => {
+                return Ok(false);
+            }
             _ if expects_crash => Negation::NotCrash,
             _ => Negation::NotProgram,
         };
@@ -277,7 +279,9 @@ impl Resolver<'_> {
             .filter(|_| shell.settings.stands_in && !job.tools.contains_key(word))?;
         // An empty file that cannot be run only keeps the place, for a configuration that looks.
         let is_placeholder = |file: &PathBuf| {
-            !process::is_program(file) && file.metadata().is_ok_and(|it| it.len() == 0)
+            word.contains('/')
+                && file.metadata().is_ok_and(|it| it.len() == 0)
+                && !process::is_program(file)
         };
         let Some(program) = self.find_program().filter(|file| !is_placeholder(file)) else {
             return job.expects_program(word).then_some(name);

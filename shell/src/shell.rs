@@ -1,12 +1,11 @@
 //! The [`Shell`]: what all the jobs of a run share.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use alight_process::{Guard, Interrupt, Orphans, Stop, WarmTools, Watch};
+use alight_process::{Group, Guard, Interrupt, Orphans, Stop, WarmTools, Watch, ensure_folder};
 use tempfile::TempDir;
 
 use crate::launchers::Launchers;
@@ -74,25 +73,33 @@ impl Shell {
         let watch = Watch::new(&self.interrupt, job.timeout);
         let mut session = Session::new(self, job, &watch);
         let folder = job.output_folder();
-        let outcome = fs::create_dir_all(folder)
+        let outcome = ensure_folder(folder)
             .map_err(|error| Stop::Fault(format!("cannot create {}: {error}", folder.display())))
             .map_err(Into::into)
             .and_then(|()| session.run(work));
-        let mut survivors = session.group.end();
+        let Session { mut group, mut trace, .. } = session;
+        trace.halt = outcome.err();
+        if group.was_used() {
+            self.clear_up(job, &mut group, &mut trace);
+        }
+        self.warm_commands.fetch_add(trace.warm_commands, Ordering::Relaxed);
+        trace
+    }
+
+    /// Ends what the job's processes have left running, and looks for trouble that no status shows.
+    fn clear_up(&self, job: &Job, group: &mut Group, trace: &mut Trace) {
+        let mut survivors = group.end();
         // One that has just been killed may still be there to find again.
         let mut daemons =
             self.orphans.end_those_with(format!("{NAME_VARIABLE}={}", job.name).as_bytes());
         daemons.retain(|daemon| !survivors.contains(daemon));
         survivors.extend(daemons);
-        let mut trace = session.trace;
         let stand_ins = self.launchers.existing_stand_in_folder();
         let reported = stand_ins.map_or(Ok(()), |folder| faults::require_none(&folder, &job.name));
-        let trouble = reported.and_then(|()| self.require_no_obstruction(&trace));
-        trace.halt = outcome.err().or(trouble.err().map(Halt::from));
+        let trouble = reported.and_then(|()| self.require_no_obstruction(trace));
+        trace.halt = trace.halt.take().or(trouble.err().map(Halt::from));
         let note = |command| format!("ended a process that was left running: {command}");
         trace.notes.extend(survivors.iter().filter(|_| trace.halt.is_none()).map(note));
-        self.warm_commands.fetch_add(trace.warm_commands, Ordering::Relaxed);
-        trace
     }
 
     /// How many commands have been started warm.

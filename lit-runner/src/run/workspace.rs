@@ -4,13 +4,12 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use alight_process::{Claim, Layouts, Listings, Stop, Watch, patiently, remove_all};
+use alight_process::{Claim, Layouts, Listings, Stop, Watch, ensure_folder, patiently, remove_all};
 use alight_shell::{Mode, NAME_VARIABLE, Trace};
 use alight_test_text::RunLine;
 
@@ -85,7 +84,7 @@ impl Workspace<'_> {
     fn claim_base(&self, base: &Path, kept_since: Option<SystemTime>) -> Result<(), Stop> {
         let (Some(folder), Some(name)) = (base.parent(), base.file_name()) else { return Ok(()) };
         // A folder that cannot be made holds nothing, and the shell will say why.
-        if self.claims.borrow().contains_key(base) || fs::create_dir_all(folder).is_err() {
+        if self.claims.borrow().contains_key(base) || ensure_folder(folder).is_err() {
             return Ok(());
         }
         let watch = Watch::new(&self.context.shell.interrupt, None);

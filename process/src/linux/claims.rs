@@ -33,7 +33,10 @@ impl Claim {
 
     /// Nothing if another has `name` now.
     pub fn if_free(folder: &Path, name: &OsStr, watch: &Watch) -> Result<Option<Self>, Stop> {
-        let open = || File::options().append(true).create(true).open(folder.join(LOCK_FILE));
+        let open =
+            |create| File::options().append(true).create(create).open(folder.join(LOCK_FILE));
+        // Asking to create it locks the whole folder, even if it is there.
+        let open = || open(false).or_else(|_| open(true));
         let Ok(file) = patiently(watch, open) else {
             return watch.check().map(|()| Some(Self { _lock: None }));
         };

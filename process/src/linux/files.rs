@@ -48,6 +48,11 @@ pub fn own_stream(number: usize) -> io::Result<File> {
     Ok(streams[number].try_clone_to_owned()?.into())
 }
 
+/// Makes `folder` and its parents. Looking first spares the lock that making takes on the parent.
+pub fn ensure_folder(folder: &Path) -> io::Result<()> {
+    if folder.is_dir() { Ok(()) } else { fs::create_dir_all(folder) }
+}
+
 /// Removes a file, a link or a whole folder, even one that has been closed to its owner.
 pub fn remove_all(path: &Path) -> io::Result<()> {
     fn open_up(folder: &Path) -> io::Result<()> {

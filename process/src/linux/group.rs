@@ -24,6 +24,7 @@ pub struct Group {
     leader: Option<Guarded>,
     /// Commands that have not been seen to end.
     running: Vec<Pid>,
+    was_used: bool,
 }
 
 impl Group {
@@ -41,6 +42,11 @@ impl Group {
         started.map(|pid| self.admit(pid))
     }
 
+    /// Whether any process has ever been started in it.
+    pub fn was_used(&self) -> bool {
+        self.was_used
+    }
+
     pub(super) fn leader(&mut self) -> io::Result<Pid> {
         if let Some(leader) = &self.leader {
             return Ok(leader.pid);
@@ -50,6 +56,7 @@ impl Group {
 
     /// Takes on a child that has joined the group.
     pub(super) fn admit(&mut self, pid: Pid) -> Process {
+        self.was_used = true;
         self.running.push(pid);
         Process::of_child(pid)
     }

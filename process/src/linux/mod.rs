@@ -24,7 +24,8 @@ mod watch;
 pub use claims::Claim;
 pub use console::Console;
 pub use files::{
-    FileVersion, OpenMode, file_version, open, own_stream, pipe, read_file, remove_all, write_file,
+    FileVersion, OpenMode, ensure_folder, file_version, open, own_stream, pipe, read_file,
+    remove_all, write_file,
 };
 pub use group::{Group, end_adopted_group};
 pub use guard::Guard;

@@ -112,6 +112,26 @@ impl Step {
         Ok((name, value.trim()))
     }
 
+    /// Adds a line to `steps`: as more of the last one, if that ends in a backslash and has the same keyword.
+    pub fn add_line(
+        steps: &mut Vec<Self>,
+        keyword: Keyword,
+        line: usize,
+        text: &str,
+    ) -> Result<(), String> {
+        let text = with_line_numbers(text.trim_end(), line);
+        match steps.last_mut() {
+            Some(last) if last.keyword == keyword && last.is_open() => {
+                last.continue_with(line, &text)?
+            }
+            _ => steps.push(Self { keyword, line, last_line: line, text }),
+        }
+        match steps.last() {
+            Some(step) if !step.is_run() && !step.is_open() => step.definition().map(drop),
+            _ => Ok(()),
+        }
+    }
+
     fn is_open(&self) -> bool {
         self.text.ends_with('\\')
     }
@@ -131,11 +151,22 @@ impl Step {
     }
 }
 
+/// The conditions on one line. One that ends in a backslash is joined to the next, and so is the
+/// `open` one from the line before; only the last can still end in one.
+pub fn split_conditions(open: Option<String>, text: &str) -> Vec<String> {
+    let mut conditions = Vec::from_iter(open);
+    for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
+        let start = conditions.pop_if(|last| last.ends_with('\\')).unwrap_or_default();
+        conditions.push([start.strip_suffix('\\').unwrap_or_default(), part].concat());
+    }
+    conditions
+}
+
 /// The comma-separated conditions of one keyword, over all its lines.
 #[derive(Default)]
 pub struct Conditions {
     list: Vec<Condition>,
-    /// The start of a condition that ended in a backslash, and its line.
+    /// A condition that ends in a backslash, and its line.
     open: Option<(usize, String)>,
 }
 
@@ -172,15 +203,11 @@ impl Conditions {
     }
 
     fn add(&mut self, line: usize, text: &str, allow_wildcard: bool) -> Result<(), String> {
-        for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
-            let mut whole = self.open.take().map(|(_, start)| start).unwrap_or_default() + part;
-            match whole.strip_suffix('\\').map(str::len) {
-                Some(length) => {
-                    whole.truncate(length);
-                    self.open = Some((line, whole));
-                }
-                None if allow_wildcard && whole == "*" => self.list.push(Condition::always()),
-                None => self.list.push(Condition::parse(&whole)?),
+        for whole in split_conditions(self.open.take().map(|(_, start)| start), text) {
+            match &*whole {
+                _ if whole.ends_with('\\') => self.open = Some((line, whole)),
+                "*" if allow_wildcard => self.list.push(Condition::always()),
+                _ => self.list.push(Condition::parse(&whole)?),
             }
         }
         Ok(())
@@ -255,27 +282,13 @@ impl Directives {
         };
         match keyword {
             Keyword::Run | Keyword::Define | Keyword::Redefine => {
-                self.add_step(line, keyword, text()?)
+                Step::add_line(&mut self.steps, keyword, line, text()?)
             }
             Keyword::Requires => self.requires.add(line, text()?, false),
             Keyword::Unsupported => self.unsupported.add(line, text()?, false),
             Keyword::Xfail => self.xfail.add(line, text()?, true),
             Keyword::AllowRetries => self.allow_retries(text()?),
             Keyword::End => Ok(()),
-        }
-    }
-
-    fn add_step(&mut self, line: usize, keyword: Keyword, text: &str) -> Result<(), String> {
-        let text = with_line_numbers(text, line);
-        match self.steps.last_mut() {
-            Some(last) if last.keyword == keyword && last.is_open() => {
-                last.continue_with(line, &text)?
-            }
-            _ => self.steps.push(Step { keyword, line, last_line: line, text }),
-        }
-        match self.steps.last() {
-            Some(step) if !step.is_run() && !step.is_open() => step.definition().map(drop),
-            _ => Ok(()),
         }
     }
 

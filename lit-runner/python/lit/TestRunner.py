@@ -166,20 +166,15 @@ def parseIntegratedTestScript(
     (test.allowed_retries,) = found["ALLOW_RETRIES:"] or [test.allowed_retries]
     if test.exclude_xfail and test.isExpectedToFail():
         return Result(EXCLUDED, "excluding XFAIL tests")
-    reason = _reason_not_to_run(test)
+    # A suite may override how a test judges its conditions, so the runner gets only the outcomes.
+    reason = channel.call(
+        "unsupported",
+        missing=list(test.getMissingRequiredFeatures()),
+        present=list(test.getUnsupportedFeatures()),
+        limits=[] if test.isWithinFeatureLimits() else sorted(test.config.limit_to_features),
+    )
     script: Script = found["RUN:"]
     return Result(UNSUPPORTED, reason) if reason else script
-
-
-def _reason_not_to_run(test: Test) -> str | None:
-    if absent := ", ".join(test.getMissingRequiredFeatures()):
-        return f"Test requires the following unavailable features: {absent}"
-    if present := ", ".join(test.getUnsupportedFeatures()):
-        return f"Test does not support the following features and/or targets: {present}"
-    if not test.isWithinFeatureLimits():
-        limits = ", ".join(sorted(test.config.limit_to_features))
-        return f"Test does not require any of the features specified in limit_to_features: {limits}"
-    return None
 
 
 def executeScriptInternal(

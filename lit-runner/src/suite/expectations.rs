@@ -16,6 +16,23 @@ pub(crate) enum Unsupported {
     RequiresNoneOf(Vec<String>),
 }
 
+impl Unsupported {
+    /// From the REQUIRES conditions that fail, the UNSUPPORTED ones that hold, and the features
+    /// that the run is limited to if the test needs none of them.
+    pub fn first_of(
+        missing: Vec<String>,
+        present: Vec<String>,
+        limits: Vec<String>,
+    ) -> Option<Self> {
+        let reasons = [
+            (missing, Self::Requires as fn(_) -> _),
+            (present, Self::RulesOut),
+            (limits, Self::RequiresNoneOf),
+        ];
+        reasons.into_iter().find(|(list, _)| !list.is_empty()).map(|(list, reason)| reason(list))
+    }
+}
+
 impl fmt::Display for Unsupported {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (words, features) = match self {
@@ -75,14 +92,8 @@ impl Test {
             Some(false) => Vec::new(),
         };
         let others = || owned(directives.requires.unmet(&(features - limits)));
-        Ok(if !missing.is_empty() {
-            Some(Unsupported::Requires(missing))
-        } else if !present.is_empty() {
-            Some(Unsupported::RulesOut(present))
-        } else if !limits.is_empty() && others()?.is_empty() {
-            Some(Unsupported::RequiresNoneOf(limits.iter().cloned().collect()))
-        } else {
-            None
-        })
+        let is_outside_limits = !limits.is_empty() && others()?.is_empty();
+        let limits = limits.iter().filter(|_| is_outside_limits).cloned().collect();
+        Ok(Unsupported::first_of(missing, present, limits))
     }
 }

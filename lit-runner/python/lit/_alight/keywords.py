@@ -1,10 +1,10 @@
-"""Keywords of a format's own. The runner reads the standard ones, RUN among them."""
+"""Keywords of a format's own. The runner reads the standard ones, and joins these ones' lines."""
 
 from __future__ import annotations
 
 import enum
-import re
 
+from lit._alight import channel
 from lit.BooleanExpression import BooleanExpression
 
 TYPE_CHECKING = False
@@ -127,36 +127,29 @@ class IntegratedTestKeywordParser:
         elif self.kind is ParserKind.BOOLEAN_EXPR:
             _add_conditions(items, line)
         else:
-            self._add_step(items, number, _with_line_numbers(line, number))
+            self._add_step(items, number, line)
         return items
 
     def _add_step(self, steps: list[ExpandableScriptDirective], number: int, line: str) -> None:
-        is_command = self.kind is ParserKind.COMMAND
-        if steps and steps[-1].keyword == self.keyword and steps[-1].needs_continuation():
-            start = steps[-1].text[:-1]
-            steps[-1].text = (
-                start + line.rstrip() if is_command else f"{start.rstrip()} {line.strip()}"
-            )
-            steps[-1].end_line_number = number
-        elif is_command:
-            command = buildPdbgCommand(f"{self.keyword} at line {number}", line)
+        # To the runner, the keyword is the standard one of its kind.
+        like = "RUN:" if self.kind is ParserKind.COMMAND else f"{self.kind.name}:"
+        last = steps[-1] if steps and steps[-1].keyword == self.keyword else None
+        known = last and (like, last.start_line_number, last.end_line_number, last.text)
+        joined = channel.call("join", last=known, next=(like, number, number, line))
+        text = joined[-1][-1]
+        if last and len(joined) == 1:
+            last.text, last.end_line_number = text, number
+        elif self.kind is ParserKind.COMMAND:
+            command = buildPdbgCommand(f"{self.keyword} at line {number}", text)
             steps.append(CommandDirective(number, number, self.keyword, command))
         else:
             is_new = self.kind is ParserKind.DEFINE
-            steps.append(SubstDirective(number, number, self.keyword, is_new, line))
+            steps.append(SubstDirective(number, number, self.keyword, is_new, text))
 
 
 def _add_conditions(conditions: list[str], line: str) -> None:
-    for part in filter(None, map(str.strip, line.split(","))):
-        is_open = bool(conditions) and conditions[-1].endswith("\\")
-        condition = conditions.pop()[:-1] + part if is_open else part
+    start = conditions.pop() if conditions and conditions[-1].endswith("\\") else None
+    for condition in channel.call("conditions", open=start, text=line):
         if condition != "*" and not condition.endswith("\\"):
             BooleanExpression.evaluate(condition, [])  # For the syntax error, if there is one.
         conditions.append(condition)
-
-
-def _with_line_numbers(line: str, number: int) -> str:
-    def shifted(use: re.Match[str]) -> str:
-        return str(number + int(use[1].replace(" ", "") or 0))
-
-    return re.sub(r"%\(line( *[-+] *\d+|)\)", shifted, line)

@@ -11,6 +11,7 @@ use crate::run::TestResult;
 use crate::run::shell_test::judge_lines;
 use crate::run::{Workspace, job};
 use crate::suite::config::Config;
+use crate::suite::expectations::Unsupported;
 use crate::suite::python::malformed;
 use crate::suite::python::protocol::{EnvironmentData, Reply, Seconds, SubstitutionsData};
 use crate::suite::script::piecewise::{self, StepData};
@@ -20,6 +21,7 @@ use alight_process::{Layouts, Stop};
 use alight_shell::{Mode, Trace, Work, transcript};
 use alight_test_text::RunLine;
 use alight_test_text::command::Dialect;
+use alight_test_text::keywords::split_conditions;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +33,22 @@ pub(super) enum Service {
     Parse {
         path: PathBuf,
         text: String,
+    },
+    /// The next line of a format's own keyword that is like RUN or DEFINE.
+    Join {
+        last: Option<StepData>,
+        next: StepData,
+    },
+    /// The same for one like REQUIRES.
+    Conditions {
+        open: Option<String>,
+        text: String,
+    },
+    /// Why a test is not to run, if it is not.
+    Unsupported {
+        missing: Vec<String>,
+        present: Vec<String>,
+        limits: Vec<String>,
     },
     Paths {
         source: String,
@@ -133,6 +151,11 @@ impl<'a> Services<'a> {
             Service::Parse { path, text } => piecewise::parse(&text, &path)
                 .map(|parsed| json!(parsed))
                 .map_err(|error| error.to_string()),
+            Service::Join { last, next } => piecewise::join(last, next).map(|steps| json!(steps)),
+            Service::Conditions { open, text } => Ok(json!(split_conditions(open, &text))),
+            Service::Unsupported { missing, present, limits } => {
+                Ok(json!(Unsupported::first_of(missing, present, limits).map(|it| it.to_string())))
+            }
             Service::Paths { source, folder, base } => {
                 Ok(json!(piecewise::path_substitutions(source, folder, &base)))
             }

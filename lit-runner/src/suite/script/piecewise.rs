@@ -26,13 +26,27 @@ pub(crate) fn parse(text: &str, path: &Path) -> Result<Parsed, Error> {
     let Directives { steps, requires, unsupported, xfail, allowed_retries } =
         super::read_directives(text.as_bytes(), path)?;
     Ok(Parsed {
-        steps: steps
-            .into_iter()
-            .map(|step| (step.keyword.spelling().to_owned(), step.line, step.last_line, step.text))
-            .collect(),
+        steps: steps.into_iter().map(data_of).collect(),
         lists: [xfail, requires, unsupported].map(|conditions| conditions.into_texts()),
         retries: allowed_retries,
     })
+}
+
+fn data_of(step: Step) -> StepData {
+    (step.keyword.spelling().to_owned(), step.line, step.last_line, step.text)
+}
+
+fn step_of((spelling, line, last_line, text): StepData) -> Step {
+    let keyword =
+        [Keyword::Define, Keyword::Redefine].into_iter().find(|it| it.spelling() == spelling);
+    Step { keyword: keyword.unwrap_or(Keyword::Run), line, last_line, text }
+}
+
+/// What `last` becomes when `next`, which is one line, follows it: one step or two.
+pub(crate) fn join(last: Option<StepData>, next: StepData) -> Result<Vec<StepData>, String> {
+    let (mut steps, next) = (Vec::from_iter(last.map(step_of)), step_of(next));
+    Step::add_line(&mut steps, next.keyword, next.line, &next.text)?;
+    Ok(steps.into_iter().map(data_of).collect())
 }
 
 /// `%s` and its kin as a list, for a test whose `%T` is `folder` and whose `%t` starts with `base`.
@@ -48,13 +62,10 @@ pub(crate) fn path_substitutions(
 pub(crate) fn expand(steps: Vec<StepData>, config: &Config) -> Result<Vec<String>, String> {
     let mut expander = Expander::without_paths(config);
     let mut commands = Vec::new();
-    for (spelling, line, last_line, text) in steps {
-        match [Keyword::Define, Keyword::Redefine]
-            .into_iter()
-            .find(|keyword| keyword.spelling() == spelling)
-        {
-            Some(keyword) => expander.define(&Step { keyword, line, last_line, text })?,
-            None => commands.push(expander.expand(&text)?),
+    for step in steps.into_iter().map(step_of) {
+        match step.is_run() {
+            true => commands.push(expander.expand(&step.text)?),
+            false => expander.define(&step)?,
         }
     }
     Ok(commands)

@@ -8,5 +8,5 @@ pub use console::{
     Stdout, complain_of_stdout, defused, exit_status, in_stdout, say, signal_status,
     status_of_error, stdout, uses_colour,
 };
-pub use reports::{CausesArgument, CommonReports, write_reports};
+pub use reports::{CausesArgument, CommonReports, TriageArguments, write_reports};
 pub use suite::{SuiteArguments, find_tests, start_runner};

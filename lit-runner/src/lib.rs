@@ -32,7 +32,7 @@ mod suite;
 pub use alight_shell::{CheckRecord, CommandTrace, Halt, LineTrace, Mode, Trace};
 pub use alight_test_text::RunLine;
 pub use diagnose::bisect;
-pub use run::{EarlyStop, Event, Metric, ResultCode, TestResult};
+pub use run::{EarlyStop, Event, Metric, ResultCode, Runs, TestResult};
 pub use runner::Runner;
 #[cfg(fuzzing)]
 pub use suite::script::properties::{features_properties, run_line_properties};

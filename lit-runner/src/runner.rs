@@ -63,7 +63,18 @@ impl Runner {
 
     /// Runs `selected`, starting them in order. `report` is called by one thread at a time.
     pub fn run(&self, selected: &[Test], excluded: &[Test], report: impl FnMut(Event) + Send) {
-        schedule::run(&self.0, selected, excluded, report);
+        self.run_counting(selected, excluded, |_, _| true, report);
+    }
+
+    /// Like [`run`](Self::run), with only the failures that `counts` going towards [`Options::max_failures`].
+    pub fn run_counting(
+        &self,
+        selected: &[Test],
+        excluded: &[Test],
+        counts: impl Fn(&Test, &TestResult) -> bool + Sync,
+        report: impl FnMut(Event) + Send,
+    ) {
+        schedule::run(&self.0, selected, excluded, counts, report);
     }
 
     /// Runs one test on this thread.
@@ -84,6 +95,14 @@ impl Runner {
     /// that was asked about could be checked.
     pub fn bisect(&self, test: &Test, question: &Question) -> Result<Bisection, Error> {
         bisect::answer(&self.0, test, question)
+    }
+
+    /// Answers `question` about each of `tests` that is meant to run and to pass, several at a time.
+    pub fn bisect_all(&self, tests: &[Test], question: &Question) -> bisect::Survey {
+        let is_wanted = |test: &&Test| {
+            !self.is_unsupported(test) && !test.expects_failure() && !test.is_shard()
+        };
+        bisect::Survey::of(&self.0, &Vec::from_iter(tests.iter().filter(is_wanted)), question)
     }
 
     /// Writes each test's commands after substitution, with everything else as a shell's comments.

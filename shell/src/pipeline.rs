@@ -360,7 +360,10 @@ impl Pipeline<'_, '_> {
                 .filter_map(|file| Some((file.name.clone(), file.excerpt(shown).ok()?)));
             trace.redirected = excerpts.collect();
         } else if self.context.job.mode == Mode::Test {
-            trace.check = None;
+            // Lint looks at the input of a call whose `-NOT`s leave some of it unsearched.
+            trace.check.take_if(|check| {
+                !check.call.check_file().is_some_and(alight_test_text::misreadings::may_skip_text)
+            });
         }
         let text = |log| self.pump.take_log(log).map(Capture::into_text).unwrap_or_default();
         [trace.stdout, trace.stderr] = [stage.stdout, stage.stderr].map(text);

@@ -122,7 +122,7 @@ pub struct CommandTrace {
     pub stdout: String,
     /// Standard error, likewise.
     pub stderr: String,
-    /// Set for the built-in FileCheck. A normal run keeps it only for a call that failed.
+    /// Set for the built-in FileCheck. A normal run keeps it only for a call that failed, or that has a `-NOT` next to a `-DAG` group.
     pub check: Option<CheckRecord>,
     /// For a failed command, the name and text of each file that its output was sent to.
     pub redirected: Vec<(String, String)>,

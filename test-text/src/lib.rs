@@ -2,18 +2,23 @@
 //!
 //! This crate serves Alight's others, and may change with any release.
 
+pub mod assembly;
 pub mod chunks;
 pub mod command;
 pub mod conditions;
 pub mod differences;
 mod encoding;
+pub mod false_leads;
 pub mod functions;
 pub mod heads;
 pub mod keywords;
+pub mod misreadings;
 pub mod options;
+pub mod pass_dumps;
 pub mod python_regex;
 mod run_line;
 pub mod style;
+pub mod verify;
 mod wording;
 
 pub use encoding::{BYTE_ORDER_MARK, decode, decode_strictly, line_end, without_mark};

@@ -7,7 +7,7 @@ use std::io;
 use termcolor::{Color, ColorSpec, WriteColor};
 
 /// A colour or a weight.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each is named as it looks")]
 pub enum Paint {
     Bold,
@@ -38,5 +38,16 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         text.replace(is_control, "\u{fffd}").into()
     } else {
         text.into()
+    }
+}
+
+impl Paint {
+    /// For a line of a diff, by its sign.
+    pub fn of_diff_line(line: &str) -> Self {
+        match line.as_bytes().first() {
+            Some(b'-') => Self::Red,
+            Some(b'+') => Self::Green,
+            _ => Self::Faint,
+        }
     }
 }

@@ -94,9 +94,13 @@ impl Observations {
                 }
                 None => TestedFunction::undefined(name, was.first_line()),
             };
-            let found = self.in_function(&function, &was.checks, &is.checks).into_iter();
-            findings.extend(found.map(|found| Finding { extent: extent(was), ..found }));
-            lost.extend(was.checks.iter().map(check));
+            let found = self.in_function(&function, &was.checks, &is.checks);
+            // A listing shows what became of each instruction.
+            if found.iter().all(|found| found.listing.is_empty()) {
+                lost.extend(was.checks.iter().map(check));
+            }
+            findings
+                .extend(found.into_iter().map(|found| Finding { extent: extent(was), ..found }));
         }
         let remaining = after.checks().map(|(_, check)| check.pattern);
         findings.extend(
@@ -118,13 +122,18 @@ impl Observations {
         let mut findings = Vec::new();
         for prefixes in &self.calls {
             let is_seen = |placed: &&Placed| prefixes.iter().any(|own| own == placed.1.prefix);
+            let [was, is] = [old, new].map(|all| every_line(all.iter().filter(is_seen)));
             let [old, new] =
                 [old, new].map(|all| Vec::from_iter(all.iter().filter(is_seen).map(check)));
             match (&old[..], &new[..]) {
                 _ if patterns(&old).eq(patterns(&new)) => {}
                 ([], _) => findings.push(whole(FIRST_CHECKS)),
                 (_, []) => findings.push(whole("a function's checks were removed")),
-                _ => findings.extend(function.compare(&old, &new)),
+                _ => {
+                    let in_assembly =
+                        was.zip(is).and_then(|(was, is)| function.compare_assembly(&was, &is));
+                    findings.extend(in_assembly.unwrap_or_else(|| function.compare(&old, &new)));
+                }
             }
         }
         if findings.is_empty() {
@@ -195,6 +204,17 @@ fn check<'a>((line, directive): &Placed<'a>) -> Expectation<'a> {
     let is_attributes = directive.pattern.starts_with("Function Attrs:");
     let role = if is_attributes { Role::Heading } else { Role::of(directive.kind) };
     Expectation { line: *line, pattern: directive.pattern, role }
+}
+
+/// The patterns after a function's label, if they skip none of its lines.
+fn every_line<'a, 'b: 'a>(checks: impl Iterator<Item = &'a Placed<'b>>) -> Option<Vec<&'b str>> {
+    use alight_filecheck::Kind::{Empty, Label, Next};
+    let checks = Vec::from_iter(checks.map(|(_, check)| check).filter(|check| check.kind != Empty));
+    let [label, _, rest @ ..] = &checks[..] else { return None };
+    let is_whole = label.kind == Label
+        && label.pattern.ends_with(':')
+        && rest.iter().all(|check| check.kind == Next);
+    is_whole.then(|| checks[1..].iter().map(|check| check.pattern).collect())
 }
 
 fn patterns<'a>(checks: &[Expectation<'a>]) -> impl Iterator<Item = &'a str> {

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use alight_lit_runner::bisect::{Bisection, Question};
+use alight_lit_runner::bisect::Question;
 use alight_lit_runner::{DiagnosticLevel, Runner};
-use alight_test_text::counted;
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
@@ -23,10 +22,7 @@ const INTERRUPTED: u8 = 130;
 pub const COMMAND: Command = Command {
     name: "bisect",
     about: "Find the RUN lines, prefixes, labels and passes at fault",
-    examples: &[
-        "alight bisect tests/fold.ll",
-        "alight bisect tests/fold.ll --label @twice --good old/bin",
-    ],
+    examples: &["alight bisect tests/fold.ll", "alight bisect tests/CodeGen --good old/bin"],
     chief_flags: "run-line prefix label good reduce json",
     replaces: &[],
     main,
@@ -36,8 +32,9 @@ pub const COMMAND: Command = Command {
 #[derive(Parser)]
 #[command(after_help = EXITS)]
 struct Arguments {
-    /// The test's file
-    test: PathBuf,
+    /// A test, or several tests and folders to group by pass
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Ask only about the RUN line on line N of the file
     #[arg(long, value_name = "N", value_delimiter = ',')]
     run_line: Vec<usize>,
@@ -77,11 +74,7 @@ fn main(args: Vec<OsString>) -> ExitCode {
         Err(error) => return fail(error, CANNOT_RUN),
     };
     match bisect(&runner, &arguments) {
-        Ok(bisection) => {
-            // The verdict stands even if nobody reads the report.
-            print(&bisection, &arguments).unwrap_or_else(shared::complain_of_stdout);
-            ExitCode::from(u8::from(bisection.has_failures()))
-        }
+        Ok(status) => ExitCode::from(status),
         Err(error) => fail(error, if runner.is_interrupted() { INTERRUPTED } else { CANNOT_RUN }),
     }
 }
@@ -93,7 +86,7 @@ fn start(arguments: &Arguments) -> io::Result<Runner> {
     shared::start_runner(options)
 }
 
-fn bisect(runner: &Runner, arguments: &Arguments) -> io::Result<Bisection> {
+fn bisect(runner: &Runner, arguments: &Arguments) -> io::Result<u8> {
     let mut question = Question::default();
     question.run_lines.clone_from(&arguments.run_line);
     question.prefixes.clone_from(&arguments.prefix);
@@ -103,22 +96,44 @@ fn bisect(runner: &Runner, arguments: &Arguments) -> io::Result<Bisection> {
     if let Some(folder) = arguments.good.as_ref().filter(|folder| !folder.is_dir()) {
         return Err(io::Error::other(format!("--good: there is no folder {}", folder.display())));
     }
-    match &shared::find_tests(runner, std::slice::from_ref(&arguments.test))?[..] {
-        [test] => runner.bisect(test, &question).map_err(io::Error::other),
-        tests => Err(io::Error::other(format!(
-            "{} holds {}; name one of them",
-            arguments.test.display(),
-            counted(tests.len(), "test")
-        ))),
-    }
-}
-
-fn print(bisection: &Bisection, arguments: &Arguments) -> io::Result<()> {
     let mut out = shared::stdout(arguments.color);
-    match arguments.json {
-        // The escape means the same to JSON, and is no workflow command to GitHub Actions.
-        true => writeln!(out, "{}", bisection.to_json().replace("##[", r"##\u005b"))?,
-        false => bisection.write(&mut out)?,
-    }
-    out.flush()
+    // The escape means the same to JSON, and is no workflow command to GitHub Actions.
+    let write_json =
+        |out: &mut dyn Write, json: String| writeln!(out, "{}", json.replace("##[", r"##\u005b"));
+    let (printed, status) = match &shared::find_tests(runner, &arguments.paths)?[..] {
+        [test] => {
+            let found = runner.bisect(test, &question).map_err(io::Error::other)?;
+            let printed = if arguments.json {
+                write_json(&mut out, found.to_json())
+            } else {
+                found.write(&mut out)
+            };
+            (printed, u8::from(found.has_failures()))
+        }
+        _ if question.reduce.is_some() => return Err(io::Error::other("--reduce takes one test")),
+        tests => {
+            let found = runner.bisect_all(tests, &question);
+            if runner.is_interrupted() {
+                return Err(io::Error::other("interrupted"));
+            }
+            let printed = if arguments.json {
+                write_json(&mut out, found.to_json())
+            } else {
+                found.write(&mut out)
+            };
+            (
+                printed,
+                if found.has_failures() {
+                    1
+                } else if found.is_whole() {
+                    0
+                } else {
+                    CANNOT_RUN
+                },
+            )
+        }
+    };
+    // The verdict stands even if nobody reads the report.
+    printed.and_then(|()| out.flush()).unwrap_or_else(shared::complain_of_stdout);
+    Ok(status)
 }

@@ -12,14 +12,15 @@ use clap::{ColorChoice, CommandFactory, Parser};
 
 use super::Command;
 use crate::shared::{
-    CausesArgument, CommonReports, exit_status, in_stdout, say, uses_colour, write_reports,
+    CausesArgument, CommonReports, TriageArguments, exit_status, in_stdout, say, uses_colour,
+    write_reports,
 };
 
 pub const COMMAND: Command = Command {
     name: "merge",
     about: "Join the JSON reports of a run's shards into one verdict",
     examples: &["alight merge reports/*.json --html results.html"],
-    chief_flags: "output html verbose",
+    chief_flags: "output html verbose baseline",
     replaces: &[],
     main,
     parser: Some(Arguments::command),
@@ -38,6 +39,11 @@ struct Arguments {
     /// Write each test's time, for `alight run --shard-times`
     #[arg(long, value_name = "FILE")]
     times_output: Option<PathBuf>,
+    #[command(flatten)]
+    triage: TriageArguments,
+    /// Lay the report of a later run of some tests over the others, and name the flaky tests
+    #[arg(long, value_name = "REPORT", help_heading = "Known and flaky failures")]
+    retry: Vec<PathBuf>,
     /// Show the log of each failed test
     #[arg(short, long)]
     verbose: bool,
@@ -53,13 +59,17 @@ fn main(args: Vec<OsString>) -> ExitCode {
 }
 
 fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
-    let results = Results::merge(&arguments.reports)?;
+    let (mut results, triage) = (Results::merge(&arguments.reports)?, arguments.triage.read()?);
+    arguments.retry.iter().try_for_each(|path| results.add_retry(path))?;
+    results.compare(&triage);
+    triage.unmatched(&[]).iter().for_each(|warning| say(format_args!("warning: {warning}")));
     write_reports(&arguments.common.files(&[(Format::Times, &arguments.times_output)]), &results)?;
 
     let mut options = TerminalOptions::default();
     options.logs = if arguments.verbose { Level::Failed } else { Level::Off };
     options.causes = arguments.causes.or_brief_if(true);
     options.colour = uses_colour(arguments.color);
+    options.triage = triage;
     options.detect_github();
     let mut terminal = Terminal::new(options);
     match terminal.replay(&results).map_err(in_stdout) {

@@ -1,8 +1,9 @@
 //! The flags for reports that several subcommands have, and writing the files.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use alight_lit_runner::report::{Causes, Format, ReportFile, Results};
+use alight_lit_runner::report::{Causes, Format, ReportFile, Results, Triage};
 use clap::Args;
 
 #[derive(Args)]
@@ -28,6 +29,24 @@ impl CommonReports {
         ];
         let asked = common.iter().chain(own);
         asked.filter_map(|(format, path)| Some(ReportFile::new(*format, path.as_ref()?))).collect()
+    }
+}
+
+/// The flags that keep some failures from failing a run.
+#[derive(Args)]
+#[command(about = None)]
+pub struct TriageArguments {
+    /// Fail only for what fails anew or in another way than in this JSON report
+    #[arg(long, value_name = "REPORT", help_heading = "Known and flaky failures")]
+    baseline: Option<PathBuf>,
+    /// Never fail for the tests in this file, which has a name or a pattern on each line
+    #[arg(long, value_name = "FILE", help_heading = "Known and flaky failures")]
+    quarantine: Option<PathBuf>,
+}
+
+impl TriageArguments {
+    pub fn read(&self) -> Result<Arc<Triage>, alight_lit_runner::Error> {
+        Triage::read(self.baseline.as_deref(), self.quarantine.as_deref()).map(Arc::new)
     }
 }
 

@@ -209,3 +209,77 @@ fn a_run_counts_findings_and_only_strict_fails_on_them() {
 fn a_count_too_large_for_filecheck_is_no_misspelling() {
     assert_eq!(findings(&format!("{RUN}; CHECK-COUNT-99999999999: x\n")), [""; 0]);
 }
+
+#[test]
+fn finds_lines_that_mean_something_else() {
+    let labels = "; CHECK-LABEL: @f\n; CHECK: [[A:%.*]] = add [[G:@.*]]\n; CHECK-LABEL: @g\n";
+    for (lines, expected) in [
+        ("; RUN: opt -S %s FileCheck %s", &["3 missing-pipe"][..]),
+        ("; RUN: opt -S %s | valgrind -q FileCheck %s", &[]),
+        ("; REQUIRES: x86_64-registered-target", &["3 misspelt-feature"]),
+        ("; REQUIRES: riscv-registered-target", &[]),
+        ("; RUN: echo | FileCheck %s --check-prefixes=GPU,GPU-DAG", &["3 prefix-clash"]),
+        ("; RUN: echo | FileCheck %s --check-prefix=A-B\n; A-NEXT-B: x", &["4 misspelt-directive"]),
+        ("; CHECK-NOT: plum CHECK-NOT: apple", &["3 directive-in-pattern"]),
+        ("; as shown below CHECK: x", &["3 directive-in-prose"]),
+        ("; the CHECK lines say: x\n; COM: as in CHECK: x", &[]),
+        ("; CHECK: [[gnu::cold]] void f()", &["3 accidental-capture"]),
+        ("; CHECK{LITERAL}: [[gnu::cold]]\n; CHECK: [[A:a::b]]", &[]),
+        (&format!("{labels}; CHECK: ret [[A]]"), &["6 stale-variable"]),
+        (&format!("{labels}; CHECK: [[A:%.*]] = load [[G]]\n; CHECK: ret [[A]]"), &[]),
+    ] {
+        assert_eq!(findings(&format!("{RUN}{lines}\n")), expected, "{lines}");
+    }
+}
+
+#[test]
+fn finds_features_that_are_only_part_of_a_triple() {
+    let suite = ("lit.toml", "features = ['target=x86_64-unknown-linux-gnu', 'system-linux']");
+    for (condition, advice) in [
+        ("x86_64-", Some("`target={{x86_64-.*}}`")),
+        ("target=x86_64", Some("`target={{x86_64.*}}`")),
+        ("linux", Some("`system-linux`")),
+        ("target={{x86_64-.*}} || darwin || target=arm-none-eabi", None),
+    ] {
+        let project =
+            Project::new(&[suite, ("a.test", &format!("UNSUPPORTED: {condition}\nRUN: true"))]);
+        project
+            .alight(&["lint", "."])
+            .exits(i32::from(advice.is_some()))
+            .prints(advice.unwrap_or("0 findings"));
+    }
+}
+
+#[test]
+fn finds_tests_that_write_one_file() {
+    let own =
+        "RUN: cat %s > %t.o 2>/dev/null\nRUN: cc -### %s -o a.out\nRUN: cd %t.d && cat %s > x";
+    let project = Project::new(&[
+        SUITE,
+        ("a.test", own),
+        ("b.test", own),
+        ("c.test", "RUN: cc %s -o %T/x.o"),
+    ]);
+    project.alight(&["lint", "."]).exits(0);
+    project.write("d.test", "RUN: cat %s > Output/x.o");
+    project
+        .alight(&["lint", "."])
+        .exits(1)
+        .prints("c.test:1: shared-file: Output/x.o is also written by d.test");
+}
+
+#[test]
+fn a_run_warns_of_forbidden_text_inside_a_dag_group() {
+    let test = |between| {
+        format!(
+            "RUN: echo -e 'red\\n{between}\\nblue' | FileCheck %s\nCHECK-DAG: blue\nCHECK-DAG: red\nCHECK-NOT: green\n"
+        )
+    };
+    let project = Project::new(&[SUITE, ("a.test", &test("green")), ("b.test", &test("pink"))]);
+    let output = project.alight(&["run", "."]);
+    output
+        .exits(0)
+        .prints("warning: a.test:4: unsearched-text: the forbidden `green` is on input line 2");
+    project.alight(&["run", "--strict", "a.test"]).exits(1);
+    project.alight(&["run", "--strict", "b.test"]).exits(0);
+}

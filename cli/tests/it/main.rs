@@ -24,6 +24,8 @@ mod saved_files;
 mod scripts;
 mod shards;
 mod stand_ins;
+mod triage;
+mod true_causes;
 mod update;
 mod usage;
 mod warm;

@@ -7,6 +7,7 @@ use alight_test_text::differences::{self, Finding, Kind, one_line, without_parti
 use serde::{Deserialize, Serialize};
 
 use super::tool_findings;
+use super::true_cause::TrueCause;
 use crate::diagnose::explain::{Culprit, ToolFailure};
 use crate::run::{ResultCode, TestResult};
 use crate::suite::Test;
@@ -25,6 +26,9 @@ pub(crate) struct Cause {
     /// Each thing that went wrong, once.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// Equal for failures that are alike in all but their lines, paths and addresses.
+    #[serde(default)]
+    pub fingerprint: String,
 }
 
 impl Cause {
@@ -51,7 +55,14 @@ impl Cause {
         let (message, line) = (one_line(message), line.filter(|line| *line > 0));
         let symptom = without_particulars(&message);
         let findings = vec![Finding::new(Kind::Other, &symptom, line)];
-        Self { file: file.display().to_string(), line, message, symptom, findings }
+        Self {
+            file: file.display().to_string(),
+            line,
+            message,
+            symptom,
+            findings,
+            fingerprint: String::new(),
+        }
     }
 
     fn with(self, mut findings: Vec<Finding>) -> Self {
@@ -90,23 +101,49 @@ impl Cause {
         let mut cause = found.unwrap_or_else(|| {
             Self::new(&source, line, trace.stop_cause().unwrap_or("the test failed"))
         });
+        // One whose text differs is another RUN line, wherever it is in the file.
+        let command = failed.map_or("", |failed| &failed.run_line.written);
+        let details =
+            if cause.fingerprint.is_empty() { &cause.symptom } else { &cause.fingerprint };
+        cause.fingerprint = differences::fingerprint([command, details]);
         cause.findings.extend(tool_findings::in_warnings(test, &trace.lines));
         cause
     }
 
     fn in_line(test: &Test, line: &LineTrace) -> Option<Self> {
-        match Culprit::of(test, line) {
-            Culprit { tool: Some(tool), .. } => Some(Self::in_tool(test, line, &tool)),
-            Culprit { call, .. } => Self::in_check(test, line, call?),
-        }
+        let Culprit { tool, call } = Culprit::of(test, line);
+        let cause = match &tool {
+            Some(tool) => Self::in_tool(test, line, tool),
+            None => Self::in_check(test, line, call?)?,
+        };
+        let Some(real) = TrueCause::of(test, line, call.filter(|_| tool.is_none())) else {
+            return Some(cause);
+        };
+        let (file, number) = match real.check_line {
+            Some(number) => (cause.file.into(), number),
+            None => (test.source_path(), line.run_line.line),
+        };
+        let named = Self::new(&file, Some(number), &real.message).with(vec![Finding::new(
+            Kind::Other,
+            real.symptom,
+            Some(number),
+        )]);
+        Some(Self { fingerprint: cause.fingerprint, ..named })
     }
 
     fn in_tool(test: &Test, line: &LineTrace, tool: &ToolFailure) -> Self {
         let finding = tool_findings::in_tool(test, line, tool);
         let (summary, headline) = (tool.summary(), tool.headline().map(|text| format!(": {text}")));
         let headline = headline.unwrap_or_default();
-        Self::new(&test.source_path(), finding.line, &format!("{summary}{headline}"))
-            .with(vec![finding])
+        let cause = Self::new(&test.source_path(), finding.line, &format!("{summary}{headline}"));
+        let errors = tool.errors.iter().map(|(_, message)| &**message);
+        let fingerprint = differences::fingerprint(errors.chain([&*summary, &*headline]));
+        let findings = if tool.unmet.is_empty() {
+            vec![finding]
+        } else {
+            tool.unmet.iter().map(Finding::from).collect()
+        };
+        Self { fingerprint, ..cause.with(findings) }
     }
 
     fn in_check(test: &Test, line: &LineTrace, call: &Call) -> Option<Self> {
@@ -140,6 +177,12 @@ impl Cause {
         for finding in &mut findings {
             finding.line = finding.line.filter(|line| *line > 0);
         }
-        Some(cause.with(findings))
+        let file = call.check_file()?;
+        let texts = explanation.mismatches().iter().flat_map(|found| {
+            let label = found.label.map_or(&[][..], |label| file.directive(label).pattern());
+            [label, file.directive(found.directive).pattern(), &found.actual]
+                .map(String::from_utf8_lossy)
+        });
+        Some(Self { fingerprint: differences::fingerprint(texts), ..cause.with(findings) })
     }
 }

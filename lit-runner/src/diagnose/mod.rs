@@ -4,5 +4,6 @@ pub mod bisect;
 mod cause;
 pub(crate) mod explain;
 mod tool_findings;
+mod true_cause;
 
 pub(crate) use cause::Cause;

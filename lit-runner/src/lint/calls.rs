@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::{Remark, misreadings};
+use crate::suite::script::shared_files::SharedFiles;
+use alight_filecheck::Options;
 use alight_test_text::heads::is_word_byte;
 
 use crate::suite::Test;
@@ -21,6 +24,10 @@ pub(super) struct Enabled {
     pub excused: BTreeSet<String>,
     /// The file is given to a script, which may check it for anything.
     pub is_unknown: bool,
+    /// The RUN line and options of each call that has prefixes of its own.
+    pub calls: Vec<(usize, Options)>,
+    /// What is wrong with the commands themselves.
+    pub remarks: Vec<Remark>,
 }
 
 impl Enabled {
@@ -54,10 +61,11 @@ pub(super) struct SharedCheckFile {
 
 pub(super) fn read(test: &Test, lines: &[RunLine]) -> (Enabled, Vec<SharedCheckFile>) {
     let (mut enabled, mut shared_files) = (Enabled::default(), Vec::new());
-    let source = test.source_path();
+    let (source, mut files) = (test.source_path(), SharedFiles::new(test));
     for line in lines {
         let mut understood = 0;
         for stage in outline::stages(&line.command) {
+            enabled.remarks.extend(misreadings::in_command(&stage, line, &source, &mut files));
             let Some(call) =
                 mentions_filecheck(stage.program()).then(|| stage.as_filecheck()).flatten()
             else {
@@ -77,7 +85,12 @@ pub(super) fn read(test: &Test, lines: &[RunLine]) -> (Enabled, Vec<SharedCheckF
                         prefixes: prefixes.into_iter().map(Into::into).collect(),
                     });
                 }
-                _ => enabled.add(prefixes),
+                _ => {
+                    if enabled.calls.iter().all(|(_, known)| known.prefixes() != prefixes) {
+                        enabled.calls.push((line.line.max(1), call.options().clone()));
+                    }
+                    enabled.add(prefixes);
+                }
             }
         }
         if mentions_of_filecheck(&line.command, &source) > understood

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use alight_test_text::conditions::{Condition, Features};
 use alight_test_text::heads::Head;
+use alight_test_text::misreadings::meant_feature;
 
 use super::spelling::{Slip, nearest};
 use super::{Remark, Rule};
@@ -41,7 +42,7 @@ pub(super) fn is_condition(text: &str, known: &Features, any_name: bool) -> bool
 }
 
 /// The misspelt names in the conditions of a REQUIRES, UNSUPPORTED or XFAIL line, or in a `%if`.
-pub(super) fn misspelt(head: &Head, known: &Features) -> Vec<Remark> {
+pub(super) fn misspelt(head: &Head, known: &Features, matches_triple: bool) -> Vec<Remark> {
     let line = str::from_utf8(head.after).unwrap_or_default();
     let conditions: Vec<&str> = match head.word() {
         "REQUIRES" | "UNSUPPORTED" | "XFAIL" => line.get(1..).into_iter().collect(),
@@ -49,10 +50,18 @@ pub(super) fn misspelt(head: &Head, known: &Features) -> Vec<Remark> {
     };
     let unknown = conditions.into_iter().flat_map(names).filter(|name| !is_known(name, known));
     let judge = |name: &str| {
+        let message = format!("nothing defines the feature `{name}`, so it is always false");
+        // To lit 15, any part of the triple is a feature in these two.
+        let is_in_triple = matches!(head.word(), "XFAIL" | "UNSUPPORTED") && matches_triple;
+        if let Some(meant) = meant_feature(name, known).filter(|_| !is_in_triple) {
+            return Some(
+                Remark::new(head, Rule::MisspeltFeature, message)
+                    .advise(format!("write `{meant}`")),
+            );
+        }
         let (meant, how, is_alone) = nearest(name, known.iter().chain(&*COMMON).map(|f| &**f))?;
         let shortest = if how == Slip::Substitution { SHORTEST_WITH_A_WRONG_LETTER } else { 4 };
         let start = head.end() + (name.as_ptr().addr() - line.as_ptr().addr());
-        let message = format!("nothing defines the feature `{name}`, so it is always false");
         (how == Slip::Cosmetic || meant.len() >= shortest).then(|| {
             Remark::new(head, Rule::MisspeltFeature, message)
                 .advise(format!("write `{meant}`"))

@@ -1,21 +1,27 @@
 //! Applies every rule to one file, in a single pass over its lines.
 
+use std::collections::HashSet;
+
 use alight_test_text::conditions::Features;
 use alight_test_text::heads::{self, Head};
 use memchr::memmem;
 
 use super::calls::Enabled;
 use super::strays::Strays;
-use super::{Remark, directives, features, keywords, patterns};
+use super::{Remark, Rule, directives, features, keywords, misreadings, patterns};
+use crate::suite::config::Config;
 
 /// A line that holds this silences the rules that it lists on the next line.
 const ALLOW: &str = "LINT-ALLOW:";
 
-pub(super) fn judge(text: &[u8], enabled: &Enabled, features: &Features) -> Vec<Remark> {
+pub(super) fn judge(text: &[u8], enabled: &mut Enabled, config: &Config) -> Vec<Remark> {
+    let mut remarks = std::mem::take(&mut enabled.remarks);
+    remarks.extend(misreadings::in_calls(text, enabled));
     let mut pass = Pass {
         enabled,
-        features,
-        remarks: Vec::new(),
+        features: &config.features,
+        matches_triple: !config.triple.is_empty(),
+        remarks,
         last_directive: ("", false),
         directive_lines: Vec::new(),
         without_colon: Vec::new(),
@@ -25,7 +31,18 @@ pub(super) fn judge(text: &[u8], enabled: &Enabled, features: &Features) -> Vec<
         has_ended: false,
     };
     heads::scan(text, |head| pass.visit(head));
-    let mut remarks = pass.finish();
+    let mut remarks = without_allowed(pass.finish(), text);
+    // Calls that share a prefix share its findings, and a file is written many times over.
+    let mut seen = HashSet::new();
+    remarks.retain(|remark| match (&remark.shared_file, remark.rule) {
+        (Some(file), _) => seen.insert((0, Some(file.clone()))),
+        (None, rule) => rule != Rule::StaleVariable || seen.insert((remark.line, None)),
+    });
+    remarks
+}
+
+/// In the order of their lines.
+pub(super) fn without_allowed(mut remarks: Vec<Remark>, text: &[u8]) -> Vec<Remark> {
     if !remarks.is_empty() && memmem::find(text, ALLOW.as_bytes()).is_some() {
         let lines: Vec<&[u8]> = text.split(|byte| *byte == b'\n').collect();
         remarks.retain(|remark| !is_allowed(remark, &lines));
@@ -35,7 +52,10 @@ pub(super) fn judge(text: &[u8], enabled: &Enabled, features: &Features) -> Vec<
 }
 
 fn is_allowed(remark: &Remark, lines: &[&[u8]]) -> bool {
-    let above = remark.line.checked_sub(2).map(|index| String::from_utf8_lossy(lines[index]));
+    let above = remark
+        .line
+        .checked_sub(2)
+        .and_then(|index| Some(String::from_utf8_lossy(lines.get(index)?)));
     above.as_ref().and_then(|line| line.split_once(ALLOW)).is_some_and(|(_, rules)| {
         rules.split([',', ' ', '\t', '\r']).any(|name| name == remark.rule.name())
     })
@@ -44,6 +64,7 @@ fn is_allowed(remark: &Remark, lines: &[&[u8]]) -> bool {
 struct Pass<'a> {
     enabled: &'a Enabled,
     features: &'a Features,
+    matches_triple: bool,
     remarks: Vec<Remark>,
     /// The last directive's name, which the next usually repeats, and whether it is a `-NOT`.
     last_directive: (&'a str, bool),
@@ -63,6 +84,7 @@ impl<'a> Pass<'a> {
     /// Says whether the line is a directive or a keyword.
     fn visit(&mut self, head: Head<'a>) -> bool {
         if head.pattern().is_none() {
+            self.remarks.extend(misreadings::in_prose(&head, self.enabled));
             self.visit_without_colon(head);
             return false;
         }
@@ -78,6 +100,7 @@ impl<'a> Pass<'a> {
         if matches!(head.after, [b':', b':' | b'-', ..]) {
             self.remarks.extend(directives::colon_in_pattern(&head));
         }
+        self.remarks.extend(misreadings::in_pattern(&head, self.last_directive.1, self.enabled));
         patterns::judge(&head, self.last_directive.1, &mut self.remarks);
         true
     }
@@ -112,7 +135,7 @@ impl<'a> Pass<'a> {
                 self.run_mark.get_or_insert(head.mark);
             }
             if !self.has_ended {
-                self.remarks.extend(features::misspelt(&head, self.features));
+                self.remarks.extend(features::misspelt(&head, self.features, self.matches_triple));
             }
             return true;
         }

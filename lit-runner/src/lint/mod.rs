@@ -22,6 +22,7 @@ mod features;
 mod file;
 mod finding;
 mod keywords;
+mod misreadings;
 mod patterns;
 mod remark;
 mod spelling;
@@ -35,6 +36,7 @@ use std::sync::{Mutex, PoisonError};
 pub use crate::suite::Rule;
 use calls::{Enabled, SharedCheckFile};
 pub use finding::{Finding, fix};
+pub use misreadings::in_run;
 use rayon::prelude::*;
 use remark::Remark;
 
@@ -110,10 +112,25 @@ impl Linter {
         for shared in shared_files {
             outside_prefixes.entry(shared.path).or_default().extend(shared.prefixes);
         }
+        let paths = Vec::from_iter(faulty.keys().cloned());
+        let mut writers: BTreeMap<PathBuf, Vec<&Path>> = BTreeMap::new();
+        for (path, (_, remarks)) in paths.iter().zip(faulty.values()) {
+            let files = remarks.iter().filter_map(|remark| remark.shared_file.clone());
+            files.for_each(|file| writers.entry(file).or_default().push(path));
+        }
+        let writers = &writers;
         let findings = faulty.into_iter().flat_map(|(path, (test, remarks))| {
             let remarks =
                 outside_prefixes.get(&path).map_or(remarks, |prefixes| judge(&test, prefixes).0);
-            remarks.into_iter().map(move |remark| remark.in_file(&path))
+            remarks.into_iter().filter_map(move |remark| {
+                let remark = match remark.shared_file.clone() {
+                    Some(file) => {
+                        misreadings::with_rival(remark, &file, &path, writers.get(&file)?)?
+                    }
+                    None => remark,
+                };
+                Some(remark.in_file(&path))
+            })
         });
         findings.collect()
     }
@@ -155,7 +172,7 @@ fn judge_text(
         Err(error) => (Enabled { is_unknown: true, ..Enabled::default() }, Vec::new(), Some(error)),
     };
     enabled.add(outside_prefixes);
-    let mut remarks = file::judge(text, &enabled, &test.config.features);
+    let mut remarks = file::judge(text, &mut enabled, &test.config);
     // A folder that is unsupported here may lack its substitutions, and a typo explains a missing RUN line.
     let is_explained =
         |error: &Error| test.config.unsupported || (error.line().is_none() && !remarks.is_empty());

@@ -1,7 +1,7 @@
 //! A finding as the rules build it, before its file is attached.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use alight_test_text::heads::Head;
 
@@ -12,6 +12,8 @@ use crate::suite::Error;
 pub(super) struct Remark {
     pub line: usize,
     pub rule: Rule,
+    /// A file outside `%t` that the line writes. It is a finding only if another test does too.
+    pub shared_file: Option<PathBuf>,
     message: String,
     advice: String,
     edits: Vec<Edit>,
@@ -21,18 +23,22 @@ pub(super) struct Remark {
 impl Remark {
     pub fn new(head: &Head, rule: Rule, message: String) -> Self {
         let anchor = (head.start, [head.word().as_bytes(), head.after].concat());
-        Self { line: head.line, rule, message, advice: String::new(), edits: Vec::new(), anchor }
+        Self { anchor, ..Self::at_line(head.line, rule, message) }
+    }
+
+    pub fn at_line(line: usize, rule: Rule, message: String) -> Self {
+        let (advice, edits, anchor) = Default::default();
+        Self { line, rule, shared_file: None, message, advice, edits, anchor }
     }
 
     pub fn malformed(error: &Error) -> Self {
-        Self {
-            line: error.line().unwrap_or(1),
-            rule: Rule::MalformedTest,
-            message: error.cause().lines().collect::<Vec<_>>().join("; "),
-            advice: "correct it, or exclude the file from the suite".to_owned(),
-            edits: Vec::new(),
-            anchor: Default::default(),
-        }
+        let message = error.cause().lines().collect::<Vec<_>>().join("; ");
+        Self::at_line(error.line().unwrap_or(1), Rule::MalformedTest, message)
+            .advise("correct it, or exclude the file from the suite")
+    }
+
+    pub fn saying(self, message: String) -> Self {
+        Self { message, ..self }
     }
 
     pub fn advise(self, advice: impl Into<String>) -> Self {
@@ -66,7 +72,7 @@ impl Remark {
     }
 
     pub fn in_file(self, path: &Path) -> Finding {
-        let Self { line, rule, message, advice, edits, anchor } = self;
+        let Self { line, rule, message, advice, edits, anchor, .. } = self;
         Finding { path: path.to_owned(), line, rule, message, advice, edits, anchor }
     }
 }

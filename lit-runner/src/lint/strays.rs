@@ -1,6 +1,7 @@
 //! Lines of the form `WORD: text` that FileCheck passes over: typos, prefixes that nothing enables, or prose.
 
 use alight_test_text::heads::{Head, SUFFIXES, split};
+use alight_test_text::misreadings::with_suffix_last;
 use indexmap::IndexMap;
 
 use super::calls::Enabled;
@@ -91,6 +92,16 @@ impl Strays<'_> {
             return Some(
                 Remark::new(head, Rule::MisspeltDirective, message).advise("keep one suffix"),
             );
+        }
+        if let Some((meant, _)) =
+            with_suffix_last(head.word()).filter(|(_, prefix)| self.enabled.has(prefix))
+        {
+            let message = format!("`{}:` is no directive: the suffix comes last", head.word());
+            let remark = Remark::new(head, Rule::MisspeltDirective, message)
+                .advise(format!("write `{meant}:`"));
+            // With a suffix elsewhere, it is a prefix in its own right.
+            return (suffix.is_empty() && !is_a_prefix())
+                .then(|| remark.edit_if(true, head.range(), meant));
         }
         let as_suffix = suffix.is_empty().then(|| self.misspelt_suffix(head)).flatten();
         as_suffix.filter(|_| !is_a_prefix()).or_else(|| self.misspelt_prefix(head, alike.len()))

@@ -1,12 +1,17 @@
 //! Joins the JSON reports of a run's shards, and proves that together they are the whole run.
 
 use std::collections::HashMap;
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Results;
 use super::files::json;
+use super::record::{Details, Record};
+use super::results::Kind;
+use super::triage::Standing;
+use crate::run::{ResultCode, Runs};
 use crate::suite::Error;
 use crate::suite::selection::{Digest, ShardRecord};
 
@@ -37,6 +42,57 @@ impl Results {
         check_shards(&shards)?;
         check_overlap(&results, &parts)?;
         Ok(results)
+    }
+
+    /// Lays the report of a retry over these results. A test that failed and then passed is `FLAKYPASS`.
+    pub fn add_retry(&mut self, path: &Path) -> Result<(), Error> {
+        let mut retry = Self::default();
+        json::read(path, &mut retry)?;
+        let places = self.entries.iter().enumerate().filter(|(_, entry)| entry.kind != Kind::Micro);
+        let places: HashMap<String, usize> =
+            places.map(|(at, entry)| (self.name(entry).to_owned(), at)).collect();
+        let mut tried = retry
+            .tests()
+            .filter(|entry| entry.was_tried() && entry.code != ResultCode::UNSUPPORTED);
+        let replaced = tried.try_for_each(|entry| {
+            let record = retry.record(entry)?;
+            self.replace(places.get(&record.name).copied(), record, entry.code)
+        });
+        replaced.map_err(|error| Error::in_file(path, error))
+    }
+
+    fn replace(
+        &mut self,
+        place: Option<usize>,
+        mut record: Record,
+        mut code: ResultCode,
+    ) -> io::Result<()> {
+        let Some(place) = place else { return self.add(record, code).map(drop) };
+        let earlier = &self.entries[place];
+        if earlier.was_tried() && earlier.code != ResultCode::UNSUPPORTED {
+            let (first, details) = (self.record(earlier)?, &mut record.alight);
+            let runs = |details: &Details, code| {
+                details.runs.unwrap_or(Runs::of(code, details.earlier_attempts.len()))
+            };
+            details.runs = Some(runs(&first.alight, earlier.code).and(runs(details, code)));
+            let logs = first
+                .alight
+                .earlier_attempts
+                .into_iter()
+                .chain(earlier.code.is_failure().then_some(first.output));
+            details.earlier_attempts.splice(..0, logs);
+            details.standing =
+                details.standing.or(earlier.standing.filter(|it| *it == Standing::Quarantined));
+            if code == ResultCode::PASS && !details.earlier_attempts.is_empty() {
+                code = ResultCode::FLAKYPASS;
+                code.name().clone_into(&mut record.code);
+            }
+        }
+        self.unfinished =
+            self.unfinished.saturating_sub(usize::from(earlier.kind == Kind::Unfinished));
+        self.add(record, code)?;
+        self.entries.swap_remove(place);
+        Ok(())
     }
 }
 

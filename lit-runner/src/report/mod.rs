@@ -14,12 +14,14 @@ mod record;
 mod results;
 mod summary;
 mod terminal;
+mod triage;
 
 pub use files::{Format, ReportFile};
 pub use history::History;
 pub use listing::{list_suites, list_tests, list_used_features};
 pub use results::Results;
 pub use terminal::{Causes, Level, Terminal, TerminalOptions};
+pub use triage::Triage;
 
 use termcolor::{Color, ColorSpec, WriteColor};
 

@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use termcolor::Buffer;
 
 use super::names::unusual_parts;
+use super::triage::Standing;
 use crate::diagnose::Cause;
 use crate::diagnose::bisect::{Row, grid_of};
+use crate::run::Runs;
 use crate::run::TestResult;
 use crate::suite::Test;
 use crate::suite::test::NameParts;
@@ -41,6 +43,10 @@ pub(super) struct Details {
     /// Only where splitting the name would give others.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name_parts: Option<Box<NameParts>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runs: Option<Runs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standing: Option<Standing>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
@@ -51,6 +57,7 @@ impl Details {
             cause: Cause::of(test, result),
             earlier_attempts: result.earlier_attempts.clone(),
             name_parts: unusual_parts(test),
+            runs: result.runs,
             warnings: result.trace.iter().flat_map(|trace| trace.notes.clone()).collect(),
             ..Self::default()
         };
@@ -68,6 +75,8 @@ impl Details {
     pub fn is_empty(&self) -> bool {
         self.cause.is_none()
             && self.name_parts.is_none()
+            && self.runs.is_none()
+            && self.standing.is_none()
             && self.earlier_attempts.is_empty()
             && self.warnings.is_empty()
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use super::names::{self, Name, Names};
 use super::record::Record;
+use super::triage::{Standing, Triage};
 use crate::run::{Event, ResultCode, TestResult};
 use crate::suite::selection::ShardRecord;
 use crate::suite::test::NameParts;
@@ -35,6 +36,9 @@ pub(super) struct Entry {
     pub code: ResultCode,
     pub seconds: f64,
     pub kind: Kind,
+    /// It overrides the one in the [`Record`].
+    pub standing: Option<Standing>,
+    pub is_flaky: bool,
     /// The test's place in the order of the run.
     pub position: usize,
     pub worker: usize,
@@ -66,6 +70,8 @@ impl Entry {
             code,
             seconds,
             kind,
+            standing: None,
+            is_flaky: false,
             position,
             worker,
             start,
@@ -120,6 +126,18 @@ impl Results {
         }
     }
 
+    /// Gives each result its standing against `triage`'s baseline and quarantine.
+    pub fn compare(&mut self, triage: &Triage) {
+        for index in 0..self.entries.len() {
+            let entry = &self.entries[index];
+            if entry.kind != Kind::Micro {
+                let cause = || self.record(entry).ok()?.alight.cause;
+                self.entries[index].standing =
+                    triage.standing(self.name(entry), entry.code, entry.standing, cause);
+            }
+        }
+    }
+
     /// How many tests were left without a verdict, because their run stopped early.
     pub fn unfinished(&self) -> usize {
         self.unfinished
@@ -160,7 +178,9 @@ impl Results {
         let name_parts = record.alight.name_parts;
         let entry =
             Entry { name_parts, seconds, offset, length: bytes.len(), ..Entry::new(name, code) };
-        Ok(self.entries.push_mut(entry))
+        let (standing, is_flaky) =
+            (record.alight.standing, record.alight.runs.is_some_and(|runs| runs.is_flaky()));
+        Ok(self.entries.push_mut(Entry { standing, is_flaky, ..entry }))
     }
 
     pub(super) fn name(&self, entry: &Entry) -> &str {
@@ -182,7 +202,9 @@ impl Results {
         let mut bytes = vec![0; entry.length];
         spool.seek(SeekFrom::Start(entry.offset))?;
         spool.read_exact(&mut bytes)?;
-        Ok(serde_json::from_slice(&bytes)?)
+        let mut record: Record = serde_json::from_slice(&bytes)?;
+        record.alight.standing = entry.standing;
+        Ok(record)
     }
 
     /// The entries that count as tests.

@@ -1,6 +1,8 @@
 //! The lists and totals at the end of a run.
 
-use std::collections::BTreeSet;
+use super::triage::{Standing, fails_run};
+use crate::run::Runs;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -34,6 +36,11 @@ pub(super) struct Summary {
     causes: Grouping,
     /// Some formats, and lit's reports, give a log and no cause.
     knows_a_cause: bool,
+    /// The tests that have a standing, which are listed under it and not under their verdict.
+    standings: BTreeMap<Standing, Vec<String>>,
+    flaky: Vec<String>,
+    /// How many failures nothing excuses.
+    failures: usize,
     warm_commands: usize,
     /// The suites' own programs that built-ins stood in for.
     replaced_programs: BTreeSet<&'static str>,
@@ -50,18 +57,36 @@ impl Summary {
             notes,
             causes,
             knows_a_cause,
+            standings: BTreeMap::new(),
+            flaky: Vec::new(),
+            failures: 0,
             warm_commands,
             replaced_programs,
         }
     }
 
-    pub fn count(&mut self, code: ResultCode, seconds: f64, name: impl Fn() -> String) {
+    pub fn count(
+        &mut self,
+        code: ResultCode,
+        standing: Option<Standing>,
+        seconds: f64,
+        name: impl Fn() -> String,
+    ) {
         let index = self.groups.iter().position(|group| group.code == code).unwrap_or_else(|| {
             self.groups.push(Group { code, count: 0, names: Vec::new() });
             self.groups.len() - 1
         });
         self.groups[index].count += 1;
-        if code.is_failure() || self.options.listed.contains(&code) {
+        self.failures += usize::from(fails_run(code, standing));
+        if let Some(standing) = standing {
+            let is_plain = standing != Standing::Quarantined
+                && matches!(code, ResultCode::FAIL | ResultCode::PASS);
+            self.standings.entry(standing).or_default().push(if is_plain {
+                name()
+            } else {
+                format!("{} ({code})", name())
+            });
+        } else if code.is_failure() || self.options.listed.contains(&code) {
             self.groups[index].names.push(name());
         }
         if self.options.slowest.is_some() && seconds > 0.0 {
@@ -69,19 +94,32 @@ impl Summary {
         }
     }
 
-    pub fn count_test(&mut self, test: &Test, code: ResultCode, elapsed: Duration) {
+    pub fn count_test(
+        &mut self,
+        test: &Test,
+        code: ResultCode,
+        standing: Option<Standing>,
+        elapsed: Duration,
+    ) {
         let folder = self.options.relative_to.clone();
-        self.count(code, elapsed.as_secs_f64(), || {
+        self.count(code, standing, elapsed.as_secs_f64(), || {
             let relative =
                 folder.as_ref().and_then(|to| pathdiff::diff_paths(test.source_path(), to));
             relative.map_or_else(|| test.full_name(), |path| path.display().to_string())
         });
     }
 
-    pub fn add(&mut self, test: &Test, result: &TestResult) {
-        for (test, result) in result.reported(test) {
-            self.count_test(test, result.code, result.elapsed);
-            if result.code.is_failure() {
+    pub fn add_runs(&mut self, name: impl FnOnce() -> String, runs: Option<Runs>) {
+        self.flaky
+            .extend(runs.filter(|runs| runs.is_flaky()).map(|runs| format!("{}: {runs}", name())));
+    }
+
+    /// `standings` has one for each test that `result` reports.
+    pub fn add(&mut self, test: &Test, result: &TestResult, standings: &[Option<Standing>]) {
+        for ((test, result), &standing) in result.reported(test).zip(standings) {
+            self.count_test(test, result.code, standing, result.elapsed);
+            self.add_runs(|| test.full_name(), result.runs);
+            if fails_run(result.code, standing) {
                 self.add_failure(&test.full_name(), result.code, || Cause::of(test, result));
             }
         }
@@ -117,7 +155,7 @@ impl Summary {
     }
 
     pub fn failures(&self) -> usize {
-        self.groups.iter().filter(|group| group.code.is_failure()).map(|group| group.count).sum()
+        self.failures
     }
 
     pub fn totals(&self) -> Vec<(ResultCode, usize)> {
@@ -132,18 +170,25 @@ impl Summary {
             let place = ResultCode::STANDARD.iter().position(|standard| standard == code);
             (place.unwrap_or(usize::MAX), code.is_failure(), code.name())
         });
-        for group in self.groups.iter_mut().filter(|group| !group.names.is_empty()) {
+        for group in &mut self.groups {
             group.names.sort();
-            writeln!(out, "{RULE}")?;
-            let title = format!("{} Tests ({}):", group.code.label(), group.count);
-            write_in_colour_of(out, group.code, &title)?;
-            writeln!(out, "\n  {}\n", group.names.join("\n  "))?;
+            write_list(out, group.code, &format!("{} Tests", group.code.label()), &group.names)?;
+        }
+        // What is the reader's own comes last, where it stays on the screen.
+        let by_standing =
+            self.standings.iter_mut().rev().map(|(standing, names)| (title_of(*standing), names));
+        for (title, names) in [("Flaky Tests", &mut self.flaky)].into_iter().chain(by_standing) {
+            names.sort();
+            write_list(out, ResultCode::FLAKYPASS, title, names)?;
         }
         self.write_causes(out)?;
         if !self.options.terse_summary {
             writeln!(out, "\nTesting Time: {:.2}s", elapsed.as_secs_f64())?;
         }
         self.write_totals(out)?;
+        if let Some(counts) = self.comparison() {
+            writeln!(out, "{counts}")?;
+        }
         self.write_remarks(out)
     }
 
@@ -161,6 +206,22 @@ impl Summary {
             writeln!(out, "{}", Groups::where_the_rest_is(None))?;
         }
         Ok(())
+    }
+
+    /// A sentence that counts the tests of each standing, if there was a baseline.
+    pub fn comparison(&self) -> Option<String> {
+        let has_baseline = self.options.triage.has_baseline()
+            || self.standings.keys().any(|it| *it != Standing::Quarantined);
+        let count = |standing: &Standing| {
+            format!("{} {}", self.standings.get(standing).map_or(0, Vec::len), standing.words())
+        };
+        let counts = Standing::ALL.iter().filter(|it| **it != Standing::Quarantined).map(count);
+        has_baseline
+            .then(|| format!("Against the baseline: {}.", Vec::from_iter(counts).join(", ")))
+    }
+
+    pub fn flaky(&self) -> &[String] {
+        &self.flaky
     }
 
     fn write_totals(&self, out: &mut dyn WriteColor) -> io::Result<()> {
@@ -196,4 +257,28 @@ impl Summary {
         }
         Ok(())
     }
+}
+
+fn title_of(standing: Standing) -> &'static str {
+    match standing {
+        Standing::New => "New Failures",
+        Standing::Changed => "Failures That Changed in Cause",
+        Standing::Fixed => "Fixed Tests",
+        Standing::StillFailing => "Still Failing Tests",
+        Standing::Quarantined => "Quarantined Tests",
+    }
+}
+
+fn write_list(
+    out: &mut dyn WriteColor,
+    colour: ResultCode,
+    title: &str,
+    names: &[String],
+) -> io::Result<()> {
+    if names.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{RULE}")?;
+    write_in_colour_of(out, colour, &format!("{title} ({}):", names.len()))?;
+    writeln!(out, "\n  {}\n", names.join("\n  "))
 }

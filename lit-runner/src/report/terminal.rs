@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use termcolor::{Ansi, NoColor, WriteColor};
@@ -10,6 +11,7 @@ use super::job_summary::JobSummary;
 use super::progress::Progress;
 use super::record::Record;
 use super::summary::Summary;
+use super::triage::{Standing, Triage, fails_run};
 use super::{RULE, Results, github, write_in_colour_of};
 use crate::diagnose::Cause;
 use crate::run::{EarlyStop, Event, ResultCode, TestResult};
@@ -85,6 +87,8 @@ pub struct TerminalOptions {
     pub github_workspace: Option<PathBuf>,
     /// With a workspace, the file to add GitHub's job summary to.
     pub github_summary: Option<PathBuf>,
+    /// What keeps a failure from failing the run.
+    pub triage: Arc<Triage>,
     /// Whether to use colour.
     pub colour: bool,
 }
@@ -105,6 +109,7 @@ impl Default for TerminalOptions {
             slowest: None,
             github_workspace: None,
             github_summary: None,
+            triage: Arc::default(),
             colour: false,
         }
     }
@@ -171,15 +176,24 @@ impl Terminal {
     pub fn replay(&mut self, results: &Results) -> io::Result<()> {
         // Counted before anything is printed, so that the verdict does not depend on a reader.
         for entry in results.tests() {
-            self.summary.count(entry.code, entry.seconds, || results.name(entry).to_owned());
+            self.summary.count(entry.code, entry.standing, entry.seconds, || {
+                results.name(entry).to_owned()
+            });
         }
         self.stop_workflow_commands()?;
         let shows_logs = self.options.logs >= Level::Failed;
-        for entry in results.tests().filter(|entry| entry.code.is_failure()) {
+        for entry in results
+            .tests()
+            .filter(|entry| entry.code.is_failure() || entry.is_flaky || entry.standing.is_some())
+        {
             let Record { alight, output: log, .. } = results.record(entry)?;
             let name = results.name(entry);
             if let Some(job_summary) = &mut self.job_summary {
-                job_summary.add_failure(name, entry.code, alight.cause.as_ref());
+                job_summary.add(name, entry.code, entry.standing, alight.cause.as_ref());
+            }
+            self.summary.add_runs(|| name.to_owned(), alight.runs);
+            if !fails_run(entry.code, entry.standing) {
+                continue;
             }
             self.summary.add_failure(name, entry.code, || alight.cause);
             if shows_logs {
@@ -205,7 +219,7 @@ impl Terminal {
         self.selected = selected;
         self.stop_workflow_commands()?;
         for test in excluded.iter().filter(|test| !test.is_shard()) {
-            self.summary.count_test(test, ResultCode::EXCLUDED, Duration::ZERO);
+            self.summary.count_test(test, ResultCode::EXCLUDED, None, Duration::ZERO);
         }
         if self.options.results != Level::Off || self.options.progress_row {
             let of_total = match excluded.len() {
@@ -220,7 +234,9 @@ impl Terminal {
     }
 
     fn test_ended(&mut self, test: &Test, result: &TestResult) -> io::Result<()> {
-        self.summary.add(test, result);
+        let standing_of = |(test, result)| self.options.triage.of_result(test, result);
+        let standings = Vec::from_iter(result.reported(test).map(standing_of));
+        self.summary.add(test, result, &standings);
         if result.code == ResultCode::SKIPPED {
             return Ok(());
         }
@@ -228,11 +244,12 @@ impl Terminal {
         let (name, options) = (test.full_name(), &self.options);
         if options.results.includes(result) {
             self.progress.make_way(&mut self.out, |out| {
-                write_result_line(out, &name, result, self.ended, self.selected)?;
+                let standing = standings.first().copied().flatten().filter(|_| !test.is_shard());
+                write_result_line(out, &name, result, standing, self.ended, self.selected)?;
                 write_details(out, &name, result, options)?;
                 // A log with no commands in it is its own explanation.
                 let is_told = options.logs.includes(result) && result.trace.is_none();
-                if options.explains && result.code.is_failure() && !is_told {
+                if options.explains && fails_run(result.code, standing) && !is_told {
                     result.explain(test, out).and_then(|()| writeln!(out))?;
                 }
                 Ok(())
@@ -240,19 +257,22 @@ impl Terminal {
         }
         if result.code.is_failure() {
             self.progress.show_failures(self.summary.failures());
-            if let Some(workspace) = &options.github_workspace {
-                let failures = result.reported(test).filter(|(_, case)| case.code.is_failure());
-                for (test, result) in failures {
-                    let title = format!("{}: {}", result.code, test.full_name());
-                    let cause = Cause::of(test, result)
-                        .unwrap_or_else(|| Cause::new(&test.source_path(), None, &result.output));
-                    if let Some(job_summary) = &mut self.job_summary {
-                        job_summary.add_failure(&test.full_name(), result.code, Some(&cause));
-                    }
-                    self.progress.make_way(&mut self.out, |out| {
-                        github::annotate(out, workspace, &title, &cause)
-                    })?;
-                }
+        }
+        for ((test, result), standing) in result.reported(test).zip(standings) {
+            let Some(workspace) = &options.github_workspace else { break };
+            let first_line = || Cause::new(&test.source_path(), None, &result.output);
+            let cause = result
+                .code
+                .is_failure()
+                .then(|| Cause::of(test, result).unwrap_or_else(first_line));
+            if let Some(job_summary) = &mut self.job_summary {
+                job_summary.add(&test.full_name(), result.code, standing, cause.as_ref());
+            }
+            if let Some(cause) = cause.filter(|_| fails_run(result.code, standing)) {
+                let title = format!("{}: {}", result.code, test.full_name());
+                self.progress.make_way(&mut self.out, |out| {
+                    github::annotate(out, workspace, &title, &cause)
+                })?;
             }
         }
         self.progress.advance(&mut self.out, self.ended, self.selected, &name)
@@ -279,7 +299,7 @@ impl Terminal {
             github::resume_commands(&mut self.out)?;
         }
         if let Some(job_summary) = &mut self.job_summary
-            && let Err(error) = job_summary.write(&self.summary.totals(), is_whole)
+            && let Err(error) = job_summary.write(&self.summary, is_whole)
         {
             let _ = writeln!(Console::stderr(), "warning: cannot write the job summary: {error}");
         }
@@ -291,6 +311,7 @@ fn write_result_line(
     out: &mut dyn WriteColor,
     name: &str,
     result: &TestResult,
+    standing: Option<Standing>,
     number: usize,
     total: usize,
 ) -> io::Result<()> {
@@ -299,6 +320,12 @@ fn write_result_line(
     if result.attempts() > 1 {
         write!(out, ", {} of {} attempts", result.attempts(), result.allowed_attempts)?;
     }
+    result
+        .runs
+        .iter()
+        .filter(|runs| runs.failed > 0)
+        .try_for_each(|runs| write!(out, ", {runs}"))?;
+    standing.iter().try_for_each(|standing| write!(out, ", {}", standing.words()))?;
     writeln!(out, ")")
 }
 

@@ -9,6 +9,7 @@ mod shell_test;
 mod updaters;
 mod workspace;
 
+use std::collections::HashMap;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use std::time::{Instant, SystemTime};
 use alight_shell::{Mode, Trace};
 use alight_test_text::RunLine;
 use parallelism::ParallelismGroups;
-pub use result::{Metric, ResultCode, TestResult};
+pub use result::{Metric, ResultCode, Runs, TestResult};
 pub use schedule::{EarlyStop, Event};
 pub(crate) use workspace::Workspace;
 use workspace::Workspaces;
@@ -55,7 +56,41 @@ impl Executor {
         trace.unwrap_or_else(Trace::from)
     }
 
+    /// With several runs, the result is that of the first which fails.
     pub fn run_test(&self, test: &Test) -> TestResult {
+        let mut kept = self.run_once(test);
+        let has_run = |result: &TestResult| {
+            !matches!(
+                result.code,
+                ResultCode::SKIPPED | ResultCode::UNSUPPORTED | ResultCode::EXCLUDED
+            )
+        };
+        if self.context.options.repeat < 2 || !has_run(&kept) {
+            return kept;
+        }
+        let mut tally: HashMap<String, Runs> = HashMap::new();
+        let mut count = |result: &TestResult| {
+            for (test, result) in result.reported(test).filter(|(_, result)| has_run(result)) {
+                let runs = tally.entry(test.full_name()).or_default();
+                *runs = runs.and(Runs::of(result.code, result.earlier_attempts.len()));
+            }
+        };
+        count(&kept);
+        for next in
+            (1..self.context.options.repeat).map(|_| self.run_once(test)).take_while(has_run)
+        {
+            count(&next);
+            if next.code.is_failure() && !kept.code.is_failure() {
+                kept = next;
+            }
+        }
+        for (case, result) in kept.cases.iter_mut().flatten() {
+            result.runs = tally.remove(&case.full_name());
+        }
+        TestResult { runs: tally.remove(&test.full_name()), ..kept }
+    }
+
+    fn run_once(&self, test: &Test) -> TestResult {
         let _place = test.parallelism_group().and_then(|name| self.groups.enter(name));
         if self.context.is_interrupted() {
             return TestResult::new(ResultCode::SKIPPED, "");

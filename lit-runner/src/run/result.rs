@@ -130,6 +130,8 @@ pub struct TestResult {
     pub micro_results: Vec<(String, TestResult)>,
     /// What an updater says that it changed, under [`Options::update_tests`](crate::Options::update_tests).
     pub update: Option<String>,
+    /// How often it failed, under [`Options::repeat`](crate::Options::repeat).
+    pub runs: Option<Runs>,
     /// The cases that a GoogleTest shard ran.
     pub(crate) cases: Option<Vec<(Test, TestResult)>>,
     /// For a failure, the options that it came under, which further commands must repeat.
@@ -138,6 +140,45 @@ pub struct TestResult {
     pub(crate) error: Option<Error>,
     /// For an unsupported test, the conditions of its REQUIRES lines that are not met.
     pub(crate) missing_features: Vec<String>,
+}
+
+/// How a test fared when it was run more than once. Stored reports hold these.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Runs {
+    /// How many of the runs failed.
+    pub failed: usize,
+    /// How many there were, retries included.
+    pub total: usize,
+}
+
+impl Runs {
+    /// Those of a test that got `code` after some `earlier_attempts`.
+    pub(crate) fn of(code: ResultCode, earlier_attempts: usize) -> Self {
+        Self {
+            failed: earlier_attempts + usize::from(code.is_failure()),
+            total: earlier_attempts + 1,
+        }
+    }
+
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            failed: self.failed.saturating_add(other.failed),
+            total: self.total.saturating_add(other.total),
+        }
+    }
+
+    /// Whether some runs failed and some did not.
+    pub fn is_flaky(self) -> bool {
+        (1..self.total).contains(&self.failed)
+    }
+}
+
+impl fmt::Display for Runs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let percent = 100.0 * self.failed as f64 / self.total as f64;
+        write!(f, "failed {} of {} runs ({percent:.0}%)", self.failed, self.total)
+    }
 }
 
 /// A measurement attached to a result.
@@ -164,6 +205,7 @@ impl TestResult {
             metrics: Vec::new(),
             micro_results: Vec::new(),
             update: None,
+            runs: None,
             cases: None,
             options: None,
             error: None,

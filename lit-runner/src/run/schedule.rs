@@ -66,6 +66,7 @@ pub(crate) fn run(
     executor: &Executor,
     selected: &[Test],
     excluded: &[Test],
+    counts: impl Fn(&Test, &TestResult) -> bool + Sync,
     mut report: impl FnMut(Event) + Send,
 ) {
     let (start, context) = (Instant::now(), &executor.context);
@@ -79,7 +80,9 @@ pub(crate) fn run(
     };
     let mut failures = 0;
     let count_and_report = |event: Event| {
-        if matches!(event, Event::TestEnded { result, .. } if result.code.is_failure()) {
+        if context.options.max_failures.is_some()
+            && matches!(event, Event::TestEnded { test, result, .. } if result.code.is_failure() && counts(test, result))
+        {
             failures += 1;
             if Some(failures) == context.options.max_failures {
                 stop_for(EarlyStop::MaxFailures);

@@ -30,9 +30,25 @@ pub enum Rule {
     CaptureInNot,
     /// A test that the runner cannot read.
     MalformedTest,
+    /// `RUN: opt %s FileCheck %s`.
+    MissingPipe,
+    /// `--check-prefixes=GPU,GPU-DAG`.
+    PrefixClash,
+    /// `CHECK-NOT: plum CHECK-NOT: apple`.
+    DirectiveInPattern,
+    /// `// as shown below CHECK: x`.
+    DirectiveInProse,
+    /// `CHECK: [[gnu::cold]]`.
+    AccidentalCapture,
+    /// Two tests write one file outside `%t`.
+    SharedFile,
+    /// A value that was captured in one function's checks is used in another's.
+    StaleVariable,
+    /// Text that a `-NOT` forbids lies between the matches of a `-DAG` group.
+    UnsearchedText,
 }
 
-const NAMES: [(Rule, &str); 11] = [
+const NAMES: [(Rule, &str); 19] = [
     (Rule::MisspeltDirective, "misspelt-directive"),
     (Rule::MisspeltPrefix, "misspelt-prefix"),
     (Rule::MisspeltKeyword, "misspelt-keyword"),
@@ -44,6 +60,14 @@ const NAMES: [(Rule, &str); 11] = [
     (Rule::PerlEscape, "perl-escape"),
     (Rule::CaptureInNot, "capture-in-not"),
     (Rule::MalformedTest, "malformed-test"),
+    (Rule::MissingPipe, "missing-pipe"),
+    (Rule::PrefixClash, "prefix-clash"),
+    (Rule::DirectiveInPattern, "directive-in-pattern"),
+    (Rule::DirectiveInProse, "directive-in-prose"),
+    (Rule::AccidentalCapture, "accidental-capture"),
+    (Rule::SharedFile, "shared-file"),
+    (Rule::StaleVariable, "stale-variable"),
+    (Rule::UnsearchedText, "unsearched-text"),
 ];
 
 impl Rule {

@@ -42,6 +42,8 @@ pub struct Options {
     pub max_time: Option<Duration>,
     /// Retries for a test whose configuration and ALLOW_RETRIES line say nothing of them.
     pub max_retries: Option<usize>,
+    /// How often each test is run, to find those that fail only sometimes.
+    pub repeat: usize,
     /// Parse the tests, and take those that would run to have passed.
     pub no_execute: bool,
     /// Run only the RUN lines on these lines of each test, and those that prepare for them.
@@ -101,6 +103,7 @@ impl Default for Options {
             max_failures: None,
             max_time: None,
             max_retries: None,
+            repeat: 1,
             no_execute: false,
             run_lines: Vec::new(),
             update_tests: false,

@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::LazyLock;
 
-use alight_filecheck::Kind as DirectiveKind;
+use alight_filecheck::{Kind as DirectiveKind, WrittenVariable};
 use indexmap::IndexMap;
 use regex::Regex;
 use similar::DiffTag;
@@ -11,7 +11,7 @@ use similar::DiffTag;
 use super::edits::{self, RENAMED, Renaming};
 use super::instructions::{are_equal, have_same_operations, instruction, operation, split_result};
 use super::tokens::Speller;
-use super::{Finding, Kind};
+use super::{Finding, Kind, assembly};
 
 const NEGATIVE: &str = "named or described as a negative test";
 const OTHER_OPERATIONS: &str = "with other operations";
@@ -76,6 +76,8 @@ pub struct TestedFunction<'a> {
     comments: Vec<&'a str>,
     /// The lines of its body that are not comments.
     pub(super) input: Vec<&'a str>,
+    /// The line that starts its definition.
+    header: &'a str,
 }
 
 impl<'a> TestedFunction<'a> {
@@ -86,11 +88,13 @@ impl<'a> TestedFunction<'a> {
             [";", "//", "# "].iter().any(|marker| line.trim_start().starts_with(marker))
         };
         let (above, below) = lines.split_at(number);
+        let header = above.last().copied().unwrap_or_default();
         let above = above.iter().copied().rev().skip(1).skip_while(|line| line.is_empty());
         let body = below.iter().copied().take(last.saturating_sub(number));
         Self {
             name,
             line: Some(number),
+            header,
             comments: above.take_while(|line| is_comment(line)).collect(),
             input: body.filter(|line| !is_comment(line)).collect(),
         }
@@ -98,7 +102,7 @@ impl<'a> TestedFunction<'a> {
 
     /// A function that the test checks but does not define.
     pub fn undefined(name: &'a str, line: Option<usize>) -> Self {
-        Self { name, line, comments: Vec::new(), input: Vec::new() }
+        Self { name, line, comments: Vec::new(), input: Vec::new(), header: "" }
     }
 
     /// How the checks of one RUN line changed.
@@ -108,6 +112,31 @@ impl<'a> TestedFunction<'a> {
         // Where instructions came or went, operands differ as a matter of course.
         findings.extend(line_edits(&old, &new, !findings.is_empty(), self.line.unwrap_or(1)));
         findings.into_iter().map(|finding| self.own(finding)).collect()
+    }
+
+    /// How a function in assembly changed, given the pattern of each of its lines before and after.
+    /// None if they are no assembly that is known, or have variables.
+    pub fn compare_assembly(&self, old: &[&str], new: &[&str]) -> Option<Vec<Finding>> {
+        let squeezed = |line: &&str| Vec::from_iter(line.split_whitespace()).join(" ");
+        let [old, new] = [old, new].map(|lines| Vec::from_iter(lines.iter().map(squeezed)));
+        let [old, new] = [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(String::as_str)));
+        self.compare_printed(&old, &new, &new)
+    }
+
+    pub(super) fn compare_printed(
+        &self,
+        old: &[&str],
+        new: &[&str],
+        printed: &[&str],
+    ) -> Option<Vec<Finding>> {
+        if old.iter().any(|line| {
+            line.match_indices("[[").any(|(at, _)| WrittenVariable::at(line, at).is_some())
+        }) {
+            return None;
+        }
+        let source = [&[self.header], &self.input[..]].concat();
+        let findings = assembly::compare(old, new, printed, &source)?;
+        Some(findings.into_iter().map(|finding| self.own(finding)).collect())
     }
 
     /// The findings that are about the function as a whole.

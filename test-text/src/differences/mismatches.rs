@@ -1,7 +1,8 @@
 //! Findings from a FileCheck call that failed.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 
 use alight_filecheck::explain::{Mismatch, MismatchKind};
 use alight_filecheck::{CheckFile, Directive, Input, Kind as DirectiveKind};
@@ -10,16 +11,29 @@ use super::edits::{self, RENAMED, Renaming};
 use super::functions::{Expectation, Role, TestedFunction, vanished_operations};
 use super::instructions::operation;
 use super::tokens::Speller;
-use super::{Finding, without_particulars};
+use super::{Finding, assembly, without_particulars};
 use crate::functions::{Definition, definitions, symbols};
+
+/// A run keeps these in memory for every test that fails.
+const MOST_LISTINGS: usize = 30;
 
 /// What each of `mismatches`, between `file` and `output`, comes to.
 pub fn in_call(file: &CheckFile, output: &Input, mismatches: &[Mismatch]) -> Vec<Finding> {
     let (test, output) = (text(file.text()), text(output.text()));
     let modules = is_checked_in_full(&test).then(|| [&test, &output].map(|text| Module::new(text)));
-    let mut findings = Vec::new();
+    let (mut findings, mut in_assembly) = (Vec::<Finding>::new(), HashSet::new());
+    let printed = LazyCell::new(|| Printed::new(&output));
     for block in mismatches.chunk_by(|one, other| one.label == other.label) {
         let label = block[0].label.map(|label| file.directive(label));
+        let assembly = modules
+            .as_ref()
+            .zip(label)
+            .and_then(|([test, _], label)| as_assembly(file, label, test, &printed));
+        if let Some(found) = assembly.filter(|found| !found.is_empty()) {
+            findings.extend(found);
+            in_assembly.insert(block[0].label);
+            continue;
+        }
         let name = label.and_then(|label| symbol(str::from_utf8(label.pattern()).ok()?));
         let whole = modules.as_ref().zip(label.zip(name));
         let whole = whole.and_then(|(modules, (label, name))| as_whole(file, label, name, modules));
@@ -30,8 +44,12 @@ pub fn in_call(file: &CheckFile, output: &Input, mismatches: &[Mismatch]) -> Vec
         findings.extend(edits.map(|edit| Finding { function: name.map(str::to_owned), ..edit }));
         findings.extend(whole);
     }
+    let listed = findings.iter_mut().filter(|found| !found.listing.is_empty());
+    listed.skip(MOST_LISTINGS).for_each(|found| found.listing.truncate(1));
     let is_lost = |found: &&Mismatch| {
-        matches!(found.kind, MismatchKind::Missing | MismatchKind::Changed) && found.label.is_some()
+        matches!(found.kind, MismatchKind::Missing | MismatchKind::Changed)
+            && found.label.is_some()
+            && !in_assembly.contains(&found.label)
     };
     let lost =
         mismatches.iter().filter(is_lost).map(|found| check(file.directive(found.directive)));
@@ -74,6 +92,57 @@ impl<'a> Module<'a> {
         };
         Self(definitions(&lines).into_iter().map(function).collect())
     }
+}
+
+/// A tool's output, and where each of its labels is.
+struct Printed<'a> {
+    lines: Vec<&'a str>,
+    labels: HashMap<&'a str, usize>,
+}
+
+impl<'a> Printed<'a> {
+    fn new(output: &'a str) -> Self {
+        let lines = Vec::from_iter(output.lines().map(str::trim).filter(|line| !line.is_empty()));
+        let label =
+            |(at, line): (usize, &&'a str)| Some((line.split(' ').next()?.strip_suffix(':')?, at));
+        Self { labels: lines.iter().enumerate().filter_map(label).collect(), lines }
+    }
+
+    /// The lines of the function `name` that generated checks cover, of which the first is like `first`.
+    fn function(&self, name: &str, first: &str) -> Option<&[&'a str]> {
+        let start = self.labels.get(name).or_else(|| self.labels.get(&*format!("_{name}")))?;
+        let ends =
+            [".Lfunc_end", "Lfunc_end", ".cfi_endproc", ".seh_endproc", ".globl", ".section"];
+        let is_end = |line: &&str| {
+            ends.iter().any(|end| line.starts_with(end)) || line.ends_with("-- End function")
+        };
+        let rest = &self.lines[start + 1..];
+        let own = &rest[..rest.iter().position(is_end)?];
+        Some(&own[own.iter().position(|line| line.starts_with(first))?..])
+    }
+}
+
+fn as_assembly(
+    file: &CheckFile,
+    label: Directive,
+    test: &Module,
+    output: &Printed,
+) -> Option<Vec<Finding>> {
+    let name = check(label).pattern.strip_suffix(':')?;
+    let following = (label.index() + 1..file.directives().len()).map(|at| file.directive(at));
+    let own = following.take_while(|next| next.kind() != DirectiveKind::Label);
+    let own = Vec::from_iter(
+        own.filter(|next| !next.is_implicit() && next.kind() != DirectiveKind::Empty),
+    );
+    if own.iter().skip(1).any(|next| next.kind() != DirectiveKind::Next) {
+        return None;
+    }
+    let old = Vec::from_iter(own.into_iter().map(|next| check(next).pattern.trim()));
+    let printed = output.function(name, old.first()?.split(':').next()?)?;
+    let new = assembly::spelt_like(printed, &old);
+    let undefined = TestedFunction::undefined(name, Some(label.line()));
+    let function = test.0.get(name).unwrap_or(&undefined);
+    function.compare_printed(&old, &Vec::from_iter(new.iter().map(String::as_str)), printed)
 }
 
 fn as_whole(
@@ -133,7 +202,19 @@ fn in_mismatch(
 fn edited(mismatch: &Mismatch, is_generated: bool) -> Vec<u8> {
     let (mut line, mut copied) = (Vec::new(), 0);
     for edit in &mismatch.edits {
-        line.extend(mismatch.expected.get(copied..edit.expected.start).unwrap_or_default());
+        let kept = mismatch.expected.get(copied..edit.expected.start).unwrap_or_default();
+        // A pattern may match from the middle of a word, as `li` does in `slli`.
+        let before =
+            mismatch.actual.get(..edit.actual.start).filter(|_| copied == 0 && !kept.is_empty());
+        if let Some(before) = before
+            .and_then(|before| before.strip_suffix(kept))
+            .filter(|_| kept[0].is_ascii_alphanumeric())
+        {
+            let length =
+                before.iter().rev().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+            line.extend(&before[before.len() - length..]);
+        }
+        line.extend(kept);
         line.extend(mismatch.actual.get(edit.actual.clone()).unwrap_or_default());
         copied = edit.expected.end;
     }

@@ -14,6 +14,7 @@ use crate::style::{Paint, paint, printable};
 const BRIEF_LINES: usize = 86;
 /// Lists of functions are wrapped at this column.
 const WIDTH: usize = 120;
+const LONGEST_BRIEF_LISTING: usize = 24;
 const LONGEST_BRIEF_TEXT: usize = 150;
 
 /// A line to print, and its colour if it has one.
@@ -21,7 +22,8 @@ type Row = (Option<Paint>, String);
 
 impl Kind {
     /// Each kind's title, in the order in which they are shown.
-    pub const TITLES: [(Self, &str); 11] = [
+    pub const TITLES: [(Self, &str); 13] = [
+        (Self::Rewritten, "Functions that really changed"),
         (Self::NowTransformed, "Began to be transformed"),
         (Self::NoLongerTransformed, "No longer transformed"),
         (Self::Grew, "More instructions"),
@@ -33,6 +35,7 @@ impl Kind {
         (Self::UnknownOption, "Unknown options"),
         (Self::Other, "Other failures"),
         (Self::Edit, "Edits"),
+        (Self::Equivalent, "The same instructions"),
     ];
 
     pub(super) fn rank(self) -> Option<usize> {
@@ -42,14 +45,16 @@ impl Kind {
     /// Its share of a brief summary. Lists of functions and examples of edits need more rows.
     fn weight(self) -> usize {
         match self {
-            Self::NowTransformed => 4,
+            Self::Rewritten => 12,
+            Self::NowTransformed | Self::Equivalent => 4,
             Self::Edit => 5,
             Self::NoLongerTransformed => 2,
             _ => 1,
         }
     }
 
-    fn title(self) -> &'static str {
+    /// What its groups are headed with.
+    pub fn title(self) -> &'static str {
         self.rank().map_or("", |rank| Self::TITLES[rank].1)
     }
 }
@@ -85,8 +90,14 @@ impl Groups {
             rows.push(self.heading(groups));
             for group in groups {
                 rows.push((None, format!("  {}: {}", self.size([group]), group.symptom())));
-                rows.extend(edit_rows(&group.example().finding, usize::MAX));
-                rows.extend(group.members.iter().map(|one| (None, format!("    {}", place(one)))));
+                let shows_each = group.kind() == Kind::Rewritten;
+                rows.extend(
+                    edit_rows(&group.example().finding, usize::MAX).filter(|_| !shows_each),
+                );
+                for member in &group.members {
+                    rows.push((None, format!("    {}", place(member))));
+                    rows.extend(edit_rows(&member.finding, usize::MAX).filter(|_| shows_each));
+                }
             }
         }
         write_rows(&rows, out)
@@ -136,6 +147,14 @@ impl Groups {
             let lead = if group.members.len() > 1 { "e.g. " } else { "" };
             let mut own = vec![(None, format!("{start}  ({lead}{})", place(example)))];
             own.extend(edit_rows(&example.finding, WIDTH));
+            // A listing is cut to what the group's section can spare.
+            let longest =
+                (room.saturating_sub(2) / groups.len().min(4)).clamp(3, LONGEST_BRIEF_LISTING);
+            is_cut |= own.len() > longest || (group.has_no_example() && group.members.len() > 1);
+            if own.len() > longest && groups.len() > 1 {
+                own.retain(|(colour, _)| *colour != Some(Paint::Faint));
+            }
+            own.truncate(longest);
             if rows.len() + own.len() + usize::from(later > 0) > room {
                 let rest = &groups[index..];
                 let more = counted(rest.len(), "more group");
@@ -156,7 +175,7 @@ impl Groups {
         let function = |member: &&'a Member| Some((member.test, member.finding.function.as_ref()?));
         let functions = HashSet::<_>::from_iter(members.iter().filter_map(function));
         let counts_functions = self.subject == Subject::Changes
-            || members.iter().all(|one| one.finding.kind.is_listed());
+            || members.iter().all(|one| one.finding.kind.is_by_function());
         match functions.len() {
             count @ 1.. if counts_functions => format!("{} in {tests}", counted(count, "function")),
             _ => tests,
@@ -217,9 +236,11 @@ fn place(Member { file, finding, .. }: &Member) -> String {
 fn edit_rows(finding: &Finding, longest: usize) -> impl Iterator<Item = Row> {
     let sides = [(Paint::Red, '-', &finding.old), (Paint::Green, '+', &finding.new)];
     let sides = sides.into_iter().filter(|(.., text)| !text.is_empty());
-    sides.map(move |(paint, sign, text)| {
-        (Some(paint), format!("      {sign} {}", shortened(text, longest)))
-    })
+    let sides = sides.map(|(paint, sign, text)| (paint, format!("{sign} {text}")));
+    let listed = finding.listing.iter().map(|line| (Paint::of_diff_line(line), line.clone()));
+    sides
+        .chain(listed)
+        .map(move |(paint, text)| (Some(paint), format!("      {}", shortened(&text, longest))))
 }
 
 fn shortened(text: &str, longest: usize) -> String {

@@ -11,7 +11,7 @@ use super::execution::ExecutionArguments;
 use super::output::OutputArguments;
 use super::reports::ReportArguments;
 use super::selection::SelectionArguments;
-use crate::shared::SuiteArguments;
+use crate::shared::{SuiteArguments, TriageArguments};
 
 const OWN_NAME: &str = "alight";
 
@@ -32,6 +32,8 @@ pub struct Arguments {
     pub reports: ReportArguments,
     #[command(flatten, next_help_heading = "Execution")]
     pub execution: ExecutionArguments,
+    #[command(flatten)]
+    pub triage: TriageArguments,
     #[command(flatten, next_help_heading = "Selection")]
     pub selection: SelectionArguments,
     /// List the suites that were found, and run nothing

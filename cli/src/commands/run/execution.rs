@@ -24,6 +24,9 @@ pub struct ExecutionArguments {
     /// Retry a failed test, unless it or its suite sets a number of its own
     #[arg(long, value_name = "N", value_parser = positive)]
     max_retries_per_test: Option<usize>,
+    /// Run each test N times, and name those that fail only sometimes
+    #[arg(long, value_name = "N", value_parser = positive, conflicts_with = "update_tests", help_heading = "Known and flaky failures")]
+    repeat: Option<usize>,
     /// Stay, and rerun the tests that change, or all of them when a tool does
     #[arg(long)]
     pub watch: bool,
@@ -84,6 +87,7 @@ impl ExecutionArguments {
         options.max_time = self.max_time.map(|seconds| Duration::from_secs(seconds as u64));
         options.max_failures = self.max_failures;
         options.max_retries = self.max_retries_per_test;
+        options.repeat = self.repeat.unwrap_or(1);
         options.update_tests = self.update_tests;
         options.no_execute = self.no_execute;
         options.builtins = !self.no_builtins;

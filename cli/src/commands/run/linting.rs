@@ -9,6 +9,10 @@ use alight_test_text::counted;
 use super::arguments::Arguments;
 use crate::shared;
 
+pub fn is_wanted(arguments: &Arguments) -> bool {
+    arguments.execution.strict || !(arguments.is_lit() || arguments.output.quiet)
+}
+
 /// Lints `tests` on a thread of its own while `work` runs them.
 pub fn alongside<T>(
     arguments: &Arguments,
@@ -17,7 +21,7 @@ pub fn alongside<T>(
     work: impl FnOnce() -> T,
 ) -> (T, Vec<Finding>) {
     let is_strict = arguments.execution.strict;
-    if !is_strict && (arguments.is_lit() || arguments.output.quiet) {
+    if !is_wanted(arguments) {
         return (work(), Vec::new());
     }
     let lint = || {
@@ -41,19 +45,28 @@ pub fn alongside<T>(
     })
 }
 
-/// Says whether the findings fail the run.
-pub fn report(arguments: &Arguments, findings: &[Finding]) -> io::Result<bool> {
-    if findings.is_empty() {
+/// Says whether the findings fail the run. Those `in_run` are always listed, since `alight lint`
+/// runs nothing and cannot find them.
+pub fn report(
+    arguments: &Arguments,
+    findings: &[Finding],
+    in_run: &mut [Finding],
+) -> io::Result<bool> {
+    let (is_strict, total) = (arguments.execution.strict, findings.len() + in_run.len());
+    if total == 0 {
         return Ok(false);
     }
     let mut out = shared::stdout(arguments.output.color);
-    let count = counted(findings.len(), "lint finding");
     writeln!(out)?;
-    if arguments.execution.strict {
-        findings.iter().try_for_each(|finding| finding.write(&mut out))?;
-        writeln!(out, "{count}; failing because of --strict.")?;
-    } else {
-        writeln!(out, "{count}; see `alight lint`.")?;
+    in_run.sort_by(|one, other| (&one.path, one.line).cmp(&(&other.path, other.line)));
+    for finding in in_run {
+        write!(out, "warning: ").and_then(|()| finding.write(&mut out))?;
     }
-    out.flush().map(|()| arguments.execution.strict)
+    if is_strict {
+        findings.iter().try_for_each(|finding| finding.write(&mut out))?;
+        writeln!(out, "{}; failing because of --strict.", counted(total, "lint finding"))?;
+    } else if !findings.is_empty() {
+        writeln!(out, "{}; see `alight lint`.", counted(findings.len(), "lint finding"))?;
+    }
+    out.flush().map(|()| is_strict)
 }

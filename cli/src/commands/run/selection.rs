@@ -1,9 +1,9 @@
 //! The flags for which tests run, in what order, and what is expected of them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use alight_lit_runner::{Filter, Options, Order, Selection, Shard};
+use alight_lit_runner::{Filter, Options, Order, Selection, Shard, Test};
 use clap::Args;
 
 use super::Outcome;
@@ -104,6 +104,17 @@ impl SelectionArguments {
         overrides.unsupported = names(&self.unsupported);
         overrides.unsupported_not = names(&self.unsupported_not);
         overrides.exclude_xfail = self.exclude_xfail;
+    }
+
+    /// A warning for each name in `--xfail` that is no test's.
+    pub fn unmatched_xfails<'a>(&self, tests: impl Iterator<Item = &'a Test>) -> Vec<String> {
+        let Some(list) = &self.xfail else { return Vec::new() };
+        let mut names = BTreeSet::from_iter(list.split(';').filter(|name| !name.is_empty()));
+        for test in tests {
+            names.remove(&*test.full_name());
+            names.remove(&*test.path_in_suite().to_string_lossy());
+        }
+        names.iter().map(|name| format!("--xfail: '{name}' matches no test")).collect()
     }
 
     pub fn selection(&self) -> Outcome<Selection> {

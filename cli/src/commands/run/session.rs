@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 
-use alight_lit_runner::report::{self, History, ReportFile, Results, Terminal};
-use alight_lit_runner::{DiagnosticLevel, Event, ResultCode, Runner, Selected, Test};
+use alight_lit_runner::lint::{self, Finding};
+use alight_lit_runner::report::{self, History, ReportFile, Results, Terminal, Triage};
+use alight_lit_runner::{DiagnosticLevel, Event, ResultCode, Runner, Selected, Test, TestResult};
 
 use super::arguments::Arguments;
 use super::{Outcome, linting};
@@ -15,11 +17,12 @@ pub struct Session<'a> {
     arguments: &'a Arguments,
     runner: &'a Runner,
     warnings: usize,
+    found_in_run: Vec<Finding>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(arguments: &'a Arguments, runner: &'a Runner) -> Self {
-        Self { arguments, runner, warnings: 0 }
+        Self { arguments, runner, warnings: 0, found_in_run: Vec::new() }
     }
 
     pub fn run(mut self, tests: Vec<Test>) -> Outcome<u8> {
@@ -29,6 +32,14 @@ impl<'a> Session<'a> {
         }
         let reports = self.arguments.reports.files();
         reports.iter().try_for_each(ReportFile::check)?;
+        let triage = self.arguments.triage.read()?;
+        if !self.arguments.is_lit() {
+            self.arguments
+                .selection
+                .unmatched_xfails(tests.iter())
+                .iter()
+                .for_each(|it| self.warn(it));
+        }
         let selected = self.runner.select(tests, &selection);
         selected.warnings.iter().for_each(|warning| self.warn(warning));
         if let Some(note) = selected.note.as_ref().filter(|_| selected.matched > 0) {
@@ -48,10 +59,11 @@ impl<'a> Session<'a> {
         }
         let (has_failure, findings) =
             linting::alongside(self.arguments, self.runner, &selected.tests, || {
-                self.execute(&selected, &reports)
+                self.execute(&selected, &reports, triage)
             });
         let has_failure = has_failure?;
-        let fails_lint = linting::report(self.arguments, &findings).map_err(in_stdout)?;
+        let fails_lint = linting::report(self.arguments, &findings, &mut self.found_in_run)
+            .map_err(in_stdout)?;
         Ok(self.conclude(has_failure).max(u8::from(fails_lint)))
     }
 
@@ -106,13 +118,27 @@ impl<'a> Session<'a> {
     }
 
     /// Runs the tests and writes the reports, and says whether any test failed.
-    fn execute(&mut self, selected: &Selected, reports: &[ReportFile]) -> Outcome<bool> {
-        let mut terminal = Terminal::new(self.arguments.terminal_options()?);
+    fn execute(
+        &mut self,
+        selected: &Selected,
+        reports: &[ReportFile],
+        triage: Arc<Triage>,
+    ) -> Outcome<bool> {
+        let mut options = self.arguments.terminal_options()?;
+        options.triage = Arc::clone(&triage);
+        let mut terminal = Terminal::new(options);
         let mut printed = Ok(());
         let mut results = (!reports.is_empty()).then(|| Results::new(selected));
         let mut history = self.arguments.records_times().then(History::default);
         let (mut updates, mut to_update) = (Vec::new(), Vec::new());
-        self.runner.run(&selected.tests, &selected.excluded, |event| {
+        let counts = |test: &Test, result: &TestResult| triage.fails_run(test, result);
+        self.runner.run_counting(&selected.tests, &selected.excluded, counts, |event| {
+            if let Event::TestEnded { test, result, .. } = event
+                && linting::is_wanted(self.arguments)
+            {
+                self.found_in_run
+                    .extend(result.trace.iter().flat_map(|trace| lint::in_run(test, trace)));
+            }
             if let Event::TestEnded { test, result, .. } = event
                 && result.code == ResultCode::FAIL
                 && self.arguments.execution.update_tests
@@ -132,6 +158,8 @@ impl<'a> Session<'a> {
         for error in history.into_iter().flat_map(History::save) {
             self.warn(&format!("Could not save test time: {error}"));
         }
+        triage.unmatched(&selected.excluded).iter().for_each(|warning| self.warn(warning));
+        results.iter_mut().for_each(|results| results.compare(&triage));
         results.iter().try_for_each(|results| write_reports(reports, results))?;
         printed.map_err(in_stdout)?;
         if self.arguments.execution.update_tests {

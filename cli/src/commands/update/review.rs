@@ -102,7 +102,12 @@ impl<'a> Reviewer<'a> {
                 out.reset()?;
                 writeln!(out)?;
                 let file = pending.iter().find(|file| file.test == example.test);
-                file.map_or(Ok(()), |file| file.show(std::slice::from_ref(example), out))
+                let shown = if group.has_no_example() {
+                    &group.members
+                } else {
+                    std::slice::from_ref(example)
+                };
+                file.map_or(Ok(()), |file| file.show(shown, out))
             })?;
             for (index, members) in open {
                 let file = &mut pending[index];

@@ -218,7 +218,11 @@ impl<'a> Session<'a> {
         if self.runner.is_interrupted() {
             return Ok(());
         }
-        self.reviewer.judge_groups(&groups, &mut pending, &mut self.stdout)?;
+        self.reviewer.judge_groups(
+            &groups.with_own_groups_joined(),
+            &mut pending,
+            &mut self.stdout,
+        )?;
         for Pending { name, proposal, is_declined, .. } in pending {
             match is_declined {
                 true => self.totals.declined += 1,

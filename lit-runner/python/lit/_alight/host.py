@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from lit._alight import channel, describe, errors, missing
 from lit.LitConfig import LitConfig
@@ -13,6 +14,8 @@ from lit.TestingConfig import TestingConfig
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
+
+_SLOW_SECONDS = 1
 
 
 class Host:
@@ -74,7 +77,7 @@ class Host:
             path = config_map.get(path) or path
         self._lit_config.dbg(f"loading suite config {path!r}")
         config = TestingConfig.fromdefaults(self._lit_config)
-        config.load_from_path(path, self._lit_config)
+        self._load(config, path)
         source_root = os.path.realpath(config.test_source_root or folder)
         exec_root = os.path.realpath(config.test_exec_root or folder)
         self._suites.append(TestSuite(config.name, source_root, exec_root, config))
@@ -91,8 +94,18 @@ class Host:
 
         config = copy.deepcopy(self._configs[parent])
         self._lit_config.dbg(f"loading local config {path!r}")
-        config.load_from_path(path, self._lit_config)
+        self._load(config, path)
         return self._register(config, self._described[parent])
+
+    def _load(self, config: TestingConfig, path: str) -> None:
+        start = time.monotonic()
+        config.load_from_path(path, self._lit_config)
+        seconds = time.monotonic() - start
+        # Under lit's names, the output is lit's.
+        if seconds >= _SLOW_SECONDS and self._lit_config.progname == "alight":
+            self._lit_config.report(
+                "note", f"this configuration took {seconds:.1f} s to load", path, 1
+            )
 
     def _register(self, config: TestingConfig, parent: dict[str, object]) -> dict[str, object]:
         described = describe.config(config, self._lit_config)

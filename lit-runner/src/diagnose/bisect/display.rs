@@ -9,12 +9,15 @@ use termcolor::WriteColor;
 use super::Bisection;
 use super::failure::{Failure, Sort};
 use super::meaning::run_lines;
+use super::passes::Divergence;
 use super::row::{Row, State};
 use crate::diagnose::explain::abridged;
+use alight_test_text::differences::side_by_side;
 use alight_test_text::padded;
 
 /// A wider grid continues below.
 const WIDTH: usize = 100;
+const MOST_LINES_BEFORE: usize = 30;
 const FIRST_COLUMN: &str = "RUN line";
 
 impl State {
@@ -133,21 +136,49 @@ fn write_group(test: &str, group: &[&Failure], out: &mut dyn WriteColor) -> io::
     })?;
     field("meaning", &|f| f.diagnosis.clone())?;
     field("pass", &|f| {
-        let subject =
-            f.function.as_ref().map_or("the output".to_owned(), |name| format!("@{name}"));
-        let found = f
-            .divergence
-            .as_ref()
-            .map(|d| format!("{subject} first differs after {} (-passes={})", d.name, d.prefix));
+        let found = f.divergence.as_ref().map(|Divergence { found, pipeline }| {
+            let subject =
+                found.function.as_ref().map_or("the output".to_owned(), |name| format!("@{name}"));
+            let pipeline = pipeline.as_ref().map(|passes| format!(" (-passes={passes})"));
+            format!("{subject} first differs after {}{}", found.pass, pipeline.unwrap_or_default())
+        });
         found.or(f.pass_note.clone())
     })?;
     field("pipeline", &|f| match f.shortest_pipeline.as_deref()? {
         "" => Some("it crashes with no passes at all".to_owned()),
         passes => Some(format!("-passes={passes} is the shortest that crashes")),
     })?;
+    group
+        .iter()
+        .find(|failure| failure.divergence.is_some())
+        .map_or(Ok(()), |it| write_functions(it, out))?;
     group.iter().try_for_each(|failure| {
         paint(out, Paint::Faint, "  rerun:      ")?;
         writeln!(out, "{}", failure.rerun)
+    })
+}
+
+/// The function as the pass at fault found it, and how the two tools' results differ.
+pub(super) fn write_functions(failure: &Failure, out: &mut dyn WriteColor) -> io::Result<()> {
+    let Some(Divergence { found, .. }) = &failure.divergence else { return Ok(()) };
+    let [before, good, bad] = [&found.before, &found.good_after, &found.after]
+        .map(|text| Vec::from_iter(text.lines().map(str::trim).filter(|line| !line.is_empty())));
+    paint(out, Paint::Faint, format_args!("  before {}:\n", abridged(&found.pass)))?;
+    before
+        .iter()
+        .take(MOST_LINES_BEFORE)
+        .try_for_each(|line| writeln!(out, "      {}", abridged(line)))?;
+    if before.len() > MOST_LINES_BEFORE {
+        writeln!(
+            out,
+            "      and {} more lines; --json has them all",
+            before.len() - MOST_LINES_BEFORE
+        )?;
+    }
+    paint(out, Paint::Faint, "  after it, with the good tool (-) and with this one (+):\n")?;
+    side_by_side(&good, &bad, &bad).iter().try_for_each(|line| {
+        paint(out, Paint::of_diff_line(line), format_args!("    {}", abridged(line)))
+            .and_then(|()| writeln!(out))
     })
 }
 

@@ -1,9 +1,11 @@
 //! The failures of one RUN line: one for each label's block, or for each error of a tool.
 
+use crate::suite::Test;
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::{Explanation, Mismatch, MismatchKind};
 use alight_filecheck::{CheckFile, FailureKind, Kind};
 use alight_test_text::chunks::Chunks;
+use alight_test_text::false_leads::{Cause, false_leads};
 use alight_test_text::functions::{named_by, names};
 use serde::Serialize;
 
@@ -66,17 +68,29 @@ fn lossy(bytes: &[u8]) -> String {
 }
 
 /// The failures of the `number`th reading of the RUN line that starts on `run_line`.
-pub(super) fn of_reading(run_line: usize, number: usize, reading: &Reading) -> Vec<Failure> {
+pub(super) fn of_reading(
+    test: &Test,
+    run_line: usize,
+    number: usize,
+    reading: &Reading,
+) -> Vec<Failure> {
     let explanation = (!reading.faults.is_empty()).then(|| reading.call.explain()).flatten();
     let mut subsets = Subsets::new(reading);
     let faults = reading.faults.iter().enumerate();
-    faults
-        .map(|(index, fault)| Failure {
+    let leads = false_leads(reading.call, &test.source_path().to_string_lossy());
+    let failure = |(index, fault): (usize, &Fault)| {
+        let lead = leads.iter().find(|lead| lead.directive == fault.directive);
+        Failure {
             smallest_prefixes: subsets.smallest(fault),
             origin: Some((number, index)),
+            meaning: lead.map(|lead| {
+                if lead.cause == Cause::OwnPath { Meaning::OwnPath } else { Meaning::EarlyLabel }
+            }),
+            diagnosis: lead.map(|lead| lead.message.clone()),
             ..of_fault(run_line, reading, fault, explanation.as_ref())
-        })
-        .collect()
+        }
+    };
+    faults.map(failure).collect()
 }
 
 fn of_fault(
@@ -212,6 +226,16 @@ pub(super) fn of_tool(
         ..Failure::default()
     };
     match kind {
+        Sort::ToolError if !tool.unmet.is_empty() => {
+            let unmet = tool.unmet.iter().map(|each| Failure {
+                message: format!("-verify: the {} is not as expected", each.severity),
+                expected: Some(
+                    each.expected.clone().unwrap_or_else(|| format!("no {}", each.severity)),
+                ),
+                ..failure(each.line, Some(each.actual.as_deref().unwrap_or("nothing")))
+            });
+            unmet.collect()
+        }
         Sort::ToolError if !tool.errors.is_empty() => {
             tool.errors.iter().map(|(line, message)| failure(Some(*line), Some(message))).collect()
         }

@@ -13,6 +13,9 @@ pub(super) enum Meaning {
     Stale,
     SplitPrefix,
     OneConfiguration,
+    SomeConfigurations,
+    EarlyLabel,
+    OwnPath,
 }
 
 /// `RUN line 3`, or `RUN lines 3, 4`.
@@ -32,6 +35,9 @@ pub(super) fn assign(failures: &mut [Failure], examined: &[Examined]) {
 
 fn judge(failure: &Failure, all: &[Failure], examined: &[Examined]) -> Option<(Meaning, String)> {
     let prefix = failure.prefix.as_ref().filter(|_| failure.kind == Sort::Mismatch)?;
+    if let Some(known) = failure.meaning.zip(failure.diagnosis.clone()) {
+        return Some(known);
+    }
     let is_here = |other: &&Failure| {
         (other.check_line, &other.check_file) == (failure.check_line, &failure.check_file)
     };
@@ -60,11 +66,32 @@ fn judge(failure: &Failure, all: &[Failure], examined: &[Examined]) -> Option<(M
     };
     let checking: Vec<&Examined> =
         examined.iter().filter(|line| !line.readings.is_empty()).collect();
-    Some(if checking.iter().all(|line| has_failure(line)) {
+    let (changed, unchanged): (Vec<&Examined>, Vec<_>) =
+        checking.iter().partition(|line| has_failure(line));
+    let [changed, unchanged] =
+        [changed, unchanged].map(|lines| Vec::from_iter(lines.iter().map(|it| it.line.line)));
+    let place = failure.function.as_ref().map_or("here".to_owned(), |name| format!("in {name}"));
+    Some(if unchanged.is_empty() {
         let how = if checking.len() == failing.len() { "alike" } else { "here" };
         (Meaning::Stale, format!("every RUN line fails {how}, so the test is stale"))
+    } else if changed.len() > failing.len() {
+        let all = if changed.len() == 2 { "both" } else { "all" };
+        let text = format!(
+            "{} {all} changed {place}; {} did not",
+            run_lines(&changed),
+            run_lines(&unchanged)
+        );
+        (Meaning::SomeConfigurations, text)
     } else if failing.len() > 1 {
         (Meaning::Stale, format!("every RUN line with {prefix} fails alike, so the test is stale"))
+    } else if all.iter().any(|other| other.run_line != failure.run_line) {
+        (
+            Meaning::OneConfiguration,
+            format!(
+                "only {} changed {place}; the others that fail do so elsewhere",
+                run_lines(&failing)
+            ),
+        )
     } else {
         (
             Meaning::OneConfiguration,

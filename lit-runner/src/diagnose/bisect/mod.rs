@@ -18,6 +18,7 @@
 
 mod display;
 mod draft;
+mod dumps;
 mod failure;
 mod meaning;
 mod minimize;
@@ -28,6 +29,8 @@ mod question;
 mod reading;
 mod reduce;
 mod row;
+mod survey;
+mod tool;
 
 use std::{fs, io};
 
@@ -38,7 +41,9 @@ use reduce::Reduced;
 use row::{Examined, State};
 pub(crate) use row::{Row, grid_of};
 use serde::Serialize;
+pub use survey::Survey;
 use termcolor::WriteColor;
+use tool::Tool;
 
 use crate::diagnose::explain::{Ending, Hints};
 use crate::run::{Executor, Workspace};
@@ -219,25 +224,40 @@ impl Bisector<'_> {
     /// `failures` are those of one RUN line.
     fn blame_passes(&self, failures: &mut [Failure]) {
         let index = self.index_of(&failures[0]);
-        let probes = Probe::all(self.workspace, self.lines, index);
-        for failure in failures {
-            match (failure.kind, &self.examined[index].tool, &self.question.good) {
-                (Sort::Crash, Some(tool), _) => {
-                    let probe = probes.iter().find(|probe| probe.is(&tool.command.words));
-                    failure.shortest_pipeline =
-                        probe.and_then(|probe| probe.shortest_crash(tool.ending));
-                }
-                (Sort::Mismatch, _, Some(folder)) => {
-                    let mut outcome = Err("the RUN line has no -passes= to bisect".to_owned());
-                    for probe in &probes {
-                        outcome = outcome.or_else(|_| {
-                            probe.first_difference(folder, failure.function.as_deref())
-                        });
-                    }
-                    (failure.divergence, failure.pass_note) = (outcome.clone().ok(), outcome.err());
-                }
-                _ => {}
+        let tools = Tool::all(self.workspace, self.lines, index);
+        let probes = Vec::from_iter(tools.iter().filter_map(Probe::of));
+        if let Some(tool) = &self.examined[index].tool {
+            let probe = probes.iter().find(|probe| probe.tool.is(&tool.command.words));
+            for failure in failures.iter_mut().filter(|failure| failure.kind == Sort::Crash) {
+                failure.shortest_pipeline =
+                    probe.and_then(|probe| probe.shortest_crash(tool.ending));
             }
+        }
+        let Some(folder) = &self.question.good else { return };
+        for tool in &tools {
+            let is_open = |failure: &&mut Failure| {
+                failure.kind == Sort::Mismatch && failure.divergence.is_none()
+            };
+            let open = Vec::from_iter(failures.iter_mut().filter(is_open));
+            let functions = Vec::from_iter(open.iter().map(|failure| failure.function.as_deref()));
+            let outcomes = match probes.iter().find(|probe| std::ptr::eq(probe.tool, tool)) {
+                _ if open.is_empty() => return,
+                Some(probe) => functions
+                    .iter()
+                    .map(|function| probe.first_difference(folder, *function))
+                    .collect(),
+                None => dumps::first_differences(tool, folder, &functions).unwrap_or_default(),
+            };
+            for (failure, outcome) in open.into_iter().zip(outcomes) {
+                (failure.divergence, failure.pass_note) = (outcome.clone().ok(), outcome.err());
+            }
+        }
+        for failure in
+            failures.iter_mut().filter(|it| it.kind == Sort::Mismatch && it.divergence.is_none())
+        {
+            failure.pass_note.get_or_insert_with(|| {
+                "the RUN line has no tool whose passes can be followed".to_owned()
+            });
         }
     }
 }

@@ -2,47 +2,35 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
+use alight_test_text::command::outline::Stage;
+use alight_test_text::command::shell_quoted;
 use alight_test_text::functions::comparable;
-use alight_test_text::options;
+use alight_test_text::pass_dumps;
 use serde::Serialize;
 
 use super::minimize::minimize;
 use super::pipeline::Pipeline;
-use crate::diagnose::explain::{Culprit, Ending};
-use crate::run::Workspace;
-use alight_shell::Mode;
-use alight_test_text::RunLine;
-use alight_test_text::command::outline::{self, Stage, file_name};
-use alight_test_text::command::{path_quoted, shell_quoted};
+use super::tool::{Output, Tool};
+use crate::diagnose::explain::Ending;
 
 const OPTIONS: [&str; 3] = ["passes", "p", "pass-pipeline"];
 const LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"];
 
 /// The first pass after which a function is not what the good tool makes of it.
-#[derive(Clone, PartialEq, Serialize)]
+#[derive(Clone, Serialize)]
 pub(super) struct Divergence {
-    #[serde(rename = "pass")]
-    pub name: String,
-    /// The pipeline up to and including it.
-    #[serde(rename = "pipeline")]
-    pub prefix: String,
+    #[serde(flatten)]
+    pub found: pass_dumps::Divergence,
+    /// The pipeline up to and including it, if the RUN line spells one out.
+    pub pipeline: Option<String>,
 }
-
-/// What a tool printed, or else how it ended, if it was the one to fail.
-type Output = Result<String, Option<Ending>>;
 
 /// A command that has a pass pipeline.
 pub(super) struct Probe<'a> {
-    workspace: &'a Workspace<'a>,
-    preparation: Vec<RunLine>,
-    line: &'a RunLine,
-    /// Where its shell pipeline starts in the line.
-    start: usize,
-    stage: Stage,
+    pub tool: &'a Tool<'a>,
     /// The option that gives the passes, its place in the line, and its value.
     option: (&'static str, Range<usize>),
     passes: String,
@@ -51,40 +39,9 @@ pub(super) struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    /// The commands of `lines[index]` that have pipelines.
-    pub fn all(workspace: &'a Workspace, lines: &'a [RunLine], index: usize) -> Vec<Self> {
-        let line = &lines[index];
-        let (mut probes, mut first) = (Vec::new(), (0, 0));
-        for stage in outline::stages(&line.command) {
-            if stage.pipeline != first.0 {
-                first = (stage.pipeline, stage.span.start);
-            }
-            if let Some((option, passes)) = passes_of(&stage) {
-                let preparation = workspace
-                    .test
-                    .preparation(lines, index)
-                    .into_iter()
-                    .map(|i| lines[i].clone())
-                    .collect();
-                let (start, outputs) = (first.1, RefCell::default());
-                probes.push(Self {
-                    workspace,
-                    preparation,
-                    line,
-                    start,
-                    stage,
-                    option,
-                    passes,
-                    outputs,
-                });
-            }
-        }
-        probes
-    }
-
-    /// Whether this is the command that had these words.
-    pub fn is(&self, words: &[String]) -> bool {
-        self.stage.words.iter().map(|word| &word.text).eq(words)
+    pub fn of(tool: &'a Tool) -> Option<Self> {
+        let (option, passes) = passes_of(&tool.stage)?;
+        Some(Self { tool, option, passes, outputs: RefCell::default() })
     }
 
     /// The shortest pipeline that ends as the whole one did. It is empty if no pass is needed.
@@ -103,7 +60,7 @@ impl<'a> Probe<'a> {
         folder: &Path,
         function: Option<&str>,
     ) -> Result<Divergence, String> {
-        let (good, name) = (self.good_program(folder)?, self.stage.program());
+        let (good, name) = (self.tool.good_program(folder)?, self.tool.stage.program());
         let good = Some(good.as_str());
         let text = self
             .spelt_out()
@@ -128,23 +85,17 @@ impl<'a> Probe<'a> {
         let (last, prefix) = prefixes
             .find(|(_, prefix)| differs(prefix))
             .ok_or("no part of the pipeline differs")?;
-        Ok(Divergence { name: pipeline.name(last).to_owned(), prefix })
-    }
-
-    /// The words that run the same tool from `folder`.
-    fn good_program(&self, folder: &Path) -> Result<String, String> {
-        let word = &self.stage.args()[0].text;
-        let configured = self.workspace.test.config.tools.get(word).map(Vec::as_slice);
-        let mut spellings = [std::slice::from_ref(word)].into_iter().chain(configured);
-        let in_folder = |words: &[String]| {
-            let program =
-                Some(folder.join(file_name(words.first()?))).filter(|path| path.is_file())?;
-            let words = [&[program.to_string_lossy().into_owned()], &words[1..]].concat();
-            Some(words.iter().map(|word| shell_quoted(word)).collect::<Vec<_>>().join(" "))
+        let text = |program, passes: &str| {
+            comparable(&self.output(program, passes).unwrap_or_default(), function)
         };
-        spellings
-            .find_map(in_folder)
-            .ok_or_else(|| format!("{} has no {}", folder.display(), file_name(word)))
+        let found = pass_dumps::Divergence {
+            pass: pipeline.name(last).to_owned(),
+            function: function.map(str::to_owned),
+            before: text(None, &pipeline.part(&all[..last])),
+            after: text(None, &prefix),
+            good_after: text(good, &prefix),
+        };
+        Ok(Divergence { found, pipeline: Some(prefix) })
     }
 
     /// The passes that `default<O2>` and its kin stand for, if the tool will say.
@@ -159,46 +110,19 @@ impl<'a> Probe<'a> {
         let mut outputs = self.outputs.borrow_mut();
         let entry = outputs.entry((program.map(str::to_owned), passes.to_owned()));
         let wants_text = self.option.0 != "pass-pipeline"
-            && !self.stage.program().contains("llc")
-            && !self.stage.words.iter().any(|word| matches!(&*word.text, "-S" | "--S"));
+            && !self.tool.stage.program().contains("llc")
+            && !self.tool.stage.words.iter().any(|word| matches!(&*word.text, "-S" | "--S"));
         entry
             .or_insert_with(|| self.run(program, passes, if wants_text { " -S" } else { "" }))
             .clone()
     }
 
     fn run(&self, program: Option<&str>, passes: &str, options: &str) -> Output {
-        let file = self.workspace.test.output_path(".bisect");
-        let command = self.command(program, passes) + options + " > " + &path_quoted(&file);
-        let lines = [&self.preparation[..], &[self.line.with_command(command)]].concat();
-        let trace = self.workspace.execute(&lines, Mode::KeepGoing);
-        let output = fs::read(&file).and_then(|bytes| fs::remove_file(&file).map(|()| bytes));
-        let last = trace.lines.get(lines.len() - 1).ok_or(None)?;
-        match (last.exit_code, output) {
-            (0, Ok(bytes)) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-            _ => Err(Culprit::of(self.workspace.test, last).tool.map(|tool| tool.ending)),
-        }
-    }
-
-    /// The shell pipeline up to the tool, which is left to print its result.
-    fn command(&self, program: Option<&str>, passes: &str) -> String {
         let option = match passes {
             "" => String::new(),
             _ => shell_quoted(&format!("-{}={passes}", self.option.0)).into_owned(),
         };
-        let silencers =
-            self.stage.words.iter().filter(|word| options::is(&word.text, "disable-output"));
-        let outputs = self.stage.option_values(&["o"]);
-        let dropped = outputs.iter().chain(&self.stage.outputs).chain(silencers);
-        let mut edits: Vec<(Range<usize>, &str)> =
-            dropped.map(|word| (word.span.clone(), "")).collect();
-        edits.push((self.option.1.clone(), &option));
-        let args = self.stage.args();
-        let negations = &self.stage.words[..self.stage.words.len() - args.len()];
-        let negations =
-            negations.iter().filter(|word| matches!(file_name(&word.text), "not" | "--crash"));
-        edits.extend(negations.map(|word| (word.span.clone(), "")));
-        edits.extend(program.map(|program| (args[0].span.clone(), program)));
-        outline::edited(&self.line.command[..self.stage.span.end], edits).split_off(self.start)
+        self.tool.run(program, Some((self.option.1.clone(), &option)), &format!("{options} > "))
     }
 }
 

@@ -114,7 +114,7 @@ impl<'a> Examined<'a> {
         let tool_errors = failures.len();
         for (number, reading) in self.readings.iter().enumerate() {
             let is_own = reading.call.arguments().check_path() == Some(&test.source_path());
-            for mut failure in failure::of_reading(run_line, number, reading) {
+            for mut failure in failure::of_reading(test, run_line, number, reading) {
                 let place = failure.check_line.zip(chunks).filter(|_| is_own);
                 failure.chunk_line = place.map(|(line, chunks)| chunks.start_of(line));
                 // A chunk that the tool rejected has no output, so its checks cannot but fail.

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use alight_filecheck::command::Call;
+use alight_test_text::verify::Unmet;
 use regex::Regex;
 
 use crate::suite::Test;
@@ -49,6 +50,8 @@ pub(crate) struct ToolFailure<'a> {
     pub output: String,
     /// Its errors about lines of the test.
     pub errors: Vec<(usize, String)>,
+    /// What Clang's `-verify` reported. Each has its line only if that is in the test.
+    pub unmet: Vec<Unmet>,
 }
 
 impl<'a> Culprit<'a> {
@@ -94,8 +97,18 @@ impl<'a> ToolFailure<'a> {
             && line.run_line.written.replace(' ', "").contains("<%s");
         let is_test =
             |name: &str| source == command.cwd.join(name) || (reads_test && name == "<stdin>");
-        let errors = output.lines().filter_map(|text| located_error(text, is_test)).collect();
-        Self { command, ending: ending(command, &output), output, errors }
+        let mut errors =
+            Vec::from_iter(output.lines().filter_map(|text| located_error(text, is_test)));
+        let mut unmet = Unmet::all(&output);
+        for each in &mut unmet {
+            let elsewhere = each.line.take_if(|_| !is_test(&each.file));
+            let place = elsewhere.map(|number| format!("{}:{number}: ", file_name(&each.file)));
+            errors.push((
+                each.line.unwrap_or(line.run_line.line),
+                place.unwrap_or_default() + &each.message(),
+            ));
+        }
+        Self { command, ending: ending(command, &output), output, errors, unmet }
     }
 
     pub fn program(&self) -> &str {

@@ -14,6 +14,8 @@ pub(crate) use culprit::{Culprit, Ending, ToolFailure};
 pub(crate) use hints::Hints;
 use termcolor::WriteColor;
 
+use super::true_cause::TrueCause;
+
 use crate::run::{ResultCode, TestResult};
 use crate::suite::Test;
 use crate::suite::short_path;
@@ -99,9 +101,17 @@ impl Explainer<'_> {
             (None, Some(call)) => self.mismatches(call, |_| true)?,
             (None, None) => {}
         }
+        let real = TrueCause::of(self.test, line, culprit.call.filter(|_| culprit.tool.is_none()));
+        if let Some(real) = &real {
+            paint(self.out, Paint::Yellow, "cause:  ")?;
+            writeln!(self.out, "{}", abridged(&real.message))?;
+        }
         self.hint("rerun:", "run", &[("run-line", &line.run_line.line.to_string())])?;
         self.hint("bisect:", "bisect", &[])?;
-        if culprit.tool.is_none() && culprit.call.is_some_and(|call| call.report().is_some()) {
+        if real.is_none()
+            && culprit.tool.is_none()
+            && culprit.call.is_some_and(|call| call.report().is_some())
+        {
             self.hint("update:", "update", &[])?;
         }
         Ok(())

@@ -15,6 +15,7 @@ use serde::{Serialize, Serializer};
 
 use super::record::Record;
 use super::results::{Entry, Kind, Results};
+use super::triage::Standing;
 use crate::suite::Error;
 use crate::suite::times::{self, Times};
 use alight_process as process;
@@ -78,7 +79,11 @@ impl ReportFile {
         if let Some(fault) = &results.fault {
             return Err(self.fault(format!("results were lost in the temporary folder: {fault}")));
         }
-        let is_wanted = |entry: &&Entry| !self.failures_only || entry.code.is_failure();
+        let is_wanted = |entry: &&Entry| {
+            !self.failures_only
+                || entry.code.is_failure()
+                || entry.standing == Some(Standing::Fixed)
+        };
         let report =
             Report { results, entries: results.entries.iter().filter(is_wanted).collect() };
         let write = |out: &mut dyn Write| match self.format {

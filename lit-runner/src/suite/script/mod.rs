@@ -7,6 +7,7 @@ pub(crate) mod piecewise;
 mod preparation;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod properties;
+pub(crate) mod shared_files;
 mod substitution;
 
 use std::fs;

@@ -7,22 +7,22 @@ const CAUSES_AT_FIRST = 40;
 const FAILURES_AT_FIRST = 10;
 const SLOWEST_SHOWN = 10;
 const CAPTION_TONES = { expected: "bad", excluded: "bad", actual: "good", inserted: "good" };
+const SIGN_TONES = { "-": "bad", "+": "good" };
+const TAG_TONES = { new: "bad", "changed in cause": "bad", fixed: "good" };
 const STATE_TONES = { passes: "good", fails: "bad" };
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const tests = data.tests.map(([name, codeIndex, seconds, evidence]) => {
+const tests = data.tests.map(([name, codeIndex, seconds, evidence, marks]) => {
   const code = data.codes[codeIndex];
-  const causes = code.fails ? causesOf(evidence.cause) ?? [code.label] : [];
-  return { name, code, seconds, evidence, causes, searched: [name, ...causes].join("\n").toLowerCase() };
+  const { standing, counts, flaky, groups } = marks ?? {};
+  const causes = code.fails ? groups?.map((index) => data.groups[index]) ?? [code.label] : [];
+  const tags = [data.standings[standing], flaky && "flaky"].filter(Boolean);
+  const searched = [name, ...causes].join("\n").toLowerCase();
+  return { name, code, seconds, evidence, causes, counts, flaky, tags, searched };
 });
-let chosenCode = null;
-
-// The groups that the terminal's summary has the test in.
-function causesOf(cause) {
-  if (!cause) return null;
-  return [...new Set(cause.findings.map(({ kind, symptom }) => `${data.kinds[kind]}: ${symptom}`))];
-}
+// A verdict or a tag.
+let chosen = null;
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -72,6 +72,19 @@ function diff(explanation) {
   return element("pre", "", ...lines.map((line) => element("span", tone(line), `${line}\n`)));
 }
 
+// The functions that really changed come first, and open.
+function listings(findings) {
+  const listed = findings.filter((finding) => finding.listing);
+  const isRewritten = (finding) => finding.kind === "rewritten";
+  listed.sort((a, b) => isRewritten(b) - isRewritten(a));
+  return listed.map((finding) => {
+    const [size, ...lines] = finding.listing;
+    const summary = element("summary", "", element("code", "", finding.function), `: ${finding.symptom} (${size})`);
+    const body = () => [element("pre", "", ...lines.map((line) => element("span", SIGN_TONES[line[0]], `${line}\n`)))];
+    return disclosure(summary, body, isRewritten(finding) && lines.length > 0);
+  });
+}
+
 function grid(rows) {
   const prefixes = [...new Set(rows.flatMap((row) => Object.keys(row.prefixes)))];
   const state = (text = "") => element("td", STATE_TONES[text] ?? "faint", text);
@@ -89,7 +102,10 @@ function evidenceOf({ cause, explanation, grid: rows, warnings = [], earlier_att
   const text = (title, body, isOpen) =>
     disclosure(element("summary", "", title), () => [element("pre", "", body)], isOpen);
   const parts = warnings.map((warning) => element("p", "other", warning));
-  if (explanation) parts.push(diff(explanation));
+  const functions = listings(cause?.findings ?? []);
+  parts.push(...functions);
+  if (functions.length > 0 && explanation) parts.push(disclosure(element("summary", "", "Each mismatch"), () => [diff(explanation)]));
+  else if (explanation) parts.push(diff(explanation));
   else if (cause) parts.push(element("p", "", `${cause.file}:${cause.line ?? 1}: ${cause.message}`));
   if (rows) parts.push(grid(rows));
   attempts.forEach((attempt, index) => parts.push(text(`Attempt ${index + 1}, which failed`, attempt)));
@@ -102,6 +118,7 @@ function testRow(test, isOpen) {
   const cells = [
     element("span", toneOf(test.code), test.code.name),
     element("span", "", test.name),
+    ...test.tags.map((tag) => element("span", TAG_TONES[tag] ?? "other", tag === "flaky" ? test.flaky : tag)),
     element("span", "faint", `${test.seconds.toFixed(2)} s`),
   ];
   if (!test.evidence) return element("div", "row", ...cells);
@@ -129,9 +146,10 @@ function groupBy(items, keysOf) {
 
 function showTests() {
   const words = byId("filter").value.toLowerCase().split(/\s+/);
-  const isChosen = (test) => chosenCode === null || test.code === chosenCode;
+  const isChosen = (test) => chosen === null || test.code === chosen || test.tags.includes(chosen);
   const shown = tests.filter((test) => isChosen(test) && words.every((word) => test.searched.includes(word)));
-  const causes = groupBy(shown.filter((test) => test.code.fails), (test) => test.causes);
+  // Known and quarantined failures have their causes shown only on request.
+  const causes = groupBy(shown.filter((test) => test.counts || (chosen !== null && test.code.fails)), (test) => test.causes);
   const titles = Object.values(data.kinds);
   const rank = ([cause]) => titles.findIndex((title) => cause.startsWith(`${title}: `));
   causes.sort((a, b) => rank(a) - rank(b));
@@ -146,22 +164,26 @@ function showTests() {
 }
 
 function showTotals() {
-  const buttons = groupBy(tests, (test) => [test.code]).map(([code, members]) => {
-    const button = element("button", toneOf(code), `${code.label}: ${members.length.toLocaleString("en")}`);
+  const tagOrder = [...Object.values(data.standings), "flaky"];
+  const byTag = groupBy(tests, (test) => test.tags).sort(([a], [b]) => tagOrder.indexOf(a) - tagOrder.indexOf(b));
+  const buttons = [...groupBy(tests, (test) => [test.code]), ...byTag].map(([key, members]) => {
+    const [label, tone] = key.label ? [key.label, toneOf(key)] : [key[0].toUpperCase() + key.slice(1), TAG_TONES[key] ?? "other"];
+    const button = element("button", tone, `${label}: ${members.length.toLocaleString("en")}`);
     button.addEventListener("click", () => {
-      chosenCode = chosenCode === code ? null : code;
-      buttons.forEach((each) => each.setAttribute("aria-pressed", each === button && chosenCode !== null));
+      chosen = chosen === key ? null : key;
+      buttons.forEach((each) => each.setAttribute("aria-pressed", each === button && chosen !== null));
       showTests();
     });
     return button;
   });
   byId("totals").append(...buttons);
-  const failures = tests.filter((test) => test.code.fails).length;
+  const failures = tests.filter((test) => test.counts).length;
+  const excused = tests.filter((test) => test.code.fails).length - failures;
   const faults = [
-    failures > 0 && `${counted(failures, "test")} failed`,
+    failures > 0 && (excused > 0 ? counted(failures, "new failure") : `${counted(failures, "test")} failed`),
     data.unfinished > 0 && `${counted(data.unfinished, "test")} did not finish`,
   ].filter(Boolean);
-  document.title = byId("verdict").textContent = faults.join(", ") || "No test failed";
+  document.title = byId("verdict").textContent = faults.join(", ") || (excused > 0 ? "No new failure" : "No test failed");
   byId("verdict").className = faults.length > 0 ? "bad" : "good";
   byId("overview").textContent = `${counted(tests.length, "test")} in ${data.elapsed.toFixed(1)} s`;
 }

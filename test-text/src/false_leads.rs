@@ -3,7 +3,7 @@
 //! Each cause is put to the test: the check is made again without it, and must then go better.
 
 use alight_filecheck::command::Call;
-use alight_filecheck::{CheckFile, Directive, Input, Kind, Outcome, Report};
+use alight_filecheck::{CheckFile, Directive, Input, Kind, Options, Outcome, Report};
 use memchr::memmem;
 
 /// Each costs a few more checks of the whole input.
@@ -46,7 +46,18 @@ pub fn false_leads(call: &Call, path: &str) -> Vec<FalseLead> {
     else {
         return Vec::new();
     };
-    let trial = Trial { call, file, input: input.text(), report };
+    false_leads_in(file, call.options(), input, report, path)
+}
+
+/// The same for a `report` of checking `input` against `file`.
+pub fn false_leads_in(
+    file: &CheckFile,
+    options: &Options,
+    input: &Input,
+    report: &Report,
+    path: &str,
+) -> Vec<FalseLead> {
+    let trial = Trial { options, file, input: input.text(), report };
     let failed =
         report.failures().iter().take(MOST_FAILURES_TRIED).map(|it| file.directive(it.directive));
     failed
@@ -55,7 +66,7 @@ pub fn false_leads(call: &Call, path: &str) -> Vec<FalseLead> {
 }
 
 struct Trial<'a> {
-    call: &'a Call,
+    options: &'a Options,
     file: &'a CheckFile,
     input: &'a [u8],
     report: &'a Report,
@@ -89,7 +100,7 @@ impl Trial<'_> {
                 .filter(|byte| byte.is_ascii_alphanumeric())
                 .for_each(|byte| *byte = b'?')
         });
-        self.file.check(&Input::new(input, self.call.options()))
+        self.file.check(&Input::new(input, self.options))
     }
 
     fn line_of(&self, offset: usize) -> usize {
@@ -134,7 +145,7 @@ impl Trial<'_> {
             };
             // Hiding the early match fails a directive that needs the same words.
             let (later, found) = meant(&self.without([early.clone()].into_iter()))
-                .or_else(|| meant(is_next.then(|| self.as_plain(label))?.report()?))?;
+                .or_else(|| meant(&is_next.then(|| self.as_plain(label))??))?;
             let effect = match found.filter(|_| is_next) {
                 Some(at) => format!("ended the block before input line {}, which {} matches", self.line_of(at), quoted(failed)),
                 None if is_next => "ended the block above it there".to_owned(),
@@ -151,12 +162,14 @@ impl Trial<'_> {
         })
     }
 
-    /// The call again, with `label` as a directive that is searched for in its turn.
-    fn as_plain(&self, label: Directive) -> Call {
+    /// The check again, with `label` as a directive that is searched for in its turn.
+    fn as_plain(&self, label: Directive) -> Option<Report> {
         let (text, head) = (self.file.text(), label.head_range());
         let plain = String::from_utf8_lossy(&text[head.clone()]).replace("-LABEL", "");
-        self.call
-            .with_check_text([&text[..head.start], plain.as_bytes(), &text[head.end..]].concat())
+        let text = [&text[..head.start], plain.as_bytes(), &text[head.end..]].concat();
+        Some(
+            CheckFile::parse(text, self.options).ok()?.check(&Input::new(self.input, self.options)),
+        )
     }
 }
 

@@ -21,6 +21,10 @@ static VALUE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"%([A-Za-z0-9_.$-]+)(?::[a-z][a-z0-9_]*)?"));
 static VECTOR: LazyLock<Regex> = LazyLock::new(|| regex(r"<([a-z][^<>]*)>"));
 
+/// These put loops in the form that a later pass needs. Where one tool alone has them, it is for that pass.
+const PREPARATORY: [&str; 5] =
+    ["loop-simplify", "lcssa", "canon-freeze", "LoopSimplifyPass", "LCSSAPass"];
+
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid regex")
 }
@@ -187,13 +191,33 @@ fn compare(name: &str, good: &[Step], bad: &[Step], form: fn(&str) -> String) ->
         forms[&keys[0]] == forms[&keys[1]]
     };
     let Some(last) = points.iter().rposition(agree) else { return Comparison::DifferentInput };
-    let Some(&(at_good, at_bad)) = points.get(last + 1) else { return Comparison::Same };
+    if last + 1 == points.len() {
+        return Comparison::Same;
+    }
+    // The pass that leads to a point, whether it changed the function, and which tools have it.
+    let step_to = |point: usize| {
+        let ((from_good, from_bad), (at_good, at_bad)) = (points[point - 1], points[point]);
+        let (old, new) = if at_bad > from_bad {
+            (bad[from_bad], bad[at_bad])
+        } else {
+            (good[from_good], good[at_good])
+        };
+        let has_changed = (old.function, old.changed_loop) != (new.function, new.changed_loop);
+        (new.pass, has_changed, [at_good > from_good, at_bad > from_bad])
+    };
+    let (first, _, owners) = step_to(last + 1);
+    let may_prepare = PREPARATORY.contains(&first) && owners != [true; 2];
+    let mut prepared =
+        (last + 1..points.len()).take_while(|point| may_prepare && step_to(*point).2 == owners);
+    let is_at_fault =
+        |point: &usize| matches!(step_to(*point), (pass, true, _) if !PREPARATORY.contains(&pass));
+    let point = prepared.find(is_at_fault).unwrap_or(last + 1);
+    let (at_good, at_bad) = points[point];
     let shown = |step: Step<'_>| {
         if step.changed_loop.is_empty() { step.function } else { step.changed_loop }.to_owned()
     };
     Comparison::Diverges(Divergence {
-        pass: if at_bad > points[last].1 { bad[at_bad].pass } else { good[at_good].pass }
-            .to_owned(),
+        pass: step_to(point).0.to_owned(),
         function: Some(name.to_owned()).filter(|name| !name.is_empty()),
         before: bad[points[last].1].function.to_owned(),
         after: shown(bad[at_bad]),

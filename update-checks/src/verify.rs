@@ -69,7 +69,12 @@ impl Check {
                     FailureKind::BadSubstitution => "uses a variable that is not defined",
                     _ => "does not match",
                 };
-                format!("'{}: {}' {how}", directive.name(), directive.pattern().as_bstr())
+                let (name, prefix) = (directive.name(), directive.prefix());
+                let fault = format!("'{name}: {}' {how}", directive.pattern().as_bstr());
+                match name != prefix && text.contains_str(format!("{name}-LABEL:")) {
+                    true => format!("{fault}\n{name} is both a prefix and a directive of the prefix {prefix}; rename the prefix {name}"),
+                    false => fault,
+                }
             }),
         }
     }

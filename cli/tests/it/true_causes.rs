@@ -176,6 +176,25 @@ fn assembly_is_grouped_by_what_really_changed() {
     }
 }
 
+#[test]
+fn update_names_a_prefix_that_is_also_a_directive() {
+    let run = |word, prefix| {
+        format!("; RUN: llc -mtriple=x86_64 {word} | FileCheck %s --check-prefixes=X,{prefix}\n")
+    };
+    let test = [
+        BANNER,
+        "\n",
+        &run("cltq", "X-DAG"),
+        &run("cltd", "X-FAST"),
+        "define void @f() {\n  ret void\n}\n",
+    ]
+    .concat();
+    let project = Project::new(&[SUITE, ("a.ll", &test)]);
+    project
+        .write_script("bin/llc", r"printf 'f: # @f\n# %%bb.0:\n\t%s\n.Lfunc_end0:\n\t.size\n' $2");
+    project.alight(&["update", "a.ll"]).exits(1).prints("rename the prefix X-DAG");
+}
+
 /// Prints a function around passes as llc does. `$ONLY` is a pass that one version lacks.
 const LLC: &str = r#"dump() { printf '# *** IR Dump %s The Pass (%s) ***:\n# Machine code for function f: IsSSA\n  %s\n# End machine code for function f.\n' "$@" >&2; }
 case "$*" in *-print-after-all*)

@@ -91,7 +91,7 @@ fn is_local(file: &CheckFile, capture: &Piece) -> bool {
     is_register || (is_value && after.starts_with(b" = ") && !after.starts_with(b" = type"))
 }
 
-/// Text that a `-NOT` forbids, between the matches of a `-DAG` group next to it.
+/// Text that a `-NOT` forbids, between the matches of the `-DAG` group above it.
 pub struct Unsearched {
     /// The line of the `-NOT`, or for an `--implicit-check-not` that of the group.
     pub line: usize,
@@ -101,14 +101,14 @@ pub struct Unsearched {
     pub input_line: usize,
 }
 
-/// Each group of several `-DAG`s, with the `-NOT`s next to it.
+/// Each group of several `-DAG`s, with the `-NOT`s after it. One before a group is often meant
+/// for just the text before it.
 fn guarded_groups(file: &CheckFile) -> Vec<(Vec<Directive<'_>>, Vec<Directive<'_>>)> {
     let directives = Vec::from_iter(file.directives());
     let runs = Vec::from_iter(directives.chunk_by(|one, other| one.kind() == other.kind()));
     let guarded = |at: usize| {
-        let beside =
-            [at.wrapping_sub(1), at + 1].into_iter().filter_map(|at| runs.get(at).copied());
-        let nots = Vec::from_iter(beside.flatten().copied().filter(|it| it.kind() == Kind::Not));
+        let next = runs.get(at + 1).copied().unwrap_or_default();
+        let nots = Vec::from_iter(next.iter().copied().filter(|it| it.kind() == Kind::Not));
         (runs[at].len() > 1 && !nots.is_empty()).then(|| (runs[at].to_vec(), nots))
     };
     (0..runs.len()).filter(|at| runs[*at][0].kind() == Kind::Dag).filter_map(guarded).collect()

@@ -12,6 +12,7 @@ pub(super) struct Judging {
     pub(super) functions: Vec<String>,
     pub(super) all_functions: bool,
     pub(super) each_pass: bool,
+    pub(super) names_unchecked: bool,
     pub(super) original: Option<PathBuf>,
     pub(super) sampling: Sampling,
 }
@@ -49,6 +50,9 @@ impl Judging {
         let findings = interp::check_refinement(before, after, self.sampling);
         // The verdict does not depend on the log.
         let _ = writeln!(log, "{title}: {findings}");
+        for line in findings.unchecked.iter().filter(|_| self.names_unchecked) {
+            let _ = writeln!(log, "unchecked: {line}");
+        }
         match findings.miscompiles.join("\n") {
             none if none.is_empty() => Ok(()),
             list => Err(Diagnostic::without_place(format!("behaviour changed ({title}):\n{list}"))),

@@ -94,6 +94,8 @@ const OPTIONS: &[(&[&str], &str, Action)] = &[
         Action::Switch(|it, on| it.judging.all_functions = on)),
     (&["check-refinement"], "Interpret before and after each pass, and fail on a miscompile",
         Action::Switch(|it, on| it.judging.each_pass = on)),
+    (&["print-unchecked"], "Name the functions that the interpreter could not check, and say why",
+        Action::Switch(|it, on| it.judging.names_unchecked = on)),
     (&["refines"], "Fail unless each function does only what its namesake in FILE allows",
         Action::Value("FILE", |it, value| set(&mut it.judging.original, Some(Some(value.into()))))),
     (&["interpret-runs"], "How many inputs the interpreter tries on each function (64)",
@@ -116,7 +118,7 @@ const OPTIONS: &[(&[&str], &str, Action)] = &[
         Action::Print(|| format!("Alight opt {}, for the IR of LLVM 19 to 22\n", env!("CARGO_PKG_VERSION")))),
     (&["f", "disable-verify", "verify-dom-info", "verify-memoryssa", "verify-analysis-invalidation",
         "enable-new-pm", "try-experimental-debuginfo-iterators", "earlycse-debug-hash",
-        "slp-vectorize-hor", "slp-vectorize-hor-store"], "",
+        "slp-vectorize-hor", "slp-vectorize-hor-store", "simplifycfg-require-and-preserve-domtree"], "",
         Action::Switch(|_, _| {})),
     (&["aa-pipeline"], "", Action::Value("", |_, _| Some(()))),
 ];

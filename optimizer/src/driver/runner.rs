@@ -40,6 +40,11 @@ impl Runner<'_> {
             self.run_stage(module, &mut func, stage)?;
             module.set_body(func);
         }
+        for step in stage {
+            if let Step::Pass(Pass { finish: Some(finish), .. }, _) = step {
+                finish(module);
+            }
+        }
         Ok(())
     }
 

@@ -3,15 +3,24 @@
 use smallvec::SmallVec;
 
 use super::addresses;
+use crate::analysis::library::Libc;
 use crate::analysis::values::extreme_predicate;
 use crate::int::Int;
 use crate::ir::{Const, Flags, Intrinsic as I, Module, Opcode, Opcode::*, Predicate, Type};
-use crate::semantics::{Kind, LaneOp, Operator};
+use crate::semantics::float::Format;
+use crate::semantics::{Kind, LaneOp, Operator, libm};
 
 pub(super) fn fold(module: &Module, operator: Operator, ty: Type, args: &[Const]) -> Option<Const> {
     if let Operator::Compare(predicate @ (Predicate::FFalse | Predicate::FTrue)) = operator {
         return Some(module.const_bool(predicate == Predicate::FTrue));
-    } else if args.iter().any(|&arg| module.is_poison(arg)) {
+    } else if args.iter().any(|&arg| module.is_poison(arg))
+        && !matches!(
+            operator,
+            Operator::Intrinsic(
+                I::FpToSiSat | I::FpToUiSat | I::MinNum | I::MaxNum | I::Minimum | I::Maximum
+            )
+        )
+    {
         return Some(module.const_poison(ty));
     } else if args.iter().any(|&arg| module.is_undef_or_poison(arg)) {
         return with_undef(module, operator, ty, args);
@@ -33,26 +42,19 @@ pub(super) fn fold(module: &Module, operator: Operator, ty: Type, args: &[Const]
     }
 }
 
-/// The functions whose results are not specified exactly; like LLVM, ask the host for them.
+/// The functions whose results are not specified exactly.
 fn by_host(operator: Operator, result: Kind, args: &[Int]) -> Option<Int> {
     let (Operator::Intrinsic(intrinsic), Kind::Float(format)) = (operator, result) else {
         return None;
     };
-    let x = format.read(args.first().filter(|_| format.width() <= 64)?).to_f64();
+    let x = format.read(args.first().filter(|_| format.width() <= 64)?);
     let value = match intrinsic {
-        I::Sin => x.sin(),
-        I::Cos => x.cos(),
-        I::Exp => x.exp(),
-        I::Exp2 => x.exp2(),
-        I::Exp10 => 10f64.powf(x),
-        I::Log => x.ln(),
-        I::Log2 => x.log2(),
-        I::Log10 => x.log10(),
-        I::Pow => x.powf(format.read(&args[1]).to_f64()),
-        I::PowI => x.powf(args[1].to_i64()? as f64),
-        _ => return None,
+        I::PowI => format.nearest(x.to_f64().powf(args[1].to_i64()? as f64)),
+        _ => libm::evaluate(Libc::of_intrinsic(intrinsic)?, format, args)?,
     };
-    (x.is_finite() && value.is_finite()).then(|| format.nearest(value).to_bits())
+    // What is too large for a `float` alone is still computed without an error.
+    let overflows = value.is_infinite() && (format == Format::Double || x.is_zero());
+    (!x.is_nan() && !x.is_infinite() && !value.is_nan() && !overflows).then(|| value.to_bits())
 }
 
 fn with_undef(module: &Module, operator: Operator, ty: Type, args: &[Const]) -> Option<Const> {
@@ -82,8 +84,12 @@ fn with_undef(module: &Module, operator: Operator, ty: Type, args: &[Const]) -> 
         Operator::Intrinsic(I::UAddSat | I::SAddSat) => module.const_i64(ty, -1),
         Operator::Intrinsic(I::USubSat | I::SSubSat) => zero,
         Operator::Intrinsic(I::MinNum | I::MaxNum | I::Minimum | I::Maximum) => {
-            args[usize::from(is_undef(0))]
+            if all_undef && args[0] != args[1] { undef } else { args[usize::from(is_undef(0))] }
         }
+        Operator::Intrinsic(I::FShl | I::FShr) if is_undef(0) && is_undef(1) => undef,
+        Operator::Intrinsic(I::FShl) if is_undef(2) || module.is_zero(args[2]) => args[0],
+        Operator::Intrinsic(I::FShr) if is_undef(2) || module.is_zero(args[2]) => args[1],
+        Operator::Intrinsic(I::SMulFix | I::SMulFixSat) => zero,
         Operator::Intrinsic(I::FShl | I::FShr) => {
             let chosen: Vec<Const> =
                 (0..3).map(|at| if is_undef(at) { zero } else { args[at] }).collect();
@@ -115,6 +121,7 @@ fn binary_with_undef(module: &Module, opcode: Opcode, a: Const, b: Const) -> Opt
         Xor if a == b => zero,
         _ if a == b => undef,
         Add | Sub | Xor => undef,
+        Or if other.is_some_and(Int::is_zero) => undef,
         Or => module.const_i64(ty, -1),
         Mul if other.is_some_and(|int| int.bit(0)) => undef,
         And if other.is_some_and(Int::is_all_ones) => undef,

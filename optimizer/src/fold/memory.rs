@@ -3,10 +3,12 @@
 use super::addresses;
 
 use crate::int::Int;
-use crate::ir::{Const, ConstData, FloatKind, Module, Type};
+use crate::ir::{Const, ConstData, FloatKind, Module, Opcode, Type};
 
 /// The most bytes that a load is folded from.
 const MAX_BYTES: u64 = 256;
+/// The most bytes that a call of the C library is folded from.
+const MAX_TEXT: u64 = 4096;
 
 pub(super) fn bit_cast(module: &Module, value: Const, to: Type) -> Option<Const> {
     if value.ty() == to {
@@ -91,6 +93,31 @@ pub(crate) fn load(module: &Module, ty: Type, pointer: Const) -> Option<Const> {
     }
     uniform(module, contents, ty)
         .or_else(|| reinterpret(module, contents, offset.try_into().ok()?, ty))
+}
+
+/// What `llvm.load.relative` gives, if the entry at `offset` is written as a distance from `table`.
+pub(crate) fn relative_target(module: &Module, table: Const, offset: &Int) -> Option<Const> {
+    let (base, start, _) = addresses::split(module, table)?;
+    let contents = module.global(module.as_global(base)?).constant_initializer()?;
+    let entry = reinterpret(
+        module,
+        contents,
+        start.add(&offset.sext_or_trunc(start.width())).to_u64()?,
+        Type::I32,
+    )?;
+    let operands = |value: Const, opcode| {
+        Some(&module.as_expr(value).filter(|it| it.op.opcode == opcode)?.operands)
+    };
+    let distance = operands(operands(entry, Opcode::Trunc).map_or(entry, |it| it[0]), Opcode::Sub)?;
+    let (origin, at, _) = addresses::split(module, operands(distance[1], Opcode::PtrToInt)?[0])?;
+    ((origin, at) == (base, start)).then_some(operands(distance[0], Opcode::PtrToInt)?[0])
+}
+
+/// The bytes from `offset` to the end of a constant, if they are numbers and not too many.
+pub(crate) fn bytes_from(module: &Module, contents: Const, offset: u64) -> Option<Vec<u8>> {
+    let size = module.alloc_size(contents.ty())?;
+    (size.checked_sub(offset)? <= MAX_TEXT)
+        .then(|| (offset..size).map(|at| byte_at(module, contents, at)).collect())?
 }
 
 /// The `ty` that starts `offset` bytes into `contents` in memory.

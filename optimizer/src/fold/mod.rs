@@ -9,10 +9,11 @@ mod structure;
 
 pub(crate) use addresses::constant_offset;
 pub(crate) use lanes::farthest;
-pub(crate) use memory::{load, reinterpret};
+pub(crate) use memory::{bytes_from, load, reinterpret, relative_target};
 use smallvec::SmallVec;
 
 use crate::ir::{Const, ConstData, Intrinsic, Module, Opcode, Operation, Type};
+use crate::semantics::float::{Float, Format};
 use crate::semantics::{self, Operator};
 
 /// The result of `op` on constants. A call's `args` may end with its callee.
@@ -55,11 +56,81 @@ pub(crate) fn intrinsic(
         (Intrinsic::VectorReverse, &[vector]) if module.splat_lane(vector).is_some() => {
             Some(vector)
         }
+        (Intrinsic::FrExp, &[value]) => split_floats(module, ty, value),
+        (Intrinsic::FromHalf | Intrinsic::ToHalf, &[value]) => {
+            let format = |ty| Format::of(module.float_kind(ty)?);
+            let (from, to) =
+                (format(value.ty()).unwrap_or(Format::Half), format(ty).unwrap_or(Format::Half));
+            let bits = module.const_bits(value).filter(|it| it.width() == from.width())?;
+            (module.primitive_bits(ty) == Some(to.width().into())).then_some(())?;
+            module.const_from_bits(ty, from.read(&bits).convert(to).0.to_bits())
+        }
+        (Intrinsic::ActiveLaneMask, &[base, limit]) if module.int_width(ty) == Some(1) => {
+            let room = module.as_u64(limit)?.saturating_sub(module.as_u64(base)?);
+            let lanes =
+                (0..module.vector_len(ty)?).map(|lane| module.const_bool(u64::from(lane) < room));
+            Some(module.const_vector(&lanes.collect::<Vec<_>>()))
+        }
+        (Intrinsic::IsConstant, &[value])
+            if module.const_bits(value).is_some() || module.is_zero(value) =>
+        {
+            Some(module.const_bool(true))
+        }
+        (Intrinsic::SMulFix | Intrinsic::SMulFixSat, _) => {
+            apply(module, Operator::Intrinsic(intrinsic), ty, args)
+        }
         _ if intrinsic.is_lanewise() && intrinsic != Intrinsic::PtrMask => {
             apply(module, Operator::Intrinsic(intrinsic), ty, args)
         }
         _ => None,
     }
+}
+
+/// `llvm.frexp`
+fn split_floats(module: &Module, ty: Type, value: Const) -> Option<Const> {
+    if module.is_undef_or_poison(value) {
+        return module.is_poison(value).then(|| module.const_poison(ty));
+    }
+    let format = Format::of(
+        module.float_kind(value.ty()).filter(|_| !module.is_scalable_vector(value.ty()))?,
+    )?;
+    let field = |index| {
+        lanewise(module, module.element_type(ty, index)?, &[value], &|ty, lane| {
+            if module.is_poison(lane[0]) {
+                return Some(module.const_poison(ty));
+            }
+            let (fraction, exponent) = format.read(&module.const_bits(lane[0])?).split();
+            if index == 0 {
+                module.const_from_bits(ty, fraction.to_bits())
+            } else {
+                Some(module.const_i64(ty, exponent.into()))
+            }
+        })
+    };
+    Some(module.const_aggregate(ty, &[field(0)?, field(1)?]))
+}
+
+/// Applies `change` to each lane of a float constant that is a number.
+pub(crate) fn map_floats(
+    module: &Module,
+    value: Const,
+    change: impl Fn(Float) -> Option<Float>,
+) -> Option<Const> {
+    let format = Format::of(module.float_kind(value.ty())?)?;
+    lanewise(module, value.ty(), &[value], &|ty, lane| match module.const_bits(lane[0]) {
+        Some(bits) => module.const_from_bits(ty, change(format.read(&bits))?.to_bits()),
+        None => module.is_undef_or_poison(lane[0]).then_some(lane[0]),
+    })
+}
+
+/// Folds the expressions that were written inside a constant.
+pub(crate) fn expressions_in(module: &Module, constant: Const) -> Const {
+    let Some(expr) = module.as_expr(constant).filter(|it| it.in_range.is_none()) else {
+        return constant;
+    };
+    let args: SmallVec<[Const; 4]> =
+        expr.operands.iter().map(|&it| expressions_in(module, it)).collect();
+    operation(module, &expr.op, &args).unwrap_or(constant)
 }
 
 fn apply(module: &Module, operator: Operator, ty: Type, args: &[Const]) -> Option<Const> {

@@ -66,9 +66,8 @@ impl Machine<'_> {
                 (size, data.align.map_or(1, |align| align.bytes()), !variable.constant)
             }
             GlobalKind::Function(_) => (1, data.align.map_or(1, |align| align.bytes()), false),
-            GlobalKind::Alias(_) | GlobalKind::IFunc(_) => {
-                return Err(Stop::unsupported("an alias"));
-            }
+            GlobalKind::Alias(target) => return Ok(self.constant(*target)?.swap_remove(0)),
+            GlobalKind::IFunc(_) => return Err(Stop::unsupported("an ifunc")),
         };
         let starts_initialized =
             data.as_variable().is_some_and(|variable| variable.initializer.is_some())

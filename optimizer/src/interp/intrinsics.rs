@@ -4,10 +4,11 @@ use smallvec::smallvec;
 
 use super::machine::{Machine, decided};
 use super::memory::{Access, Fill, Memory, Name};
-use super::value::{Scalar, Value};
+use super::value::{Pattern, Scalar, Value};
 use super::{Step, Stop, shape, x86};
+use crate::analysis::{constrained::Constrained, library::Libc};
 use crate::int::Int;
-use crate::ir::{AttrKind, Flags, Function, Inst, Intrinsic, Type};
+use crate::ir::{AttrKind, Flags, Function, Inst, Intrinsic, Opcode, Type};
 use crate::semantics::{Operator, with_overflow};
 
 impl Machine<'_> {
@@ -23,9 +24,15 @@ impl Machine<'_> {
         let op = func.op(inst);
         let unsupported = || Stop::unsupported(format!("llvm.{name}"));
         let types: Vec<Type> = func.call_args(inst).iter().map(|&arg| func.ty(arg)).collect();
+        if let Some(call) = Constrained::of(self.module, func, inst) {
+            return self.constrained(&call, op, types[0], args);
+        }
         let Some(intrinsic) = func.intrinsic(inst) else {
             return x86::evaluate(self.module, name, op.ty, &types, args).ok_or_else(unsupported);
         };
+        if let Some(function) = Libc::of_intrinsic(intrinsic) {
+            return self.math(function, op, args);
+        }
         if let Some(step) = Operator::folded_by(intrinsic) {
             let step = self.lane_op(step, op.flags, op.ty, op.ty)?;
             let mut lanes = args.iter().flatten();
@@ -55,7 +62,50 @@ impl Machine<'_> {
                 self.observe("a trap".into(), args, false);
                 Err(Stop::Exited)
             }
-            (Expect, [value, _]) => Ok(value.clone()),
+            (Guard, [condition, ..]) if decided(&condition[0])?.is_one() => Ok(Value::new()),
+            (Guard, _) => Err(Stop::Exited),
+            (Expect | LaunderInvariantGroup | StripInvariantGroup, [value, ..]) => {
+                Ok(value.clone())
+            }
+            (IsConstant | AllowRuntimeCheck | AllowUbsanCheck | StackSave | StackRestore, _) => {
+                shape::filled(self.module, op.ty, Scalar::any)
+            }
+            (VScale, _) => shape::filled(self.module, op.ty, |width| match width {
+                1 => Scalar::Poison,
+                _ => Scalar::Known(Int::from_u64(width, shape::VSCALE.into())),
+            }),
+            (VectorExtract | VectorInsert, [vector, part @ .., index]) => {
+                let ty = if intrinsic == VectorInsert { types[1] } else { op.ty };
+                let scale = if self.module.is_scalable_vector(ty) { shape::VSCALE } else { 1 };
+                let start = decided(&index[0])?.below(1 << 16).ok_or_else(unsupported)? * scale;
+                let lanes = start as usize..(start + shape::lane_count(self.module, ty)) as usize;
+                let mut result = vector.clone();
+                match (result.get_mut(lanes), part) {
+                    (None, _) => self.poison(op.ty),
+                    (Some(lanes), []) => Ok(Value::from(&*lanes)),
+                    (Some(lanes), _) => {
+                        lanes.clone_from_slice(&part[0]);
+                        Ok(result)
+                    }
+                }
+            }
+            (PowI, [base, exponent]) => {
+                let float =
+                    self.lane_op(Operator::Plain(Opcode::SIToFP), Flags::NONE, types[1], op.ty)?;
+                // The order of the multiplications is open.
+                let is_exact = exponent[0]
+                    .known()
+                    .and_then(Int::to_i64)
+                    .is_some_and(|it| (-1..=2).contains(&it));
+                let op = op
+                    .clone()
+                    .with_flags(op.flags | if is_exact { Flags::NONE } else { Flags::AFN });
+                self.math(
+                    Libc::Pow,
+                    &op,
+                    &[base.clone(), self.lane_wise(&float, std::slice::from_ref(exponent))?],
+                )
+            }
             (VectorReverse, [vector]) => Ok(vector.iter().rev().cloned().collect()),
             (LifetimeStart | LifetimeEnd, [size @ .., pointer]) => {
                 let size = size
@@ -95,7 +145,7 @@ impl Machine<'_> {
                 .zip(masks)
                 .map(|(pointer, mask)| masked(pointer, mask))
                 .collect::<Step<_>>()?),
-            (IsConstant | ObjectSize, _) | (_, []) => Err(unsupported()),
+            (ObjectSize | LoadRelative, _) | (_, []) => Err(unsupported()),
             _ if op.ty == Type::VOID || args.iter().any(|arg| arg.is_empty()) => Err(unsupported()),
             _ => self.lane_wise(
                 &self.lane_op(Operator::Intrinsic(intrinsic), op.flags, types[0], op.ty)?,
@@ -187,6 +237,7 @@ fn masked(pointer: &Scalar, mask: &Scalar) -> Step<Scalar> {
         _ if *mask == Scalar::Poison => Scalar::Poison,
         Scalar::Pointer(address, origin) => Scalar::Pointer(apply(address)?, *origin),
         Scalar::Known(address) => Scalar::Known(apply(address)?),
+        Scalar::Open(open) => Pattern::new(&apply(&open.bits)?, apply(&open.open)?).into(),
         _ => pointer.clone(),
     })
 }

@@ -42,10 +42,23 @@ impl Machine<'_> {
     }
 
     fn apply_known(&self, op: &LaneOp, args: &[Int]) -> Step<Scalar> {
+        // Regrouped arithmetic may overflow on the way where the original did not.
+        let is_excused = !self.tracks_choices()
+            && op.flags.intersects(Flags::REASSOC | Flags::ARCP | Flags::AFN);
+        let op = &LaneOp {
+            flags: if is_excused { op.flags - Flags::NNAN - Flags::NINF } else { op.flags },
+            ..*op
+        };
         let bits = match op.evaluate(args).ok_or_else(|| undefined_here(op))? {
             Ok(bits) => bits,
             Err(fault) => return faulted(fault),
         };
+        let is_denormal = |kind: Kind, bits: &Int| matches!(kind, Kind::Float(it) if it.width() == bits.width() && it.read(bits).is_denormal());
+        if self.may_flush
+            && (is_denormal(op.result, &bits) || args.iter().any(|it| is_denormal(op.operand, it)))
+        {
+            return Err(Stop::Undecided);
+        }
         Ok(match (op.latitude(args, &bits), op.result) {
             (Latitude::EitherSign, _) => Pattern::new(&bits, Int::signed_min(bits.width())).into(),
             _ if !self.tracks_choices() => Scalar::Known(bits),

@@ -42,6 +42,10 @@ pub(super) struct Machine<'a> {
     pub(super) globals: FxHashMap<Global, u32>,
     /// Variables that have an address but not yet their content.
     pub(super) uninitialized: Vec<Global>,
+    /// The objects that were allocated by calls.
+    pub(super) heap: Vec<u32>,
+    /// Whether some function has run that may take denormal floats for zero.
+    pub(super) may_flush: bool,
     choices: Choices,
     fuel: u64,
     depth: u32,
@@ -72,6 +76,8 @@ impl<'a> Machine<'a> {
             epoch: 0,
             globals: FxHashMap::default(),
             uninitialized: Vec::new(),
+            heap: Vec::new(),
+            may_flush: false,
             choices,
             fuel,
             depth: 0,
@@ -122,8 +128,11 @@ impl<'a> Machine<'a> {
         let flushes = |key| {
             attrs.function.string(key).is_some_and(|mode| mode.split(',').any(|m| m != "ieee"))
         };
-        if flushes("denormal-fp-math") || flushes("denormal-fp-math-f32") {
-            return Err(Stop::unsupported("a denormal mode other than ieee"));
+        self.may_flush |= flushes("denormal-fp-math") || flushes("denormal-fp-math-f32");
+        if let Some(&ir::AttrValue::Pair(least, most)) = attrs.function.get(AttrKind::VScaleRange)
+            && (least > shape::VSCALE || (1..shape::VSCALE).contains(&most.unwrap_or(least)))
+        {
+            return Err(Stop::unsupported("another vscale"));
         }
         if func.phis(func.entry()).next().is_some() {
             return Err(Stop::unsupported("a phi without inputs"));

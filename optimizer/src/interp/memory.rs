@@ -28,6 +28,10 @@ pub(super) struct Byte {
 impl Byte {
     pub(super) const OPEN: Self = Self { bits: 0, open: !0, poison: 0, origin: None };
 
+    pub(super) fn known(bits: u8) -> Self {
+        Self { bits, ..Self::default() }
+    }
+
     /// Open bits, counting all of a stack address.
     fn unsettled(self) -> u8 {
         if self.origin.is_some_and(|origin| origin.fixed_bits.is_some()) { !0 } else { self.open }

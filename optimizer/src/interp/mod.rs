@@ -11,10 +11,13 @@ mod constants;
 mod inputs;
 mod intrinsics;
 mod lanes;
+mod library;
 mod machine;
+mod math;
 mod memory;
 mod noalias;
 mod operate;
+mod output;
 mod pointers;
 mod promises;
 

@@ -16,9 +16,7 @@ pub(super) fn lane(value: &Value, index: usize) -> &Scalar {
 impl Machine<'_> {
     pub(super) fn operate(&self, op: &Operation, types: &[Type], args: &[Value]) -> Step<Value> {
         let module = self.module;
-        if module.is_scalable_vector(op.ty) {
-            return self.poison(op.ty);
-        }
+
         match (op.opcode, &op.detail, args) {
             (Opcode::Select, _, [condition, a, b]) => Ok(self.select(op, condition, a, b)),
             (Opcode::Freeze, _, [value]) => {
@@ -32,6 +30,12 @@ impl Machine<'_> {
             (Opcode::BitCast, _, [value]) => self.bitcast(value, types[0], op.ty),
             (Opcode::PtrToInt | Opcode::PtrToAddr | Opcode::IntToPtr, _, [value]) => {
                 self.resize(value, types[0], op.ty)
+            }
+            // All address spaces of one width are views of one memory.
+            (Opcode::AddrSpaceCast, _, [value])
+                if shape::lane_width(module, types[0]) == shape::lane_width(module, op.ty) =>
+            {
+                Ok(value.clone())
             }
             (Opcode::GetElementPtr, Detail::Gep(source), _) => {
                 self.element_pointers(op, *source, types, args)
@@ -50,8 +54,11 @@ impl Machine<'_> {
             (Opcode::ShuffleVector, Detail::Mask(mask), [a, b]) => {
                 let pick =
                     |index: usize| a.get(index).unwrap_or_else(|| &b[index - a.len()]).clone();
+                // A scalable vector's mask is a splat.
                 Ok(mask
                     .iter()
+                    .cycle()
+                    .take(shape::lane_count(module, op.ty) as usize)
                     .map(|index| index.map_or(Scalar::Poison, |i| pick(i as usize)))
                     .collect())
             }
@@ -117,7 +124,7 @@ impl Machine<'_> {
             return Ok(value.iter().map(plain).collect());
         }
         let big_endian = self.module.data_layout.big_endian;
-        let lanes = self.module.vector_len(to).unwrap_or(1);
+        let lanes = shape::lane_count(self.module, to);
         Ok(Packed::from_lanes(value, old, big_endian).to_lanes(lanes, new, big_endian))
     }
 

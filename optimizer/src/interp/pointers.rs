@@ -107,7 +107,7 @@ impl Machine<'_> {
                 _ => Ok(Scalar::any(layout.pointer_bits(space))),
             }
         };
-        (0..self.module.vector_len(op.ty).unwrap_or(1) as usize).map(one).collect()
+        (0..shape::lane_count(self.module, op.ty) as usize).map(one).collect()
     }
 
     /// The bytes that each index moves by.
@@ -118,8 +118,10 @@ impl Machine<'_> {
         flags: Flags,
         width: u32,
     ) -> Step<Result<Vec<Int>, Fault>> {
-        let wrap = wrap_flags(flags);
-        let steps = self.module.index_steps(source, indices.iter().copied().map(Some));
+        let wrap = flags.of_offsets();
+        let steps = self
+            .module
+            .index_steps(shape::fixed(self.module, source), indices.iter().copied().map(Some));
         let bytes = |count: Option<u64>| {
             Ok(Int::from_u64(width, count.ok_or_else(shape::unsupported_type)?))
         };
@@ -149,7 +151,7 @@ impl Machine<'_> {
         let (mut address, mut total) = (start.clone(), None::<Int>);
         for offset in offsets.iter().filter(|offset| !offset.is_zero()) {
             let so_far = total.unwrap_or_else(|| Int::zero(offset.width()));
-            total = Some(binary(Opcode::Add, wrap_flags(flags), &so_far, offset)?);
+            total = Some(binary(Opcode::Add, flags.of_offsets(), &so_far, offset)?);
             let (low, carry) = address.zext_or_trunc(offset.width()).uadd_overflow(offset);
             address = address.insert(0, &low);
             let stays_inside = || {
@@ -250,11 +252,6 @@ impl Machine<'_> {
             }
         }
     }
-}
-
-/// What the flags of a `getelementptr` promise about the arithmetic on its offsets.
-fn wrap_flags(flags: Flags) -> Flags {
-    (flags & Flags::NUW) | if flags.contains(Flags::NUSW) { Flags::NSW } else { Flags::NONE }
 }
 
 /// `None` for an exchange.

@@ -19,13 +19,16 @@ const FUEL: u64 = 20_000;
 const REPLACEMENT_FUEL: u64 = 50 * FUEL;
 /// A function that keeps running out of fuel is given up.
 const MAX_LONG_RUNS: u32 = 4;
+/// How many times as many inputs are tried while none has given a verdict.
+const PATIENCE: u32 = 8;
 
 #[derive(Default)]
 pub(crate) struct Findings {
     unchanged: u32,
     /// Changed, and right on every input that gave a verdict, of which there was at least one.
     checked: u32,
-    unchecked: u32,
+    /// The name of each function that gave no verdict, and why.
+    pub(crate) unchecked: Vec<String>,
     /// A description of each function that is wrong.
     pub(crate) miscompiles: Vec<String>,
 }
@@ -35,7 +38,8 @@ impl fmt::Display for Findings {
         let Self { unchanged, checked, unchecked, miscompiles } = self;
         write!(
             f,
-            "{unchanged} unchanged, {checked} checked, {unchecked} unchecked, {} wrong",
+            "{unchanged} unchanged, {checked} checked, {} unchecked, {} wrong",
+            unchecked.len(),
             miscompiles.len()
         )
     }
@@ -53,13 +57,14 @@ pub(crate) fn check_refinement(before: &Module, after: &Module, sampling: Sampli
         }
         let counterpart =
             after.global_named(&before.global(original.global).name).and_then(|it| after.body(it));
+        let name = show::name(before, original);
         let Some(replacement) = counterpart else {
-            findings.unchecked += 1;
+            findings.unchecked.push(format!("{name} is gone"));
             continue;
         };
         match compare((before, original), (after, replacement), sampling) {
-            Ok(true) => findings.checked += 1,
-            Ok(false) => findings.unchecked += 1,
+            Ok(None) => findings.checked += 1,
+            Ok(Some(stop)) => findings.unchecked.push(format!("{name} {stop}")),
             Err(description) => findings.miscompiles.push(description),
         }
     }
@@ -100,8 +105,12 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Whether any input gave a verdict, or the description of one that shows a difference.
-fn compare(original: Version, replacement: Version, sampling: Sampling) -> Result<bool, String> {
+/// What stood in the way if no input gave a verdict, or the description of one that shows a difference.
+fn compare(
+    original: Version,
+    replacement: Version,
+    sampling: Sampling,
+) -> Result<Option<Stop>, String> {
     let (module, func) = original;
     let signature =
         |(module, func): Version| type_name(module, module.global(func.global).value_type);
@@ -110,14 +119,27 @@ fn compare(original: Version, replacement: Version, sampling: Sampling) -> Resul
     }
     let constants = constants_in(module, func);
     let (mut judged, mut long_runs) = (false, 0);
-    for seed in sampling.seeds() {
-        let Ok(inputs) = Inputs::draw(module, func, &constants, World::Open, seed) else { break };
+    let mut obstacle = Stop::Undecided;
+    // A function that few inputs suit gets more of them.
+    let seeds = Sampling { runs: sampling.runs.saturating_mul(PATIENCE), ..sampling }.seeds();
+    for (run, seed) in (0..).zip(seeds) {
+        if run >= sampling.runs && (judged || matches!(obstacle, Stop::Unsupported(_))) {
+            break;
+        }
+        let inputs = match Inputs::draw(module, func, &constants, World::Open, seed) {
+            Ok(inputs) => inputs,
+            Err(stop) => return Ok(Some(stop)),
+        };
         let before = Run::new(original, &inputs, Choices::Tracked, seed, FUEL);
         long_runs += u32::from(before.end == Err(Stop::OutOfFuel));
         match before.end {
             Ok(_) | Err(Stop::Exited) => {}
-            _ if long_runs == MAX_LONG_RUNS => break,
-            _ => continue,
+            Err(ref stop) => {
+                if !matches!(obstacle, Stop::Unsupported(_)) {
+                    obstacle = stop.clone();
+                }
+                if long_runs == MAX_LONG_RUNS { break } else { continue }
+            }
         }
         let after = Run::new(
             replacement,
@@ -126,7 +148,8 @@ fn compare(original: Version, replacement: Version, sampling: Sampling) -> Resul
             seed,
             REPLACEMENT_FUEL,
         );
-        if matches!(after.end, Err(Stop::Unsupported(_) | Stop::Undecided)) {
+        if let Err(stop @ (Stop::Unsupported(_) | Stop::Undecided)) = after.end {
+            obstacle = stop;
             continue;
         }
         if let Some(difference) = difference(&before, &after) {
@@ -134,7 +157,7 @@ fn compare(original: Version, replacement: Version, sampling: Sampling) -> Resul
         }
         judged = true;
     }
-    Ok(judged)
+    Ok((!judged).then_some(obstacle))
 }
 
 fn difference(before: &Run, after: &Run) -> Option<String> {

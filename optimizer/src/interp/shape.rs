@@ -2,12 +2,29 @@
 
 use super::value::{Scalar, Value};
 use super::{Step, Stop};
-use crate::ir::{Module, Type};
+use crate::ir::{Module, Type, TypeData};
 use crate::semantics::Kind;
 
 /// The most scalars in one value, and the most bits in one scalar.
 const MAX_SCALARS: usize = 4096;
 const MAX_WIDTH: u32 = 4096;
+
+/// How many times its least length every scalable vector has.
+pub(super) const VSCALE: u32 = 2;
+
+/// The fixed vector that stands for a scalable one. Other types stand for themselves.
+pub(super) fn fixed(module: &Module, ty: Type) -> Type {
+    match *module.type_data(ty) {
+        TypeData::Vector { element, len, scalable: true } => {
+            module.vector_type(element, len.saturating_mul(VSCALE))
+        }
+        _ => ty,
+    }
+}
+
+pub(super) fn lane_count(module: &Module, ty: Type) -> u32 {
+    module.vector_len(fixed(module, ty)).unwrap_or(1)
+}
 
 /// The width of a scalar, or of each lane of a vector.
 pub(super) fn lane_width(module: &Module, ty: Type) -> Step<u32> {
@@ -17,7 +34,7 @@ pub(super) fn lane_width(module: &Module, ty: Type) -> Step<u32> {
 }
 
 pub(super) fn unsupported_type() -> Stop {
-    Stop::unsupported("a type that is scalable, opaque, too large or ppc_fp128")
+    Stop::unsupported("a type that is opaque, too large or ppc_fp128")
 }
 
 /// The type of each scalar of `ty`, in order.
@@ -26,12 +43,10 @@ pub(super) fn scalar_types(module: &Module, ty: Type) -> Step<Vec<Type>> {
     let mut pending = vec![ty];
     // Counts empty aggregates too, of which a short type can name billions.
     let mut budget = 2 * MAX_SCALARS as u64;
-    while let Some(ty) = pending.pop() {
+    while let Some(ty) = pending.pop().map(|ty| fixed(module, ty)) {
         if let Some(count) = module.element_count(ty) {
             budget = budget.checked_sub(count).ok_or_else(unsupported_type)?;
             pending.extend((0..count).rev().filter_map(|index| module.element_type(ty, index)));
-        } else if module.is_scalable_vector(ty) {
-            return Err(unsupported_type());
         } else if ty != Type::VOID {
             lane_width(module, ty)?;
             scalars.push(ty);
@@ -94,7 +109,7 @@ pub(super) fn pieces(module: &Module, ty: Type, offset: u64, into: &mut Vec<Piec
         }
         return Ok(());
     }
-    let (lanes, width) = (module.vector_len(ty).unwrap_or(1), lane_width(module, ty)?);
+    let (lanes, width) = (lane_count(module, ty), lane_width(module, ty)?);
     if width.is_multiple_of(8) {
         into.extend((0..lanes).map(|lane| Piece {
             offset: offset + u64::from(lane * width / 8),
@@ -108,9 +123,9 @@ pub(super) fn pieces(module: &Module, ty: Type, offset: u64, into: &mut Vec<Piec
 }
 
 pub(super) fn store_size(module: &Module, ty: Type) -> Step<u64> {
-    module.store_size(ty).ok_or_else(unsupported_type)
+    module.store_size(fixed(module, ty)).ok_or_else(unsupported_type)
 }
 
 pub(super) fn alloc_size(module: &Module, ty: Type) -> Step<u64> {
-    module.alloc_size(ty).ok_or_else(unsupported_type)
+    module.alloc_size(fixed(module, ty)).ok_or_else(unsupported_type)
 }

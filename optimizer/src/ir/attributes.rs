@@ -303,6 +303,12 @@ impl AttrList {
         self.params.iter_mut().for_each(AttrSet::modernize);
     }
 
+    pub(crate) fn add_to_param(&mut self, index: usize, attr: impl Into<Attr>) {
+        let mut attrs = self.param(index).clone();
+        attrs.insert(attr);
+        self.set_param(index, attrs);
+    }
+
     pub(crate) fn remove_param(&mut self, index: usize) {
         if index < self.params.len() {
             self.params.remove(index);

@@ -1,8 +1,8 @@
 //! Creates instructions at one place in a function. It folds nothing.
 
 use super::{
-    Access, Align, Block, CallInfo, Detail, Flags, Function, Inst, Intrinsic, Meta, MetaKind,
-    Module, Opcode, Operation, Predicate, Type, Value,
+    Access, Align, Block, CallInfo, Detail, Flags, Function, Global, Inst, Intrinsic, Meta,
+    MetaKind, Module, Opcode, Operation, Predicate, Type, Value,
 };
 
 pub(crate) struct Builder<'a> {
@@ -97,8 +97,15 @@ impl<'a> Builder<'a> {
     ) -> Value {
         let params: Vec<Type> = args.iter().map(|&arg| self.func.ty(arg)).collect();
         let callee = self.module.declare_intrinsic(intrinsic, result, &params);
-        let mut info = CallInfo::new(self.module.global(callee).value_type, args.len());
-        info.intrinsic = Some(intrinsic);
+        self.call(callee, result, args)
+    }
+
+    pub(crate) fn call(&mut self, callee: Global, result: Type, args: &[Value]) -> Value {
+        let data = self.module.global(callee);
+        let mut info = CallInfo::new(data.value_type, args.len());
+        if let Some(function) = data.as_function() {
+            (info.intrinsic, info.convention) = (function.intrinsic, function.convention);
+        }
         let mut operands = args.to_vec();
         operands.push(self.module.global_address(callee).into());
         let operation = Operation::new(Opcode::Call, result);

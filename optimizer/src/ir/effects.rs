@@ -5,6 +5,9 @@ use super::{
     Value, keyword_enum,
 };
 
+use crate::analysis::constrained::{Constrained, Exceptions};
+use crate::analysis::library;
+
 /// Each marker looks at all the others, so an object with more than this keeps them.
 const MAX_LIFETIME_MARKERS: usize = 64;
 
@@ -218,7 +221,13 @@ impl Function {
                 .call_args(inst)
                 .last()
                 .is_some_and(|&it| self.has_only_lifetime_markers(module, it)),
-            _ => !self.has_side_effects(module, inst) || self.loads_a_constant(module, inst),
+            _ if !self.has_side_effects(module, inst) => true,
+            _ if opcode == Opcode::Call => {
+                library::is_idle(module, self, inst)
+                    || Constrained::of(module, self, inst)
+                        .is_some_and(|it| it.exceptions != Exceptions::Strict)
+            }
+            _ => self.loads_a_constant(module, inst),
         }
     }
 

@@ -168,6 +168,11 @@ impl Flags {
         ("samesign", Flags::SAMESIGN),
     ];
 
+    /// What the flags of a `getelementptr` promise about the arithmetic on its offsets.
+    pub(crate) fn of_offsets(self) -> Flags {
+        (self & Flags::NUW) | if self.contains(Flags::NUSW) { Flags::NSW } else { Flags::NONE }
+    }
+
     pub(crate) fn from_keyword(word: &str) -> Option<Flags> {
         Self::KEYWORDS.iter().find(|(keyword, _)| *keyword == word).map(|(_, flags)| *flags)
     }

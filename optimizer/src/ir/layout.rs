@@ -21,6 +21,7 @@ struct InstNode {
 struct BlockNode {
     first: PackedOption<Inst>,
     last: PackedOption<Inst>,
+    previous: PackedOption<Block>,
     next: PackedOption<Block>,
 }
 
@@ -73,11 +74,27 @@ impl Function {
     }
 
     pub(crate) fn append_block(&mut self, block: Block) {
+        self.link_blocks(self.layout.last.expand(), Some(block));
+        self.link_blocks(Some(block), None);
+    }
+
+    /// Creates an empty block.
+    pub(crate) fn insert_block_after(&mut self, previous: Block) -> Block {
+        let block = self.create_block();
+        self.link_blocks(Some(block), self.layout.blocks[previous].next.expand());
+        self.link_blocks(Some(previous), Some(block));
+        block
+    }
+
+    pub(super) fn detach_block(&mut self, block: Block) {
+        let BlockNode { previous, next, .. } = self.layout.blocks[block];
+        self.link_blocks(previous.expand(), next.expand());
+    }
+
+    fn link_blocks(&mut self, first: Option<Block>, second: Option<Block>) {
         let layout = &mut self.layout;
-        match std::mem::replace(&mut layout.last, block.into()).expand() {
-            Some(last) => layout.blocks[last].next = block.into(),
-            None => layout.first = block.into(),
-        }
+        *first.map_or(&mut layout.first, |it| &mut layout.blocks[it].next) = second.into();
+        *second.map_or(&mut layout.last, |it| &mut layout.blocks[it].previous) = first.into();
     }
 
     pub(crate) fn entry(&self) -> Block {

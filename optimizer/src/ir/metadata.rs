@@ -69,6 +69,7 @@ impl MetaKind {
     pub(crate) const RANGE: MetaKind = MetaKind(4);
     pub(crate) const INVARIANT_LOAD: MetaKind = MetaKind(6);
     pub(crate) const NONNULL: MetaKind = MetaKind(11);
+    pub(crate) const DEREFERENCEABLE: MetaKind = MetaKind(12);
     pub(crate) const ALIGN: MetaKind = MetaKind(17);
     pub(crate) const NOUNDEF: MetaKind = MetaKind(29);
     pub(crate) const ASSIGN_ID: MetaKind = MetaKind(38);

@@ -12,6 +12,7 @@ mod constants;
 mod data_layout;
 mod debug_records;
 mod dialect;
+mod edges;
 mod effects;
 mod function;
 mod globals;

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::interner::Interner;
 use super::types::Types;
 use super::{
-    AttrList, Comdat, ConstData, DataLayout, Dialect, Function, FunctionDecl, Global, GlobalData,
-    GlobalKind, Inst, Metadata, NamedStruct, Text, Type,
+    Align, AttrList, Comdat, Const, ConstData, DataLayout, Dialect, Function, FunctionDecl, Global,
+    GlobalData, GlobalKind, Inst, Linkage, Metadata, NamedStruct, Text, Type, TypeData, Variable,
 };
 
 #[derive(Default)]
@@ -31,6 +31,7 @@ pub(crate) struct Module {
     /// The globals that are part of the module, in the order of printing.
     order: Vec<Global>,
     by_name: FxHashMap<Text, Global>,
+    names_made_unique: u32,
 }
 
 impl Module {
@@ -62,6 +63,31 @@ impl Module {
         let global = self.reserve_global();
         self.define_global(global, data);
         global
+    }
+
+    /// Adds a private constant array, and returns its address.
+    pub(crate) fn add_text(&mut self, bytes: &[u8]) -> Const {
+        let ty = self.intern_type(TypeData::Array { element: Type::I8, len: bytes.len() as u64 });
+        let elements: Vec<Const> =
+            bytes.iter().map(|&it| self.const_i64(Type::I8, it.into())).collect();
+        let variable = Variable {
+            constant: true,
+            initializer: Some(self.const_aggregate(ty, &elements)),
+            ..Variable::default()
+        };
+        let mut name = "str".to_owned();
+        while self.global_named(&name).is_some() {
+            self.names_made_unique += 1;
+            name = format!("str.{}", self.names_made_unique);
+        }
+        let global = self.add_global(GlobalData {
+            linkage: Linkage::Private,
+            unnamed_addr: Some("unnamed_addr"),
+            align: Some(Align::ONE),
+            address_space: self.data_layout.globals_address_space,
+            ..GlobalData::new(name.into(), ty, GlobalKind::Variable(variable))
+        });
+        self.global_address(global)
     }
 
     /// A handle for a global that is used before it is defined.

@@ -5,11 +5,13 @@ mod context;
 mod dce;
 mod div_by_constant;
 mod early_cse;
+mod inline;
 mod instcombine;
 mod instsimplify;
 mod mem2reg;
 mod setcc_combine;
 mod shuffle_combine;
+mod simplifycfg;
 mod slp;
 
 pub(crate) use context::{PassContext, Tuning};
@@ -29,48 +31,33 @@ pub(crate) struct Pass {
     /// What may be written in `name<...>`, each also with `no-` before it or `=N` after it.
     pub(crate) parameters: &'static [&'static str],
     pub(crate) run: RunPass,
+    /// What is left to do once it has been through every function.
+    pub(crate) finish: Option<fn(&mut Module)>,
+}
+
+const fn pass(name: &'static str, title: &'static str, run: RunPass) -> Pass {
+    Pass { name, title, parameters: &[], run, finish: None }
 }
 
 pub(crate) const PASSES: &[Pass] = &[
-    Pass { name: "dce", title: "DCEPass", parameters: &[], run: dce::run },
-    Pass { name: "early-cse", title: "EarlyCSEPass", parameters: &["memssa"], run: early_cse::run },
-    Pass { name: "mem2reg", title: "PromotePass", parameters: &[], run: mem2reg::run },
+    pass("dce", "DCEPass", dce::run),
+    Pass { parameters: &["memssa"], ..pass("early-cse", "EarlyCSEPass", early_cse::run) },
+    pass("mem2reg", "PromotePass", mem2reg::run),
+    pass("simplifycfg", "SimplifyCFGPass", simplifycfg::run),
+    Pass { finish: Some(inline::remove_unused), ..pass("inline", "InlinerPass", inline::run) },
     Pass {
-        name: "codegenprepare",
-        title: "CodeGenPreparePass",
-        parameters: &[],
-        run: codegenprepare::run,
+        finish: Some(inline::remove_unused),
+        ..pass("always-inline", "AlwaysInlinerPass", inline::run_where_asked)
     },
+    pass("codegenprepare", "CodeGenPreparePass", codegenprepare::run),
+    pass("shuffle-combine", "ShuffleCombinePass", shuffle_combine::run),
+    pass("div-by-constant", "DivByConstantPass", div_by_constant::run),
+    pass("setcc-combine", "SetCCCombinePass", setcc_combine::run),
+    pass("slp-vectorizer", "SLPVectorizerPass", slp::run),
     Pass {
-        name: "shuffle-combine",
-        title: "ShuffleCombinePass",
-        parameters: &[],
-        run: shuffle_combine::run,
-    },
-    Pass {
-        name: "div-by-constant",
-        title: "DivByConstantPass",
-        parameters: &[],
-        run: div_by_constant::run,
-    },
-    Pass {
-        name: "setcc-combine",
-        title: "SetCCCombinePass",
-        parameters: &[],
-        run: setcc_combine::run,
-    },
-    Pass { name: "slp-vectorizer", title: "SLPVectorizerPass", parameters: &[], run: slp::run },
-    Pass {
-        name: "instcombine",
-        title: "InstCombinePass",
         // Accepted because LLVM's tests pass them; they change nothing here.
         parameters: &["verify-fixpoint", "max-iterations", "use-loop-info"],
-        run: instcombine::run,
+        ..pass("instcombine", "InstCombinePass", instcombine::run)
     },
-    Pass {
-        name: "instsimplify",
-        title: "InstSimplifyPass",
-        parameters: &[],
-        run: instsimplify::run,
-    },
+    pass("instsimplify", "InstSimplifyPass", instsimplify::run),
 ];

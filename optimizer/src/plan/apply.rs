@@ -1,7 +1,9 @@
 //! Carries out a plan.
 
-use super::{Plan, Slot, Step};
-use crate::ir::{Builder, Function, Inst, Module, Value};
+use smallvec::SmallVec;
+
+use super::{Addition, Plan, Slot, Step};
+use crate::ir::{Builder, Detail, Function, Inst, Module, Type, Value};
 
 /// A finished plan, which no longer borrows the function.
 pub(crate) struct Rewrite {
@@ -43,7 +45,18 @@ impl Rewrite {
         result: Slot,
         place: Inst,
     ) -> Value {
-        let needed = self.needed(result);
+        self.build_all(module, func, &[result], place)[0]
+    }
+
+    /// The same for several results, which come in the order in which they were planned.
+    pub(crate) fn build_all(
+        self,
+        module: &mut Module,
+        func: &mut Function,
+        results: &[Slot],
+        place: Inst,
+    ) -> SmallVec<[Value; 2]> {
+        let needed = self.needed(results);
         let is_phi = !func.phi_blocks(place).is_empty();
         let after_phis = is_phi.then(|| func.first_insertion_point(func.block_of(place)));
         let place = after_phis.flatten().unwrap_or(place);
@@ -64,19 +77,21 @@ impl Rewrite {
                 && func.has_one_use(stem)
             {
                 func.take_name(value, stem);
-            } else if let Some((stem, text)) = name {
+            } else if let Some((stem, text)) =
+                name.filter(|_| value.as_inst().is_some() && func.ty(value) != Type::VOID)
+            {
                 let name = format!("{}{text}", stem.map_or("", |stem| func.name(stem)));
                 func.set_name(value, &name);
             }
             built.push(value);
         }
-        resolve(&built, result)
+        results.iter().map(|&it| resolve(&built, it)).collect()
     }
 
     /// Which steps the result depends on; the others are from attempts that were given up.
-    fn needed(&self, result: Slot) -> Vec<bool> {
+    fn needed(&self, results: &[Slot]) -> Vec<bool> {
         let mut needed = vec![false; self.steps.len()];
-        let mut pending = vec![result];
+        let mut pending = results.to_vec();
         while let Some(slot) = pending.pop() {
             if let Slot::Planned(index) = slot
                 && !std::mem::replace(&mut needed[index], true)
@@ -96,10 +111,22 @@ fn create(
     place: Inst,
 ) -> Value {
     let mut builder = Builder::before(module, func, step.before.unwrap_or(place));
-    let Some(intrinsic) = step.intrinsic else { return builder.insert(step.op, args).into() };
-    let call = builder.intrinsic(intrinsic, step.op.ty, args);
+    let call = match step.needs {
+        None => return builder.insert(step.op, args).into(),
+        Some(Addition::Text(bytes)) => return builder.module.add_text(&bytes).into(),
+        Some(Addition::Intrinsic(intrinsic)) => builder.intrinsic(intrinsic, step.op.ty, args),
+        Some(Addition::Library(function)) => {
+            let params: Vec<Type> = args.iter().map(|&arg| builder.func.ty(arg)).collect();
+            let callee = function.declare(builder.module, step.op.ty, &params);
+            builder.call(callee, step.op.ty, args)
+        }
+    };
     if let Some(inst) = call.as_inst() {
-        func.op_mut(inst).flags = step.op.flags;
+        let op = func.op_mut(inst);
+        op.flags = step.op.flags;
+        if let (Detail::Call(made), Detail::Call(planned)) = (&mut op.detail, step.op.detail) {
+            (made.attrs, made.tail) = (planned.attrs, planned.tail);
+        }
     }
     call
 }

@@ -4,6 +4,7 @@
 //! nothing behind. Operations on constants are folded as they are planned.
 
 mod apply;
+mod effects;
 mod invert;
 
 use std::cell::RefCell;
@@ -11,6 +12,7 @@ use std::cell::RefCell;
 pub(crate) use apply::Rewrite;
 use smallvec::SmallVec;
 
+use crate::analysis::library::Libc;
 use crate::analysis::values::Query;
 use crate::fold;
 use crate::ir::{Const, Detail, Flags, Inst, Intrinsic, Opcode, Operation, Predicate, Type, Value};
@@ -40,10 +42,17 @@ impl From<Const> for Slot {
     }
 }
 
+enum Addition {
+    Intrinsic(Intrinsic),
+    Library(Libc),
+    /// A constant array, whose address the step is.
+    Text(Vec<u8>),
+}
+
 struct Step {
     op: Operation,
-    /// For a call, whose declaration may not exist yet.
-    intrinsic: Option<Intrinsic>,
+    /// What has to be added to the module for it, unless it is there.
+    needs: Option<Addition>,
     args: SmallVec<[Slot; 3]>,
     /// The name of a value, if any, and then some text.
     name: Option<(Option<Value>, &'static str)>,
@@ -75,11 +84,13 @@ impl<'a> Plan<'a> {
                 Some(intrinsic) => fold::intrinsic(self.query.module, intrinsic, op.ty, &args),
                 None => fold::operation(self.query.module, &op, &args),
             });
-        folded.map(Slot::from).unwrap_or_else(|| {
-            let mut steps = self.steps.borrow_mut();
-            steps.push(Step { op, intrinsic, args: args.into(), name: None, before: None });
-            Slot::Planned(steps.len() - 1)
-        })
+        folded.map_or_else(|| self.add(op, intrinsic.map(Addition::Intrinsic), args), Slot::from)
+    }
+
+    fn add(&self, op: Operation, needs: Option<Addition>, args: &[Slot]) -> Slot {
+        let mut steps = self.steps.borrow_mut();
+        steps.push(Step { op, needs, args: args.into(), name: None, before: None });
+        Slot::Planned(steps.len() - 1)
     }
 
     fn amend(&self, slot: Slot, change: impl FnOnce(&mut Step)) -> Slot {

@@ -66,7 +66,8 @@ impl Match<'_> {
         let node = &self.nodes[usize::from(id)];
         let query = self.plan.query;
         let promises = |inst| {
-            query.has_call_attributes(inst) || query.func.flags(inst).contains(Flags::SAMESIGN)
+            query.has_call_attributes(inst) && !query.is_plain_count(inst)
+                || query.func.flags(inst).contains(Flags::SAMESIGN)
         };
         matches!(node.kind, Kind::Op(_))
             && (self.values[usize::from(id)].as_inst().is_some_and(promises)
@@ -172,7 +173,16 @@ impl Match<'_> {
                 if op.has_flag_argument() {
                     args.push(plan.query.module.const_bool(flags != Flags::NONE).into());
                 }
-                plan.call(intrinsic, &args)
+                // A call that is only amended stays a tail call.
+                let matched =
+                    self.values[1..usize::from(self.rule.pattern_len)].iter().zip(&self.nodes[1..]);
+                let mut earlier = matched
+                    .filter(|(_, node)| op.has_flag_argument() && node.kind == Kind::Op(op))
+                    .filter_map(|(it, _)| it.as_inst());
+                let call = plan.call(intrinsic, &args);
+                earlier
+                    .find(|&it| Some(plan.query.func.operand(it, 0)) == args[0].value())
+                    .map_or(call, |it| plan.with_tail_of(it, call))
             }
             Operator::Plain(Opcode::Freeze) => plan.freeze(args[0]),
             Operator::Plain(opcode) if opcode.is_cast() => {

@@ -6,7 +6,7 @@ use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended}
 use rustc_apfloat::{Category, Float as _, FloatConvert, Round, Status, StatusAnd};
 
 use crate::int::Int;
-use crate::ir::FloatKind;
+use crate::ir::{FloatKind, Opcode};
 
 /// Equality is of bit patterns; [`Float::compare`] is IEEE's. Arithmetic rounds to nearest, ties to even.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -57,6 +57,18 @@ impl Format {
             FloatKind::Fp128 => Self::Quad,
             FloatKind::PpcFp128 => return None,
         })
+    }
+
+    /// The bits of a significand.
+    pub(crate) fn precision(self) -> u32 {
+        match self {
+            Self::Half => 11,
+            Self::BFloat => 8,
+            Self::Single => 24,
+            Self::Double => 53,
+            Self::X87 => 64,
+            Self::Quad => 113,
+        }
     }
 
     pub(crate) fn width(self) -> u32 {
@@ -182,6 +194,53 @@ impl Float {
 
     pub(crate) fn abs(self) -> Self {
         self.with_sign(false)
+    }
+
+    /// A binary operator in any rounding mode, and whether it raises an exception.
+    pub(crate) fn arithmetic(
+        self,
+        opcode: Opcode,
+        other: Self,
+        round: Round,
+    ) -> Option<(Self, bool)> {
+        unpacked!(self.format, [x = self, y = other] => {
+            let result = match opcode {
+                Opcode::FAdd => x.add_r(y, round),
+                Opcode::FSub => x.sub_r(y, round),
+                Opcode::FMul => x.mul_r(y, round),
+                Opcode::FDiv => x.div_r(y, round),
+                Opcode::FRem => x.c_fmod(y),
+                _ => return None,
+            };
+            Some((self.format.with_bits(result.value.to_bits()), result.status != Status::OK))
+        })
+    }
+
+    pub(crate) fn mul_add_rounding(self, factor: Self, addend: Self, round: Round) -> (Self, bool) {
+        unpacked!(self.format, [x = self, y = factor, z = addend] => {
+            let result = x.mul_add_r(y, z, round);
+            (self.format.with_bits(result.value.to_bits()), result.status != Status::OK)
+        })
+    }
+
+    /// The fraction and the exponent, as C's `frexp` gives them. The exponent of a NaN or an infinity is 0.
+    pub(crate) fn split(self) -> (Self, i32) {
+        let mut exponent = 0;
+        let bits = unpacked!(self.format, [x = self] => x.frexp(&mut exponent).to_bits());
+        (
+            self.format.with_bits(bits),
+            if self.is_nan() || self.is_infinite() { 0 } else { exponent },
+        )
+    }
+
+    /// What a function's `denormal-fp-math` makes of this number; `None` if that is settled at run time.
+    pub(crate) fn flushed(self, mode: &str) -> Option<Self> {
+        match mode {
+            _ if mode == "ieee" || !self.is_denormal() => Some(self),
+            "preserve-sign" => Some(self.format.zero().with_sign(self.is_negative())),
+            "positive-zero" => Some(self.format.zero()),
+            _ => None,
+        }
     }
 
     pub(crate) fn add(self, other: Self) -> Self {

@@ -153,6 +153,7 @@ fn float_intrinsic(intrinsic: Intrinsic, args: &[Float]) -> Option<Float> {
     use Intrinsic::*;
     Some(match (intrinsic, args) {
         (FAbs, [a]) => a.abs(),
+        (ArithmeticFence, &[a]) => a,
         (CopySign, [a, b]) => a.with_sign(b.is_negative()),
         (Sqrt, [a]) => a.sqrt()?,
         (Canonicalize, [a]) => a.mul(a.format().nearest(1.0)),

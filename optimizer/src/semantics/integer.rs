@@ -95,6 +95,17 @@ pub(crate) fn int_intrinsic(intrinsic: Intrinsic, args: &[Int], width: u32) -> O
         (Intrinsic::USubSat, [a, b]) => Ok(a.usub_sat(b)),
         (Intrinsic::SShlSat, [a, b]) => shift_amount(b).map(|amount| a.sshl_sat(amount)),
         (Intrinsic::UShlSat, [a, b]) => shift_amount(b).map(|amount| a.ushl_sat(amount)),
+        (Intrinsic::SMulFix | Intrinsic::SMulFixSat, [a, b, scale]) => {
+            let product = a.sext(2 * width).mul(&b.sext(2 * width)).ashr(scale.below(width + 1)?);
+            let (min, max) =
+                (Int::signed_min(width).sext(2 * width), Int::signed_max(width).sext(2 * width));
+            Ok(if intrinsic == Intrinsic::SMulFix {
+                product
+            } else {
+                product.smax(&min).smin(&max)
+            }
+            .trunc(width))
+        }
         (Intrinsic::FShl, [a, b, amount]) => Ok(a.funnel_left(b, amount.modulo_width())),
         (Intrinsic::FShr, [a, b, amount]) => Ok(a.funnel_right(b, amount.modulo_width())),
         _ => return None,

@@ -7,11 +7,14 @@
 pub(crate) mod float;
 mod float_ops;
 mod integer;
+pub(crate) mod libm;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use float_ops::Latitude;
 pub(crate) use integer::{binary, icmp, int_cast, int_intrinsic, with_overflow};
+
+use rustc_apfloat::Round;
 
 use crate::int::Int;
 use crate::ir::{Flags, Intrinsic, Module, Opcode, OpcodeClass, Operation, Predicate, Type};
@@ -89,6 +92,8 @@ impl Operator {
         (Intrinsic::ReduceUMin, Self::Intrinsic(Intrinsic::UMin)),
         (Intrinsic::ReduceFMax, Self::Intrinsic(Intrinsic::MaxNum)),
         (Intrinsic::ReduceFMin, Self::Intrinsic(Intrinsic::MinNum)),
+        (Intrinsic::ReduceFMaximum, Self::Intrinsic(Intrinsic::Maximum)),
+        (Intrinsic::ReduceFMinimum, Self::Intrinsic(Intrinsic::Minimum)),
     ];
 
     pub(crate) fn folded_by(reduction: Intrinsic) -> Option<Self> {
@@ -131,6 +136,33 @@ impl LaneOp {
             (Operator::Intrinsic(intrinsic), _, _, _) => int_intrinsic(intrinsic, args, width),
             _ => None,
         }
+    }
+
+    /// Like [`Self::evaluate`] in another rounding mode, with whether that raises an exception.
+    /// `None` for an operation that is not defined here in every mode.
+    pub(crate) fn evaluate_rounding(&self, args: &[Int], round: Round) -> Option<(Int, bool)> {
+        let Kind::Float(format) = self.operand else { return None };
+        let floats: Vec<_> = args.iter().map(|bits| format.read(bits)).collect();
+        let signals = floats.iter().any(|it| it.is_signaling());
+        let (result, raises) = match (self.operator, &floats[..]) {
+            (Operator::Plain(opcode), &[a, b]) => a.arithmetic(opcode, b, round)?,
+            (Operator::Intrinsic(Intrinsic::Fma | Intrinsic::FMulAdd), &[a, b, c]) => {
+                a.mul_add_rounding(b, c, round)
+            }
+            (Operator::Intrinsic(it @ (Intrinsic::Rint | Intrinsic::NearbyInt)), &[a]) => {
+                let whole = a.round_to_integral(round);
+                (whole, it == Intrinsic::Rint && whole != a)
+            }
+            (Operator::Intrinsic(it), _) if it.is_rounding() => {
+                return Some((self.evaluate(args)?.ok()?, signals));
+            }
+            // One kind of compare signals for any NaN.
+            (Operator::Compare(_), _) => {
+                return Some((self.evaluate(args)?.ok()?, floats.iter().any(|it| it.is_nan())));
+            }
+            _ => return None,
+        };
+        Some((result.to_bits(), raises || signals))
     }
 
     /// What happens when some operand is poison. `second` is the second operand, unless it is poison.

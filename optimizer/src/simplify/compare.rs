@@ -15,11 +15,12 @@ impl Simplifier<'_> {
         if (x, y) != (a, b) {
             return self.compare(predicate, x, y);
         }
+        let is_masked = |value| matches!(q.expr(value), Binary(And, ..) | Other(ExtractElement));
         let outcome = self
             .against_zero(predicate, a, b)
             .or_else(|| self.by_range(predicate, a, b))
             .or_else(|| {
-                (predicate.is_equality() && !b.is_const() && q.differ(a, b))
+                (predicate.is_equality() && (!b.is_const() || is_masked(a)) && q.differ(a, b))
                     .then_some(predicate == Ne)
             })
             .or_else(|| q.decided_by_context((predicate, a, b)))
@@ -61,6 +62,16 @@ impl Simplifier<'_> {
         let q = self.q;
         let bounds = match q.int_or_poison(b) {
             Some(bound) => Range::single(bound),
+            None if b.is_const() && matches!(q.expr(a), Cast(ZExt | SExt, _)) => {
+                let Cast(opcode, x) = q.expr(a) else { return None };
+                let extended = extension_range(opcode, q.width(x), q.width(a));
+                let lanes = q.module.const_lanes(b)?.into_iter();
+                let mut outcomes = lanes.map(|lane| {
+                    extended.compare(predicate, &Range::single(q.module.as_int(lane)?))
+                });
+                let first = outcomes.next()?;
+                return first.filter(|_| outcomes.all(|it| it == first));
+            }
             None => q.declared_range(b)?,
         };
         q.range(a, predicate.is_signed()).compare(predicate, &bounds)
@@ -161,7 +172,14 @@ impl Simplifier<'_> {
                 || [(predicate, arm, b), (predicate.swapped(), b, arm)].into_iter().any(|it| {
                     matches!(q.expr(condition), IntCompare(p, x, y) | FloatCompare(p, x, y) if (p, x, y) == it)
                 });
-            if is_condition { Some(q.truth(a, truth)) } else { outcome }
+            let is_extreme = q.is_integer(a) && q.compares(condition, yes, no);
+            let implied =
+                || Some(q.truth(a, q.implied_compare(condition, truth, (predicate, arm, b))?));
+            if is_condition {
+                Some(q.truth(a, truth))
+            } else {
+                outcome.or_else(|| is_extreme.then(implied)?)
+            }
         };
         let (yes, no) = (in_arm(yes, true)?, in_arm(no, false)?);
         if yes == no {

@@ -2,6 +2,7 @@
 
 use super::Simplifier;
 use crate::analysis::values::{Classes, Expr, Expr::*};
+use crate::fold;
 use crate::ir::{Flags, Intrinsic as I, Opcode, Opcode::*, Predicate, Value};
 
 impl Simplifier<'_> {
@@ -30,19 +31,30 @@ impl Simplifier<'_> {
                 q.float_constant(x, q.format(x)?.nearest(1.0))
             }
             Call2(I::PowI, x, power) if q.is_one(power) => Some(x),
+            Call2(I::LdExp, x, _)
+                if q.float(x).is_some_and(|it| it.is_nan()) || self.is_undef(x) =>
+            {
+                self.special_operand(Flags::NONE, &[x])
+            }
             Call2(I::LdExp, x, power) => (q.is_zero(power)
                 || self.is_undef(power)
                 || q.float(x).is_some_and(|x| x.is_zero() || x.is_infinite()))
             .then_some(x),
-            Call3(I::Fma | I::FMulAdd, a, b, c) => self.special_operand(flags, &[a, b, c]),
+            Call3(I::Fma | I::FMulAdd, a, b, c) => self.special_operand(Flags::NONE, &[a, b, c]),
             _ => None,
         }
     }
 
     /// A NaN, an infinity that the flags forbid, or an operand that could be either.
-    fn special_operand(self, flags: Flags, operands: &[Value]) -> Option<Value> {
+    pub(super) fn special_operand(self, flags: Flags, operands: &[Value]) -> Option<Value> {
         let q = self.q;
+        if operands.iter().any(|&it| q.module.is_poison(it)) {
+            return Some(self.poison(q.ty(operands[0])));
+        }
         operands.iter().find_map(|&operand| {
+            if let Some(quiet) = self.quieted(operand).filter(|_| !flags.contains(Flags::NNAN)) {
+                return Some(quiet);
+            }
             let number =
                 if self.is_undef(operand) { q.format(operand)?.nan() } else { q.float(operand)? };
             if number.breaks(flags)
@@ -53,6 +65,60 @@ impl Simplifier<'_> {
             }
             // Adding a NaN to itself makes it quiet.
             number.is_nan().then(|| q.float_constant(operand, number.add(number)))?
+        })
+    }
+
+    /// A constant whose every lane is a NaN or poison, with the NaNs made quiet.
+    fn quieted(self, value: Value) -> Option<Value> {
+        let constant = value.as_const().filter(|_| !self.q.may_be_undef(value))?;
+        Some(
+            fold::map_floats(self.q.module, constant, |it| it.is_nan().then(|| it.add(it)))?.into(),
+        )
+    }
+
+    /// `x == y ? x : y` is `y`, unless equal numbers may be zeros of either sign.
+    pub(super) fn float_select(
+        self,
+        flags: Flags,
+        condition: Value,
+        yes: Value,
+        no: Value,
+    ) -> Option<Value> {
+        let q = self.q;
+        let FloatCompare(predicate, ..) = q.expr(condition) else { return None };
+        let is_plain = |it| q.float(it).is_some_and(|it| !it.is_zero() && !it.is_denormal());
+        let are_same_if_equal =
+            is_plain(yes) || is_plain(no) || flags.contains(Flags::NSZ) && q.keeps_subnormals(yes);
+        (q.compares(condition, yes, no) && are_same_if_equal).then_some(())?;
+        match predicate {
+            Predicate::FOeq => Some(no),
+            Predicate::FUne => Some(yes),
+            _ => None,
+        }
+    }
+
+    /// A test for NaN of a value that the other compare has as an operand decides, or is decided.
+    pub(super) fn and_or_of_float_compares(
+        self,
+        opcode: Opcode,
+        test: Value,
+        other: Value,
+    ) -> Option<Value> {
+        let q = self.q;
+        let (
+            FloatCompare(first @ (Predicate::FOrd | Predicate::FUno), x, zero),
+            FloatCompare(second, y, z),
+        ) = (q.expr(test), q.expr(other))
+        else {
+            return None;
+        };
+        let needs_numbers = (second.float_mask() & 8 == 0) == (opcode == And);
+        ((x == y || x == z) && q.float(zero).is_some_and(|it| it.is_zero()) && needs_numbers)
+            .then_some(())?;
+        Some(if (first == Predicate::FOrd) == (opcode == And) {
+            other
+        } else {
+            q.truth(test, opcode == Or)
         })
     }
 
@@ -70,6 +136,9 @@ impl Simplifier<'_> {
             }
             (FAdd, ..) if finite && q.float(b).is_some_and(|it| it.is_infinite()) => Some(b),
             (FSub, ..) if finite && q.float(a).is_some_and(|it| it.is_infinite()) => Some(a),
+            (FSub, ..) if finite && q.float(b).is_some_and(|it| it.is_infinite()) => {
+                Some(fold::map_floats(q.module, b.as_const()?, |it| Some(it.neg()))?.into())
+            }
             (FAdd, ..) if finite && opposite => number(0.0),
             (FAdd, Binary(FSub, zero, x), _) if finite && is_zero(zero) && x == b => number(0.0),
             (FSub, ..) if finite && a == b => number(0.0),
@@ -85,8 +154,18 @@ impl Simplifier<'_> {
             (FMul | FDiv, ..) if q.is_float(b, 1.0) => Some(a),
             (FMul | FDiv, ..) if is_zero(a) && has(Flags::NNAN | Flags::NSZ) => number(0.0),
             (FMul, ..) if is_zero(a) => {
-                q.is_never(b, Classes::NAN | Classes::INFINITY | Classes::NEGATIVE).then_some(a)
+                let classes = q.classes(b)
+                    - if finite { Classes::NAN | Classes::INFINITY } else { Classes::empty() };
+                let is_within =
+                    |sign: Classes| (sign - Classes::NAN - Classes::INFINITY).contains(classes);
+                let negated = || {
+                    q.float_constant(a, q.float(a)?.neg())
+                        .filter(|_| is_within(Classes::NEGATIVE) && q.keeps_subnormals(a))
+                };
+                if is_within(!Classes::NEGATIVE) { Some(a) } else { negated() }
             }
+            (FDiv, Binary(FSub, zero, x), _) if finite && is_zero(zero) && x == b => number(-1.0),
+            (FDiv, _, Binary(FSub, zero, x)) if finite && is_zero(zero) && x == a => number(-1.0),
             (FMul, Call1(I::Sqrt, x), _) if a == b && regroups && finite => Some(x),
             (FDiv, ..) if finite && a == b => number(1.0),
             (FDiv, ..) if finite && opposite => number(-1.0),
@@ -156,6 +235,9 @@ impl Simplifier<'_> {
             (I::FAbs, _) => self.q.is_never(x, Classes::NEGATIVE | Classes::NAN).then_some(x),
             (_, Call1(inner, _)) if intrinsic.is_rounding() && inner.is_rounding() => Some(x),
             (_, Cast(SIToFP | UIToFP, _)) if intrinsic.is_rounding() => Some(x),
+            (I::Log2 | I::Log10, Call2(I::Pow, base, y)) if flags.contains(Flags::REASSOC) => {
+                self.q.is_float(base, if intrinsic == I::Log2 { 2.0 } else { 10.0 }).then_some(y)
+            }
             (_, Call1(inner, y)) if flags.contains(Flags::REASSOC) => {
                 (inverses.contains(&(intrinsic, inner)) || inverses.contains(&(inner, intrinsic)))
                     .then_some(y)
@@ -172,10 +254,20 @@ impl Simplifier<'_> {
         {
             return Some(a);
         }
-        let (limit, keeps_nan) = (q.float(b)?, matches!(intrinsic, I::Minimum | I::Maximum));
-        if limit.is_nan() {
-            return if keeps_nan { q.float_constant(b, limit.add(limit)) } else { Some(a) };
+        let keeps_nan = matches!(intrinsic, I::Minimum | I::Maximum);
+        if let (Call2(first, x, y), Call2(second, z, w)) = (q.expr(a), q.expr(b))
+            && first == intrinsic
+            && matches!(
+                (keeps_nan, second),
+                (true, I::Minimum | I::Maximum) | (false, I::MinNum | I::MaxNum)
+            )
+            && ((x, y) == (z, w) || (x, y) == (w, z))
+        {
+            return Some(a);
+        } else if let Some(nan) = self.quieted(b) {
+            return Some(if keeps_nan { nan } else { a });
         }
+        let limit = q.float(b)?;
         let is_outermost = limit.is_infinite()
             || flags.contains(Flags::NINF) && limit.abs() == limit.format().largest();
         let wins = limit.is_negative() == matches!(intrinsic, I::MinNum | I::Minimum);

@@ -10,6 +10,8 @@ impl Simplifier<'_> {
             return self.of_extended_conditions(opcode, a, b);
         }
         self.by_ranges(opcode, a, b)
+            .or_else(|| self.and_or_of_float_compares(opcode, a, b))
+            .or_else(|| self.and_or_of_float_compares(opcode, b, a))
             .or_else(|| self.by_implication(opcode, a, b))
             .or_else(|| self.by_implication(opcode, b, a))
             .or_else(|| self.by_substitution(opcode, a, b))
@@ -18,7 +20,7 @@ impl Simplifier<'_> {
 
     fn of_extended_conditions(self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
         match (self.q.expr(a), self.q.expr(b)) {
-            (Cast(one @ (ZExt | SExt), x), Cast(two, y))
+            (Cast(one @ (ZExt | SExt | BitCast), x), Cast(two, y))
                 if one == two && self.q.ty(x) == self.q.ty(y) =>
             {
                 let narrow =

@@ -5,6 +5,7 @@
 
 mod algebra;
 mod compare;
+mod environment;
 mod floats;
 mod logic;
 mod pointers;
@@ -15,8 +16,12 @@ mod vectors;
 
 use smallvec::SmallVec;
 
-use crate::analysis::values::{Classes, Expr, Expr::*, Query};
-use crate::ir::{AttrKind, Const, Inst, Opcode, Opcode::*, Operation, Predicate, Type, Value};
+use crate::analysis::constrained::Constrained;
+use crate::analysis::library::Libc;
+use crate::analysis::values::{Expr, Expr::*, Query};
+use crate::ir::{
+    AttrKind, Const, Inst, Intrinsic, Opcode, Opcode::*, Operation, Predicate, Type, Value,
+};
 use crate::plan::Plan;
 use crate::{fold, rules};
 
@@ -71,10 +76,22 @@ impl<'a> Simplifier<'a> {
     }
 
     fn named(self, op: &Operation, operands: &[Value]) -> Option<(&'static str, Value)> {
-        if op.ty == Type::VOID
-            || op.call().is_some_and(|call| call.attrs.function.has(AttrKind::StrictFp))
+        if let Some(call) = Constrained::called(self.q.module, self.q.func, op, operands) {
+            return Some(("constrained-float", self.constrained(op, &call)?));
+        } else if op.ty == Type::VOID
+            || op.call().is_some_and(|call| {
+                call.attrs.function.has(AttrKind::StrictFp)
+                    && call.intrinsic != Some(Intrinsic::FAbs)
+            })
         {
             return None;
+        }
+        if op.opcode == Call
+            && operands.last().is_some_and(|&it| {
+                self.is_undef(it) || self.q.module.is_zero(it) && !self.q.null_is_valid(it)
+            })
+        {
+            return Some(("call-of-nothing", self.poison(op.ty))).filter(|_| op.ty != Type::TOKEN);
         }
         let named = |name, value: Option<Value>| value.map(|value| (name, value));
         let expr = Expr::new(op, operands);
@@ -105,6 +122,11 @@ impl<'a> Simplifier<'a> {
             Call1(_, x) | Call2(_, x, _) | Call3(_, x, ..) if self.q.format(x).is_some() => {
                 ("float", self.float_operation(op.flags, expr))
             }
+            Choice(condition, a, b) if self.q.format(a).is_some() => (
+                "select",
+                self.select(condition, a, b)
+                    .or_else(|| self.float_select(op.flags, condition, a, b)),
+            ),
             Binary(_, a, b) => ("algebra", self.algebra(op, a, b)),
             IntCompare(predicate, a, b) => ("compare", self.int_compare(predicate, a, b)),
             Choice(condition, a, b) => ("select", self.select(condition, a, b)),
@@ -120,15 +142,27 @@ impl<'a> Simplifier<'a> {
         if !self.may_choose_undef && operands.iter().any(|&it| self.q.may_be_undef(it)) {
             return None;
         }
-        let result = fold::operation(self.q.module, op, &args)?.into();
-        // The function may ask for subnormal numbers to be flushed to zero.
-        let q = self.q;
-        let may_flush = |&it: &Value| {
-            q.format(it).is_some() && !q.keeps_subnormals(it) && !q.is_never(it, Classes::SUBNORMAL)
-        };
+        let (q, module) = (self.q, self.q.module);
+        if let Some(function) = Libc::called(module, q.func, op, operands).filter(|it| it.is_math())
+        {
+            let values = &operands[..operands.len() - 1];
+            return function.fold(module, op.ty, values).filter(|_| q.keeps_subnormals(values[0]));
+        }
+        let args: SmallVec<[Const; 4]> =
+            args.into_iter().map(|it| fold::expressions_in(module, it)).collect();
         let computes = op.opcode.is_binary() || matches!(op.opcode, FCmp | Call);
-        let is_open = computes && operands.iter().chain([&result]).any(may_flush);
-        (!is_open).then_some(result)
+        let may_flush = computes
+            && operands
+                .first()
+                .is_some_and(|&it| q.format(it).is_some() && !q.keeps_subnormals(it));
+        Some(
+            if may_flush {
+                self.fold_flushing(op, &args)
+            } else {
+                fold::operation(module, op, &args)
+            }?
+            .into(),
+        )
     }
 
     fn is_undef(self, value: Value) -> bool {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Simplifier;
 use crate::analysis::values::Expr::*;
 use crate::int::Int;
-use crate::ir::{Detail, Flags, Intrinsic, Opcode::*, Operation, Predicate, Value};
+use crate::ir::{AttrKind, Detail, Flags, Intrinsic, Opcode::*, Operation, Predicate, Type, Value};
 use crate::{fold, semantics};
 
 /// How many steps of address arithmetic are followed.
@@ -35,6 +35,11 @@ impl<'a> Simplifier<'a> {
             None
         } else if let Some(address) = pointer.as_const() {
             Some(fold::load(module, op.ty, address)?.into())
+        } else if let Some((base, offset)) = self.base_and_offset(pointer, false)
+            && let Call1(Intrinsic::LaunderInvariantGroup | Intrinsic::StripInvariantGroup, object) =
+                self.q.expr(base)
+        {
+            Some(fold::reinterpret(module, contents(object)?, offset.to_u64()?, op.ty)?.into())
         } else {
             // Wherever in an array of zeros the load is, it reads zeros.
             let contents = contents(self.underlying_object(pointer))?;
@@ -65,6 +70,21 @@ impl<'a> Simplifier<'a> {
         }
     }
 
+    /// The argument that a call is declared to return.
+    pub(crate) fn returned_argument(self, value: Value) -> Option<Value> {
+        let (q, call) = (self.q, value.as_inst()?);
+        let (info, args) = (q.func.op(call).call()?, q.func.call_args(call));
+        let declared =
+            q.module.called_function(q.func, call).and_then(|it| q.module.global(it).as_function());
+        let is_returned = |&index: &usize| {
+            [&info.attrs]
+                .into_iter()
+                .chain(declared.map(|it| &it.attrs))
+                .any(|it| it.param(index).has(AttrKind::Returned))
+        };
+        Some(args[(0..args.len()).find(is_returned)?]).filter(|&it| q.ty(it) == q.ty(value))
+    }
+
     /// A scalar pointer as a base and a constant number of bytes.
     pub(crate) fn base_and_offset(
         self,
@@ -79,17 +99,38 @@ impl<'a> Simplifier<'a> {
             let step = self
                 .address_step(pointer)
                 .filter(|(op, _)| !in_bounds_only || op.flags.contains(Flags::INBOUNDS));
-            let Some((op, operands)) = step else { break };
+            let Some((op, operands)) = step else {
+                let Some(argument) = self.returned_argument(pointer) else { break };
+                pointer = argument;
+                continue;
+            };
             let Some(added) = fold::constant_offset(module, op, &operands[1..]) else { break };
             (pointer, offset) = (operands[0], offset.add(&added));
         }
         Some((pointer, offset))
     }
 
+    /// The address of `p + (a - p)` is `a`.
+    pub(super) fn address_reached(self, op: &Operation, pointer: Value) -> Option<Value> {
+        let (q, (step, operands)) = (self.q, self.address_step(pointer)?);
+        let &[base, offset] = &operands[..] else { return None };
+        let Binary(Sub, address, from) = q.expr(offset) else { return None };
+        let is_whole = q.width(offset) == q.width(base)
+            && q.module.data_layout.index_bits(q.module.address_space(step.ty)?) == q.width(base);
+        (step.detail == Detail::Gep(Type::I8)
+            && q.expr(from) == Cast(PtrToInt, base)
+            && is_whole
+            && q.ty(address) == op.ty)
+            .then_some(address)
+    }
+
     pub(super) fn pointer_difference(self, a: Value, b: Value) -> Option<Value> {
         let (Cast(PtrToInt, x), Cast(PtrToInt, y)) = (self.q.expr(a), self.q.expr(b)) else {
             return None;
         };
+        if x == y {
+            return Some(self.zero(self.q.ty(a)));
+        }
         let ((base, to), (other, from)) =
             (self.base_and_offset(x, true)?, self.base_and_offset(y, true)?);
         (base == other).then(|| self.q.constant(a, to.sub(&from).sext_or_trunc(self.q.width(a))))

@@ -1,7 +1,8 @@
 //! Phis, casts, fields and intrinsics that hand on a value which is there already.
 
 use super::{MAX_MOVES, Simplifier};
-use crate::analysis::values::{Expr, Expr::*};
+use crate::analysis::values::{Expr, Expr::*, extreme_predicate};
+use crate::fold;
 use crate::ir::{Detail, Inst, Intrinsic as I, Opcode::*, Operation, Predicate, Value};
 
 impl Simplifier<'_> {
@@ -41,6 +42,7 @@ impl Simplifier<'_> {
                 (PtrToInt, Cast(IntToPtr, y)) => {
                     (q.ty(y) == op.ty && q.width(y) <= q.width(x)).then_some(y)
                 }
+                (PtrToInt, Other(GetElementPtr)) => self.address_reached(op, x),
                 _ => None,
             },
             (Other(ExtractElement), _, &[vector, index]) => self.extract_element(op, vector, index),
@@ -61,6 +63,11 @@ impl Simplifier<'_> {
     fn intrinsic(self, op: &Operation, expr: Expr) -> Option<Value> {
         let q = self.q;
         match expr {
+            Call2(I::LoadRelative, table, offset) => Some(
+                fold::relative_target(q.module, table.as_const()?, q.module.as_int(offset)?)?
+                    .into(),
+            )
+            .filter(|&it| q.ty(it) == op.ty),
             Call2(I::SSubWithOverflow | I::USubWithOverflow, a, b) if a == b => {
                 Some(self.zero(op.ty))
             }
@@ -74,6 +81,48 @@ impl Simplifier<'_> {
                 let holds = |predicate| self.compare(predicate, a, b) == Some(q.truth(a, true));
                 let cases = [(Predicate::Eq, 0), (greater, 1), (greater.swapped(), -1)];
                 Some(q.module.const_i64(op.ty, cases.into_iter().find(|it| holds(it.0))?.1).into())
+            }
+            Call2(intrinsic, a, b) if extreme_predicate(intrinsic).is_some() => {
+                let at_least = extreme_predicate(intrinsic)?.swapped().inverse();
+                let inner = self.deeper()?.without_undef();
+                let wins = |&(x, y): &(Value, Value)| {
+                    inner.compare(at_least, x, y) == Some(q.truth(a, true))
+                };
+                [(a, b), (b, a)].into_iter().find(wins).map(|it| it.0)
+            }
+            Call3(I::SMulFix | I::SMulFixSat, a, b, scale) => {
+                [(a, b), (b, a)].into_iter().find_map(|(x, factor)| {
+                    let scale = q.int(scale)?.below(q.width(a) - 1);
+                    let is_one =
+                        scale.is_some() && q.int(factor).and_then(|it| it.exact_log2()) == scale;
+                    if q.is_zero(factor) { Some(self.zero(op.ty)) } else { is_one.then_some(x) }
+                })
+            }
+            Call2(I::VectorExtract, whole, index) => match q.expr(whole) {
+                Call3(I::VectorInsert, _, part, at) => {
+                    (at == index && q.ty(part) == op.ty).then_some(part)
+                }
+                _ => None,
+            },
+            Call3(I::VectorInsert, whole, part, index) => match q.expr(part) {
+                Call2(I::VectorExtract, source, at)
+                    if at == index && q.is_zero(at) && q.ty(source) == op.ty =>
+                {
+                    (whole == source || self.adds_nothing(whole, source)).then_some(source)
+                }
+                _ => None,
+            },
+            Call3(I::GcRelocate, token, _, derived) => {
+                let statepoint = token.as_inst()?;
+                let (_, live) = q.func.bundles(statepoint).find(|(tag, _)| *tag == "gc-live")?;
+                let pointer = *live.get(q.int(derived)?.to_u64()? as usize)?;
+                // The collector moves neither.
+                (q.ty(pointer) == op.ty && (q.module.is_zero(pointer) || self.is_undef(pointer)))
+                    .then_some(pointer)
+            }
+            Other(Call) if op.call()?.intrinsic == Some(I::VScale) => {
+                let (least, most) = q.vscale_bounds();
+                (Some(least) == most).then(|| q.module.const_i64(op.ty, least.into()).into())
             }
             Call2(I::PtrMask, pointer, _) if self.is_undef(pointer) || q.is_zero(pointer) => {
                 Some(self.zero(op.ty))

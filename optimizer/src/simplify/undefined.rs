@@ -13,6 +13,9 @@ impl Simplifier<'_> {
             Call3(I::FShl | I::FShr, a, b, _) if self.is_undef(a) && self.is_undef(b) => {
                 return Some(self.undef(ty));
             }
+            Call3(I::SMulFix | I::SMulFixSat, a, b, _) if self.is_undef(a) || self.is_undef(b) => {
+                return Some(self.zero(ty));
+            }
             Call3(I::FShl, kept, _, by) | Call3(I::FShr, _, kept, by) if self.is_undef(by) => {
                 return Some(kept);
             }
@@ -25,11 +28,20 @@ impl Simplifier<'_> {
         }
         let passes_poison = match expr {
             Call2(intrinsic, ..) => {
-                (I::Abs..=I::UShlSat).contains(&intrinsic) || intrinsic == I::PtrMask
+                let is_like_undef = (I::SAddSat..=I::USubSat).contains(&intrinsic)
+                    || extreme_predicate(intrinsic).is_some();
+                (I::Abs..=I::UShlSat).contains(&intrinsic) && !is_like_undef
+                    || intrinsic == I::PtrMask
             }
             _ => true,
         };
-        if passes_poison && (module.is_poison(a) || module.is_poison(b)) {
+        let shifts_too_far = op.opcode.is_shift()
+            && module.const_lanes(b).is_some_and(|lanes| {
+                let is_too_far =
+                    |lane| module.as_int(lane).is_some_and(|it| it.below(it.width()).is_none());
+                lanes.into_iter().all(|lane| self.is_undef(lane.into()) || is_too_far(lane))
+            });
+        if shifts_too_far || passes_poison && (module.is_poison(a) || module.is_poison(b)) {
             return Some(self.poison(ty));
         } else if !self.is_undef(a) && !self.is_undef(b)
             || op.opcode.class() == OpcodeClass::FloatBinary

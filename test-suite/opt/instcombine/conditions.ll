@@ -33,7 +33,7 @@ define i1 @two_values(i8 %x) {
 define i1 @same_operands(i8 %x, i8 %y) {
 ; CHECK-LABEL: define i1 @same_operands(
 ; CHECK-SAME: i8 [[X:%.*]], i8 [[Y:%.*]]) {
-; CHECK-NEXT:    [[R:%.*]] = icmp ule i8 [[X]], [[Y]]
+; CHECK-NEXT:    [[R:%.*]] = icmp uge i8 [[Y]], [[X]]
 ; CHECK-NEXT:    ret i1 [[R]]
 ;
   %a = icmp ult i8 %x, %y

@@ -116,22 +116,23 @@ define ptr @assumed(ptr %p, ptr %q) {
   ret ptr %p
 }
 
+declare void @use(ptr, ptr)
+
 ; Slots that are not alive at once may share an address.
 define i1 @disjoint_lifetimes() {
 ; CHECK-LABEL: define i1 @disjoint_lifetimes() {
 ; CHECK-NEXT:    [[A:%.*]] = alloca i8, align 1
 ; CHECK-NEXT:    [[B:%.*]] = alloca i8, align 1
-; CHECK-NEXT:    call void @llvm.lifetime.start.p0(i64 1, ptr [[A]])
-; CHECK-NEXT:    call void @llvm.lifetime.end.p0(i64 1, ptr [[A]])
-; CHECK-NEXT:    call void @llvm.lifetime.start.p0(i64 1, ptr [[B]])
-; CHECK-NEXT:    [[R:%.*]] = icmp eq ptr [[A]], [[B]]
-; CHECK-NEXT:    ret i1 [[R]]
+; CHECK-NEXT:    call void @llvm.lifetime.start.p0(i64 1, ptr nonnull [[B]])
+; CHECK-NEXT:    call void @use(ptr nonnull [[A]], ptr nonnull [[B]])
+; CHECK-NEXT:    ret i1 false
 ;
   %a = alloca i8
   %b = alloca i8
   call void @llvm.lifetime.start.p0(i64 1, ptr %a)
   call void @llvm.lifetime.end.p0(i64 1, ptr %a)
   call void @llvm.lifetime.start.p0(i64 1, ptr %b)
+  call void @use(ptr %a, ptr %b)
   %r = icmp eq ptr %a, %b
   ret i1 %r
 }

@@ -87,7 +87,7 @@ define void @external() {
   ret void
 }
 
-; CHECK-NEXT: @x86_with_other_types() is not interpreted: it needs llvm.x86.sse2.psrli.d
+; CHECK-NEXT: @x86_with_other_types() is not interpreted: it needs a call to @llvm.x86.sse2.psrli.d
 define i32 @x86_with_other_types() {
   %v = call <4 x i32> @llvm.x86.sse2.psrli.d(<2 x i32> zeroinitializer, i32 1)
   %w = shufflevector <4 x i32> %v, <4 x i32> %v, <1 x i32> <i32 7>

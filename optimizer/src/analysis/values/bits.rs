@@ -1,9 +1,10 @@
 //! The known bits of a value in a function.
 
-use super::{Expr::*, Known, Query, Range, extreme_predicate};
+use super::{Classes, Expr::*, Known, Query, Range, extreme_predicate};
 use crate::int::Int;
 use crate::ir::{
-    AttrKind, Const, Detail, Flags, Inst, Intrinsic as I, Opcode, Opcode::*, Predicate, Value,
+    AttrKind, Const, Detail, Flags, IndexStep, Inst, Intrinsic as I, Opcode, Opcode::*, Predicate,
+    Value,
 };
 
 impl Query<'_> {
@@ -44,6 +45,9 @@ impl Query<'_> {
             let align = data.align.filter(|_| data.as_variable().is_some());
             return aligned(nothing(), align.map_or(1, |align| align.bytes()));
         }
+        if let Some(cast) = self.module.as_expr(value).filter(|it| it.op.opcode == PtrToInt) {
+            return self.known_of_constant(cast.operands[0]).zext_or_trunc(self.width(value));
+        }
         let lanes = self.module.const_lanes(value).unwrap_or_default();
         let defined = lanes.into_iter().filter(|&lane| !self.module.is_poison(lane));
         let each = defined.map(|lane| self.known_of_constant(lane));
@@ -67,6 +71,18 @@ impl Query<'_> {
             Cast(ZExt | Trunc | PtrToInt | IntToPtr, x) => self.known(x).zext_or_trunc(width),
             Cast(SExt, x) => self.known(x).sext_or_trunc(width),
             Cast(BitCast, x) if self.width(x) == width => self.known(x),
+            Cast(BitCast, x) if self.format(x).is_some_and(|it| it.width() == width) => {
+                let classes = self.classes(x);
+                let is_negative = Classes::NEGATIVE.contains(classes);
+                (is_negative || !classes.intersects(Classes::NEGATIVE | Classes::NAN))
+                    .then_some(())?;
+                Known::nothing(width).with_sign(is_negative)
+            }
+            Other(Call) if self.func.intrinsic(inst) == Some(I::VScale) => {
+                self.range(value, false).known()
+            }
+            Other(GetElementPtr) => self.known_of_address(inst)?,
+            Other(ExtractElement) if let Some(known) = self.known_of_extracted(inst) => known,
             Unary(Freeze, x) if self.is_well_defined(x) => self.known(x),
             Choice(condition, a, b) => self
                 .known_in_arm(a, condition, true)
@@ -90,6 +106,54 @@ impl Query<'_> {
             },
             _ => return None,
         })
+    }
+
+    /// An offset keeps the alignment that it shares with its base.
+    fn known_of_address(self, gep: Inst) -> Option<Known> {
+        let (&Detail::Gep(source), [base, indices @ ..]) =
+            (&self.func.op(gep).detail, self.func.operands(gep))
+        else {
+            return None;
+        };
+        let mut zeros = self.known(*base).trailing_zeros();
+        let steps = self.module.index_steps(source, indices.iter().map(|&it| self.int(it)));
+        for (&index, step) in indices.iter().zip(steps) {
+            (zeros > 0).then_some(())?;
+            zeros = zeros.min(match step {
+                IndexStep::Field(bytes) => bytes?.trailing_zeros(),
+                IndexStep::Stride(bytes) => {
+                    bytes?.trailing_zeros() + self.known(index).trailing_zeros()
+                }
+            });
+        }
+        Some(aligned(Known::nothing(self.width(gep.into())), 1 << zeros.min(32)))
+    }
+
+    fn known_of_extracted(self, extract: Inst) -> Option<Known> {
+        let (vector, lane) = self.func.extracted_lane(self.module, extract.into())?;
+        Some(self.known_of_lane(vector, lane))
+    }
+
+    /// One lane of constants that differ, and of what is computed from them, has more known bits than all.
+    fn known_of_lane(self, vector: Value, lane: u32) -> Known {
+        let of_lane = || {
+            let q = self.deeper()?;
+            Some(match self.expr(vector) {
+                Leaf => self
+                    .known_of_constant(self.module.const_element(vector.as_const()?, lane.into())?),
+                Binary(opcode, a, b) => q.known_of_binary(
+                    opcode,
+                    self.flags(vector),
+                    (a, b),
+                    &q.known_of_lane(a, lane),
+                    &q.known_of_lane(b, lane),
+                ),
+                Call1(I::BSwap, x) => q.known_of_lane(x, lane).map(Int::swap_bytes),
+                Call1(I::BitReverse, x) => q.known_of_lane(x, lane).map(Int::reverse_bits),
+                _ => return None,
+            })
+        };
+        of_lane().unwrap_or_else(|| self.known(vector))
     }
 
     /// The values that each lane of a vector operation comes from, if no lane is made poison.

@@ -1,8 +1,10 @@
 //! The classes that a floating-point value may be in, as the mask that `llvm.is.fpclass` takes.
 
 use super::{Expr::*, Query};
+use crate::analysis::constrained::Constrained;
 use crate::int::Int;
 use crate::ir::{AttrKind, Flags, Intrinsic as I, Opcode::*, Predicate, Value};
+use crate::semantics::Operator;
 use crate::semantics::float::{Float, Format};
 
 bitflags::bitflags! {
@@ -127,7 +129,7 @@ impl<'a> Query<'a> {
     }
 
     /// How the function treats subnormal results, and subnormal operands, of this value's type.
-    fn subnormal_modes(self, value: Value) -> (&'a str, &'a str) {
+    pub(crate) fn subnormal_modes(self, value: Value) -> (&'a str, &'a str) {
         let attrs = &self.module.attrs_of(self.func).function;
         let single = attrs
             .string("denormal-fp-math-f32")
@@ -239,8 +241,36 @@ impl<'a> Query<'a> {
         let like = |x: Classes| {
             all - unless(lacks(x, nan), nan) - unless(lacks(x, below_zero), below_zero)
         };
-        Some(match self.expr(value) {
+        let constrained =
+            value.as_inst().and_then(|it| Constrained::of(self.module, self.func, it));
+        let expr =
+            match constrained.as_ref().map(|it| (it.operator, &it.args[..], it.may_round_down())) {
+                Some((Operator::Plain(opcode @ (SIToFP | UIToFP)), &[x], _)) => Cast(opcode, x),
+                Some((Operator::Intrinsic(I::Sqrt), &[x], _)) => Call1(I::Sqrt, x),
+                Some((Operator::Plain(FAdd), &[a, b], false)) => Binary(FAdd, a, b),
+                _ => self.expr(value),
+            };
+        Some(match expr {
             Unary(FNeg, x) => of(x).negated(),
+            Call1(I::ArithmeticFence | I::VectorReverse, x) => of(x),
+            Call1(I::ReduceFMax | I::ReduceFMin | I::ReduceFMaximum | I::ReduceFMinimum, x) => {
+                of(x) | unless(!lacks(of(x), nan), nan)
+            }
+            Call1(I::Log | I::Log2 | I::Log10, x) => {
+                let x = of(x);
+                all - unless(lacks(x, Classes::POS_INFINITY), Classes::POS_INFINITY)
+                    - unless(lacks(x, Classes::ZERO | Classes::SUBNORMAL), Classes::NEG_INFINITY)
+                    - unless(lacks(x, nan | below_zero), nan)
+            }
+            Call2(I::PowI, x, power)
+                if self.known(power).zeros.bit(0) || self.is_never(x, Classes::NEGATIVE) =>
+            {
+                all - Classes::NEGATIVE
+            }
+            Call3(I::Fma | I::FMulAdd, a, b, c) if a == b && self.is_steady(a) => {
+                all - unless(lacks(of(c), below_zero), below_zero)
+            }
+            Binary(FRem, a, _) => all - infinity - unless(lacks(of(a), below_zero), below_zero),
             Call1(I::FAbs, x) => of(x).either_sign() - Classes::NEGATIVE,
             Call2(I::CopySign, x, sign) => {
                 of(x).either_sign()
@@ -315,7 +345,7 @@ impl<'a> Query<'a> {
                     && (opcode == FMul || lacks(b, Classes::ZERO | Classes::SUBNORMAL));
                 all - unless(tame, nan)
                     - unless(
-                        x == y && !self.may_be_undef(x) || lacks(a | b, Classes::NEGATIVE),
+                        x == y && self.is_steady(x) || lacks(a | b, Classes::NEGATIVE),
                         Classes::NEGATIVE,
                     )
             }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Expr::*, Query};
-use crate::ir::{Inst, Intrinsic, Opcode::*, Value};
+use crate::ir::{Flags, Inst, Intrinsic, Opcode::*, Value};
 
 /// How many users of a value are searched, so that a popular value costs no more than others.
 const USERS_SEARCHED: usize = 16;
@@ -31,7 +31,9 @@ impl Query<'_> {
                 IntCompare(..) | FloatCompare(..) | Call2(Intrinsic::IsFpClass, ..) => {
                     consider(user.into());
                 }
-                Binary(..) | Cast(Trunc, _) | Call1(Intrinsic::CtPop | Intrinsic::FAbs, _) => {
+                Binary(..)
+                | Cast(Trunc | PtrToInt, _)
+                | Call1(Intrinsic::CtPop | Intrinsic::FAbs, _) => {
                     let tests = self.nearby_users(user.into());
                     let tests = tests.filter(|&test| self.func.opcode(test).is_compare());
                     tests.for_each(|test| consider(test.into()));
@@ -40,6 +42,21 @@ impl Query<'_> {
             }
         }
         found
+    }
+
+    /// Whether memory has been accessed through this pointer by now, so that it is a proper one.
+    pub(super) fn was_accessed(self, pointer: Value) -> bool {
+        let accesses = |user| {
+            self.func.accessed_pointer(user) == Some(pointer)
+                && !self.func.flags(user).contains(Flags::VOLATILE)
+        };
+        let has_run = |user: Inst| {
+            user != self.at
+                && self.surroundings.dominators.is_available_at(self.func, user.into(), self.at)
+        };
+        !pointer.is_const()
+            && self.func.is_live(self.at)
+            && self.nearby_users(pointer).any(|user| accesses(user) && has_run(user))
     }
 
     fn nearby_users(self, value: Value) -> impl Iterator<Item = Inst> {

@@ -70,6 +70,11 @@ impl Query<'_> {
         value.into().as_inst().map_or(Expr::Leaf, of)
     }
 
+    /// What an instruction is, if it has only one use.
+    pub(crate) fn sole_expr(self, value: Value) -> Expr {
+        if self.one_use(value) { self.expr(value) } else { Expr::Leaf }
+    }
+
     /// `x`, if this is `xor x, -1`.
     pub(crate) fn as_not(self, value: Value) -> Option<Value> {
         match self.expr(value) {

@@ -70,6 +70,11 @@ impl Query<'_> {
             return same_operands(p, q).or_else(|| self.ranges_decide(first, second));
         } else if (a, b) == (d, c) {
             return same_operands(p, q.swapped());
+        } else if let Some(other) =
+            self.same_overflow_test(first).or_else(|| self.same_overflow_test((p.swapped(), b, a)))
+            && (other == second || other == (q.swapped(), d, c))
+        {
+            return Some(true);
         } else if let Some(outcome) = self.ranges_decide(first, second) {
             return Some(outcome);
         }
@@ -84,6 +89,12 @@ impl Query<'_> {
                 && self.is_plainly_at_most(p.is_signed(), b, d);
             follows.then_some(outcome)
         })
+    }
+
+    /// A sum is below one of its terms just if it is below the other.
+    fn same_overflow_test(self, (predicate, sum, term): Compare) -> Option<Compare> {
+        let (Ult | Uge, Binary(Add, x, y)) = (predicate, self.expr(sum)) else { return None };
+        Some((predicate, sum, if term == x { y } else { (term == y).then_some(x)? }))
     }
 
     fn ranges_decide(self, (p, a, b): Compare, (q, c, d): Compare) -> Option<bool> {

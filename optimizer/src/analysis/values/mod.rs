@@ -11,6 +11,7 @@ mod expr;
 mod implication;
 mod known;
 mod nonzero;
+mod objects;
 mod poison;
 mod powers;
 mod range;

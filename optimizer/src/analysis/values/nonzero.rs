@@ -3,7 +3,8 @@
 use super::{Expr::*, Query, Range};
 use crate::int::Int;
 use crate::ir::{
-    AttrKind, AttrSet, Flags, Inst, Intrinsic as I, MetaKind, Opcode, Opcode::*, Predicate, Value,
+    AttrKind, AttrSet, Detail, Flags, Inst, Intrinsic as I, MetaKind, Opcode, Opcode::*, Predicate,
+    Value,
 };
 
 impl Query<'_> {
@@ -12,7 +13,16 @@ impl Query<'_> {
         if let Some(global) = self.module.as_global(value) {
             return self.module.global(global).is_never_null();
         } else if value.is_const() {
-            return self.all_lanes(value, |int| !int.is_zero());
+            return match self.module.as_expr(value) {
+                Some(it) if it.op.opcode == PtrToInt => {
+                    self.width(it.operands[0].into()) <= self.width(value)
+                        && self.is_nonzero(it.operands[0].into())
+                }
+                Some(it) if it.op.flags.contains(Flags::INBOUNDS) => {
+                    !self.null_is_valid(value) && self.is_nonzero(it.operands[0].into())
+                }
+                _ => self.all_lanes(value, |int| !int.is_zero()),
+            };
         }
         let zero = Int::zero(self.width(value));
         let excludes_zero = |(condition, truth)| self.tests_nonzero(value, condition, truth);
@@ -24,6 +34,9 @@ impl Query<'_> {
                 .chain(self.entry_condition())
                 .any(excludes_zero)
             || value.as_inst().zip(self.deeper()).is_some_and(|(inst, q)| q.gives_nonzero(inst))
+            || self.module.is_pointer(self.ty(value))
+                && !self.null_is_valid(value)
+                && self.was_accessed(value)
             || self.known(value).is_nonzero()
     }
 
@@ -39,7 +52,10 @@ impl Query<'_> {
                 attrs.has(AttrKind::Dereferenceable) || attrs.has(AttrKind::ByVal);
             attrs.has(AttrKind::NonNull) || points_at_object && !self.null_is_valid(value)
         };
-        let marked = |inst| self.func.attachments(inst).get(MetaKind::NONNULL).is_some();
+        let marked = |inst| {
+            let has = |kind| self.func.attachments(inst).get(kind).is_some();
+            has(MetaKind::NONNULL) || has(MetaKind::DEREFERENCEABLE) && !self.null_is_valid(value)
+        };
         self.module.is_pointer(self.ty(value))
             && (self.value_attrs(value).into_iter().chain(self.callee_attrs(value)).any(promises)
                 || value.as_inst().is_some_and(marked))
@@ -47,7 +63,9 @@ impl Query<'_> {
 
     fn tests_nonzero(self, value: Value, condition: Value, truth: bool) -> bool {
         let Some((predicate, a, b)) = self.compare_given(condition, truth) else { return false };
-        let (predicate, other) = match (a == value, b == value) {
+        let is_address =
+            self.expr(a) == Cast(PtrToInt, value) && self.width(a) == self.width(value);
+        let (predicate, other) = match (a == value || is_address, b == value) {
             (true, _) => (predicate, b),
             (_, true) => (predicate.swapped(), a),
             _ => return false,
@@ -95,9 +113,23 @@ impl Query<'_> {
             Call3(I::FShl | I::FShr, a, b, _) => a == b && is(a) && self.is_steady(a),
             Other(Alloca) => !self.null_is_valid(value),
             Other(GetElementPtr) => {
-                self.has(value, Flags::INBOUNDS)
-                    && !self.null_is_valid(value)
-                    && is(self.func.operand(inst, 0))
+                let (op, operands) = (self.func.op(inst), self.func.operands(inst));
+                let moves = || match (&op.detail, &operands[1..]) {
+                    (&Detail::Gep(element), &[index]) => {
+                        let fits = self.width(index)
+                            <= self
+                                .module
+                                .data_layout
+                                .index_bits(self.module.address_space(op.ty).unwrap_or(0));
+                        fits && self.module.alloc_size(element).is_some_and(|it| it > 0)
+                            && is(index)
+                    }
+                    (_, indices) => crate::fold::constant_offset(self.module, op, indices)
+                        .is_some_and(|it| !it.is_zero()),
+                };
+                let cannot_wrap = self.has(value, Flags::NUW)
+                    || self.has(value, Flags::INBOUNDS) && !self.null_is_valid(value);
+                cannot_wrap && (is(operands[0]) || moves())
             }
             Other(Call) => self.func.intrinsic(inst) == Some(I::VScale),
             Other(Phi) => self.phi_is_nonzero(inst),
@@ -112,7 +144,8 @@ impl Query<'_> {
         let is = |operand| self.is_nonzero(operand);
         let no_wrap = flags.intersects(Flags::NO_WRAP);
         match opcode {
-            Or => is(b) || is(a),
+            Or => is(b) || is(a) || self.is_test_for_zero(a, b) || self.is_test_for_zero(b, a),
+            Add | Sub | Xor if self.is_test_for_zero(a, b) || self.is_test_for_zero(b, a) => true,
             Sub if self.is_zero(a) => is(b),
             Sub | Xor => self.differ(a, b),
             Add if flags.contains(Flags::NUW) => is(b) || is(a),
@@ -146,6 +179,12 @@ impl Query<'_> {
             UDiv => self.known(a).min(false).ucmp(&self.known(b).max(false)).is_ge(),
             _ => false,
         }
+    }
+
+    /// Whether `test` is `x == 0`, extended.
+    fn is_test_for_zero(self, test: Value, x: Value) -> bool {
+        let Cast(ZExt | SExt, test) = self.expr(test) else { return false };
+        matches!(self.as_compare(test), Some((Predicate::Eq, y, zero)) if y == x && self.is_zero(zero) && self.is_steady(x))
     }
 
     fn phi_is_nonzero(self, phi: Inst) -> bool {

@@ -37,7 +37,10 @@ impl Query<'_> {
         let inst = match value {
             Value::Const(constant) => return self.constant_is_free_of(constant, hazard),
             Value::Inst(inst) => inst,
-            Value::Arg(_) => return self.was_branched_on(value),
+            Value::Arg(_) => {
+                return self.was_branched_on(value)
+                    || hazard != Hazard::Undef && self.was_accessed(value);
+            }
             Value::Block(_) | Value::Meta(_) => return true,
         };
         let Some(q) = self.deeper() else { return false };
@@ -66,7 +69,13 @@ impl Query<'_> {
         match self.module.const_data(constant) {
             ConstData::Poison => hazard == Hazard::Undef,
             ConstData::Undef => hazard == Hazard::Poison,
-            ConstData::Expr(_) => false,
+            ConstData::Expr(expr) => {
+                matches!(
+                    expr.op.opcode,
+                    PtrToInt | IntToPtr | BitCast | Trunc | Add | Sub | Xor | GetElementPtr
+                ) && expr.op.flags.is_empty()
+                    && expr.operands.iter().all(|&it| self.constant_is_free_of(it, hazard))
+            }
             ConstData::Splat(lane) => self.constant_is_free_of(*lane, hazard),
             ConstData::Aggregate(parts) => {
                 parts.iter().all(|&it| self.constant_is_free_of(it, hazard))
@@ -88,6 +97,23 @@ impl Query<'_> {
         };
         self.func.op(inst).call().is_some_and(promises)
             || self.func.attachments(inst).get(MetaKind::RANGE).is_some()
+    }
+
+    /// Whether a count of bits promises only to be at most the width, as it always is.
+    pub(crate) fn is_plain_count(self, inst: Inst) -> bool {
+        let (Some(call), width) = (self.func.op(inst).call(), u64::from(self.width(inst.into())))
+        else {
+            return false;
+        };
+        matches!(call.intrinsic, Some(I::CtPop | I::Ctlz | I::Cttz))
+            && call.attrs.result.iter().count() == 1
+            && call
+                .attrs
+                .result
+                .range()
+                .is_some_and(|(low, high)| low.is_zero() && high.to_u64() == Some(width + 1))
+            && call.attrs.param(0).is_empty()
+            && self.func.attachments(inst).get(MetaKind::RANGE).is_none()
     }
 
     /// Whether the result can be poison or `undef` when no operand is.

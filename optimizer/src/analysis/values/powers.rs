@@ -2,7 +2,7 @@
 
 use super::{Expr::*, Query};
 use crate::int::Int;
-use crate::ir::{Flags, Intrinsic as I, Opcode::*, Predicate, Value};
+use crate::ir::{AttrKind, Flags, Intrinsic as I, Opcode::*, Predicate, Value};
 
 impl Query<'_> {
     /// Whether each lane has exactly one bit set, or with `or_zero` at most one.
@@ -26,6 +26,12 @@ impl Query<'_> {
                 or_zero && (is(a) || is(b)) || lowest_bit && (or_zero || q.is_nonzero(a))
             }
             Cast(ZExt, x) | Call1(I::BSwap | I::BitReverse, x) => is(x),
+            Other(Call) => {
+                let is_bounded =
+                    self.module.attrs_of(self.func).function.has(AttrKind::VScaleRange);
+                is_bounded
+                    && value.as_inst().is_some_and(|it| self.func.intrinsic(it) == Some(I::VScale))
+            }
             Cast(Trunc, x) => or_zero && is(x),
             Choice(_, a, b) | Call2(I::UMax | I::UMin | I::SMax | I::SMin, a, b) => is(a) && is(b),
             Call3(I::FShl | I::FShr, a, b, _) => a == b && is(a) && self.is_steady(a),

@@ -4,7 +4,10 @@ use cranelift_entity::EntityRef;
 
 use super::{Expr::*, Query, Range, extreme_predicate};
 use crate::int::Int;
-use crate::ir::{AttrSet, Flags, Intrinsic as I, MetaKind, Opcode, Opcode::*, Predicate, Value};
+use crate::ir::{
+    AttrKind, AttrSet, AttrValue, Flags, Intrinsic as I, MetaKind, Opcode, Opcode::*, Predicate,
+    Value,
+};
 
 impl<'a> Query<'a> {
     /// The attributes of a parameter, or those that a call gives its result.
@@ -61,10 +64,51 @@ impl<'a> Query<'a> {
         range
     }
 
+    /// The range of a select's arm where it is chosen, if the condition tests it or its negation.
+    fn range_in_arm(self, arm: Value, condition: Value, truth: bool, signed: bool) -> Range {
+        let range = self.range(arm, signed);
+        let tested = self.compare_given(condition, truth).and_then(|(predicate, x, bound)| {
+            let region = Range::satisfying(predicate, self.int(bound)?);
+            let is_negation =
+                self.as_neg(arm) == Some(x) && !region.is_full() && !region.is_empty();
+            ((x == arm || is_negation) && self.is_steady(x)).then_some(())?;
+            if x == arm {
+                return Some(region);
+            }
+            let negated =
+                Range::inclusive(region.bounds().1.offset(-1).neg(), &region.bounds().0.neg());
+            let wraps = Range::single(&Int::signed_min(region.width()));
+            Some(if self.has(arm, Flags::NSW) {
+                negated.intersection(&wraps.complement())
+            } else {
+                negated
+            })
+        });
+        tested.map_or(range.clone(), |it| it.intersection(&range))
+    }
+
+    /// The least and the greatest `vscale` that the function allows.
+    pub(crate) fn vscale_bounds(self) -> (u32, Option<u32>) {
+        match self.module.attrs_of(self.func).function.get(AttrKind::VScaleRange) {
+            Some(&AttrValue::Pair(least, most)) => {
+                (least.max(1), most.filter(|&most| most >= least.max(1)))
+            }
+            _ => (1, None),
+        }
+    }
+
     /// The range, narrowed by the known bits.
     pub(crate) fn tight_range(self, value: Value, signed: bool) -> Range {
-        let (by_bits, range) =
+        let (mut by_bits, range) =
             (Range::of_known(&self.known(value), signed), self.range(value, signed));
+        if let Cast(SExt, x) = self.expr(value)
+            && signed
+            && by_bits.is_full()
+        {
+            let [min, max] = [Int::signed_min(self.width(x)), Int::signed_max(self.width(x))]
+                .map(|it| it.sext(self.width(value)));
+            by_bits = Range::inclusive(min, &max);
+        }
         by_bits.exact_intersection(&range).unwrap_or(by_bits)
     }
 
@@ -79,7 +123,29 @@ impl<'a> Query<'a> {
                 (Some(constant), _) => with_constant_left(opcode, flags, constant),
                 _ => None,
             },
-            Choice(_, a, b) => Some(self.range(a, signed).union(&self.range(b, signed))),
+            Choice(condition, a, b) => Some(
+                self.range_in_arm(a, condition, true, signed)
+                    .union(&self.range_in_arm(b, condition, false, signed)),
+            ),
+            Cast(opcode @ (FPToSI | FPToUI), x) => {
+                let width = self.width(value);
+                let largest = self.format(x)?.largest().to_int(width, opcode == FPToSI)?;
+                Some(Range::inclusive(
+                    if opcode == FPToSI { largest.neg() } else { Int::zero(width) },
+                    &largest,
+                ))
+            }
+            Other(Call) if self.func.intrinsic(value.as_inst()?) == Some(I::VScale) => {
+                let ((least, most), width) = (self.vscale_bounds(), self.width(value));
+                let number = |it: u32| {
+                    Some(Int::from_u64(width, it.into()))
+                        .filter(|int| int.to_u64() == Some(it.into()))
+                };
+                Some(Range::inclusive(
+                    number(least)?,
+                    &most.and_then(number).unwrap_or(Int::all_ones(width)),
+                ))
+            }
             Call1(I::CtPop, x) | Call2(I::Ctlz | I::Cttz, x, _) => Some(Range::satisfying(
                 Predicate::Ule,
                 &Int::from_u64(self.width(x), self.width(x).into()),

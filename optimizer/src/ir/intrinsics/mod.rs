@@ -72,6 +72,13 @@ keyword_enum! {
         IsFpClass = "is.fpclass",
         FpToSiSat = "fptosi.sat",
         FpToUiSat = "fptoui.sat",
+        SMulFix = "smul.fix",
+        SMulFixSat = "smul.fix.sat",
+        FrExp = "frexp",
+        ArithmeticFence = "arithmetic.fence",
+        FromHalf = "convert.from.fp16",
+        ToHalf = "convert.to.fp16",
+        ActiveLaneMask = "get.active.lane.mask",
         ReduceAdd = "vector.reduce.add",
         ReduceMul = "vector.reduce.mul",
         ReduceAnd = "vector.reduce.and",
@@ -85,6 +92,10 @@ keyword_enum! {
         ReduceFMul = "vector.reduce.fmul",
         ReduceFMax = "vector.reduce.fmax",
         ReduceFMin = "vector.reduce.fmin",
+        ReduceFMaximum = "vector.reduce.fmaximum",
+        ReduceFMinimum = "vector.reduce.fminimum",
+        VectorExtract = "vector.extract",
+        VectorInsert = "vector.insert",
         VectorReverse = "vector.reverse",
         VScale = "vscale",
         MaskedLoad = "masked.load",
@@ -96,6 +107,7 @@ keyword_enum! {
         MemSet = "memset",
         PtrMask = "ptrmask",
         ObjectSize = "objectsize",
+        LoadRelative = "load.relative",
         IsConstant = "is.constant",
         Expect = "expect",
         Assume = "assume",
@@ -110,7 +122,9 @@ keyword_enum! {
         LifetimeEnd = "lifetime.end",
         InvariantStart = "invariant.start",
         LaunderInvariantGroup = "launder.invariant.group",
+        StripInvariantGroup = "strip.invariant.group",
         StackSave = "stacksave",
+        StackRestore = "stackrestore",
 
         AllowRuntimeCheck = "allow.runtime.check",
         AllowUbsanCheck = "allow.ubsan.check",
@@ -147,7 +161,7 @@ impl Intrinsic {
         use Intrinsic::*;
         matches!(self, SMax | SMin | UMax | UMin | SAddSat | UAddSat | Fma | FMulAdd)
             || matches!(self, SAddWithOverflow | UAddWithOverflow)
-            || matches!(self, SMulWithOverflow | UMulWithOverflow)
+            || matches!(self, SMulWithOverflow | UMulWithOverflow | SMulFix | SMulFixSat)
             || matches!(self, MinNum | MaxNum | Minimum | Maximum)
     }
 }
@@ -166,7 +180,9 @@ impl Module {
         let name = info.mangled_name(self, ty).expect("the signature fits the intrinsic");
         self.global_named(&name).unwrap_or_else(|| {
             let kind = GlobalKind::Function(FunctionDecl::default());
-            let global = self.add_global(GlobalData::new(name.into(), ty, kind));
+            let address_space = self.data_layout.program_address_space;
+            let global = self
+                .add_global(GlobalData { address_space, ..GlobalData::new(name.into(), ty, kind) });
             self.make_intrinsic(global, &info);
             global
         })

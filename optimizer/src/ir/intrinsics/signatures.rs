@@ -8,7 +8,7 @@ impl Intrinsic {
     ///
     /// The one type that the intrinsic is about is `i`, `f` or `q` (integer, float or pointer, each
     /// scalar or vector) or `t` (any vector). `e` is its lane, and `o` a struct of it and an
-    /// overflow bit. `N` is any integer with as many lanes as it has, `B` such an `i1`, and `x` is
+    /// overflow bit, `s` of it and an `N`. `N` is any integer with as many lanes as it has, `B` such an `i1`, and `x` is
     /// `N` or `I`. `I` is any scalar integer, `b` is `i1`, `p` a pointer, `P` a pointer for each
     /// lane, `v` void and `*` anything.
     fn shape(self) -> Option<&'static str> {
@@ -32,9 +32,18 @@ impl Intrinsic {
             ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMax | ReduceSMin
             | ReduceUMax | ReduceUMin => "ei",
             ReduceFAdd | ReduceFMul => "eef",
-            ReduceFMax | ReduceFMin => "ef",
+            ReduceFMax | ReduceFMin | ReduceFMaximum | ReduceFMinimum => "ef",
+            SMulFix | SMulFixSat => "iiiI",
+            FrExp => "sf",
+            ArithmeticFence => "ff",
+            FromHalf => "fI",
+            ToHalf => "If",
+            ActiveLaneMask => "iII",
+            VectorExtract => "t*I",
+            VectorInsert => "tt*I",
             VectorReverse => "tt",
-            LaunderInvariantGroup => "qq",
+            LaunderInvariantGroup | StripInvariantGroup => "qq",
+            StackRestore => "vp",
             VScale => "i",
             MaskedLoad => "tpIBt",
             MaskedStore => "vtpIB",
@@ -44,6 +53,7 @@ impl Intrinsic {
             MemSet => "vpIIb",
             PtrMask => "qqN",
             ObjectSize => "Ipbbb",
+            LoadRelative => "ppI",
             IsConstant => "b*",
             Assume | Guard => "vb",
             LifetimeStart | LifetimeEnd => "vIp",
@@ -79,6 +89,9 @@ impl Intrinsic {
             't' => ty == main && module.is_vector(ty),
             'e' => module.is_vector(main) && ty == module.scalar_type(main),
             'o' => ty == module.struct_type(&[main, bits]),
+            's' => {
+                matches!(module.struct_fields(ty), Some((&[first, second], _)) if first == main && has_integer_lanes(second))
+            }
             'N' => has_integer_lanes(ty),
             'B' => ty == bits,
             'x' => has_integer_lanes(ty) || module.is_int(ty),

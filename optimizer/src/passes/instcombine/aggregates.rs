@@ -6,7 +6,7 @@ use crate::int::Int;
 use crate::ir::{Detail, Flags, Intrinsic as I, Opcode, Opcode::*, Operation, Predicate};
 
 /// The operation of an `llvm.*.with.overflow`, and whether it is signed.
-fn checked_operation(intrinsic: I) -> Option<(Opcode, bool)> {
+pub(super) fn checked_operation(intrinsic: I) -> Option<(Opcode, bool)> {
     Some(match intrinsic {
         I::SAddWithOverflow => (Add, true),
         I::UAddWithOverflow => (Add, false),
@@ -39,7 +39,7 @@ pub(super) fn one_field(site: &Site) -> Option<Change> {
 }
 
 /// The `x` for which `x opcode c` does not overflow.
-fn without_overflow(opcode: Opcode, signed: bool, c: &Int) -> Option<Range> {
+pub(super) fn without_overflow(opcode: Opcode, signed: bool, c: &Int) -> Option<Range> {
     let (min, max) = (Int::signed_min(c.width()), Int::signed_max(c.width()));
     Some(match (opcode, signed) {
         (Add, false) => Range::satisfying(Predicate::Ule, &c.not()),

@@ -2,8 +2,9 @@
 
 use super::{Change, Site};
 use crate::analysis::values::{Expr::*, Query, Range};
+use crate::fold;
 use crate::int::Int;
-use crate::ir::{Attr, AttrKind, AttrValue, Detail, Flags, Intrinsic as I, Opcode::*, Value};
+use crate::ir::{Attr, AttrKind, AttrValue, Detail, Flags, Intrinsic as I, Opcode::*, Use, Value};
 
 /// The more complex operand goes first.
 fn complexity(q: Query, value: Value) -> u8 {
@@ -40,6 +41,16 @@ pub(super) fn order_operands(site: &Site) -> Option<Change> {
     })
 }
 
+/// A constant expression is written as its folded form.
+pub(super) fn fold_constant_operand(site: &Site) -> Option<Change> {
+    let module = site.q.module;
+    site.operands().iter().enumerate().find_map(|(index, &operand)| {
+        let folded = fold::expressions_in(module, operand.as_const()?);
+        (Value::from(folded) != operand)
+            .then(|| site.edit(move |func, inst| func.set_operand(inst, index, folded.into())))
+    })
+}
+
 pub(super) fn infer_flags(site: &Site) -> Option<Change> {
     let (q, has) = (site.q, site.flags());
     let missing = q.func.opcode(site.inst).allowed_flags() - has;
@@ -68,7 +79,14 @@ fn holds(site: &Site, flag: Flags) -> Option<bool> {
                 || q.known(x).trailing_zeros() >= farthest(by)
         }
         Cast(Trunc, x) => spare_bits(x) >= q.width(x) - width,
-        Cast(ZExt | UIToFP, x) => q.is_non_negative(x),
+        Cast(ZExt | UIToFP, x) => {
+            // As the amount of a shift, a negative number is too large anyway.
+            let is_amount = |used: Use| used.index == 1 && q.func.opcode(used.user).is_shift();
+            let is_too_large =
+                1u64.checked_shl(q.width(x) - 1).is_none_or(|least| least >= width.into());
+            q.is_non_negative(x)
+                || is_too_large && q.one_use(site.value()) && q.func.uses(site.inst).all(is_amount)
+        }
         _ => return None,
     })
 }

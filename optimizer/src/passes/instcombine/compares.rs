@@ -218,32 +218,73 @@ pub(super) fn of_pointers(site: &Site) -> Option<Change> {
         return Some(plan.compare(predicate, x, y).into());
     } else if let Cast(opcode @ (PtrToInt | IntToPtr), x) = q.expr(a) {
         let y = match q.expr(b) {
+            _ if let Some(cast) = q
+                .module
+                .as_expr(b)
+                .filter(|it| it.op.opcode == opcode && it.operands[0].ty() == q.ty(x)) =>
+            {
+                cast.operands[0].into()
+            }
             Cast(other, y) if other == opcode && q.ty(x) == q.ty(y) => y,
             _ => q.module.is_zero(b).then(|| q.module.const_zero(q.ty(x)).into())?,
         };
         return (q.width(x) == q.width(a)).then(|| plan.compare(predicate, x, y).into());
     }
-    let gep = q
-        .func
-        .defined_by(a, GetElementPtr)
-        .filter(|_| q.has(a, Flags::INBOUNDS) && !q.is_vector(a))?;
-    let base = q.func.operand(gep, 0);
-    if predicate.is_equality()
-        && q.module.is_zero(b)
-        && !q.null_is_valid(a)
-        && q.ty(base) == q.ty(b)
-    {
-        return Some(plan.compare(predicate, base, b).into());
-    }
-    let offset = addresses::byte_offset(site, gep).filter(|_| !predicate.is_signed())?;
-    let other = match q.func.defined_by(b, GetElementPtr) {
-        _ if b == base => q.module.const_zero(plan.ty(offset)).into(),
-        Some(other) if q.has(b, Flags::INBOUNDS) && q.func.operand(other, 0) == base => {
-            addresses::byte_offset(site, other)?
+    [(predicate, a, b), (predicate.swapped(), b, a)].into_iter().find_map(|(predicate, a, b)| {
+        let is_inside = |it| q.has(it, Flags::INBOUNDS);
+        let gep = |it| {
+            q.func
+                .defined_by(it, GetElementPtr)
+                .filter(|_| is_inside(it) || predicate.is_equality())
+        };
+        let first = gep(a).filter(|_| !q.is_vector(a))?;
+        let base = q.func.operand(first, 0);
+        if predicate.is_equality()
+            && is_inside(a)
+            && q.module.is_zero(b)
+            && !q.null_is_valid(a)
+            && q.ty(base) == q.ty(b)
+        {
+            return Some(plan.compare(predicate, base, b).into());
         }
-        _ => return None,
+        let offset = addresses::byte_offset(site, first).filter(|_| !predicate.is_signed())?;
+        let other = match gep(b) {
+            _ if b == base => q.module.const_zero(plan.ty(offset)).into(),
+            Some(other) if q.func.operand(other, 0) == base => addresses::byte_offset(site, other)?,
+            _ => return None,
+        };
+        Some(plan.compare(predicate.flip_signedness(), offset, other).into())
+    })
+}
+
+/// A test of all the lanes of a vector at once, by way of an integer with its bits.
+pub(super) fn of_bitcast(site: &Site) -> Option<Change> {
+    let (q, plan) = (site.q, site.plan);
+    let IntCompare(predicate @ (Eq | Ne), word, bound) = site.expr() else { return None };
+    let Cast(BitCast, lanes) = q.expr(word) else { return None };
+    (q.one_use(word) && q.module.is_int(q.ty(word)) && q.is_integer(lanes)).then_some(())?;
+    let as_word = |vector: Slot| {
+        Some(plan.cast(
+            BitCast,
+            vector,
+            q.module.int_type(q.module.primitive_bits(plan.ty(vector))? as u32),
+        ))
     };
-    Some(plan.compare(predicate.flip_signedness(), offset, other).into())
+    let is_zero =
+        |word: Slot| Some(plan.compare(predicate, word, q.module.const_zero(plan.ty(word))).into());
+    match q.expr(lanes) {
+        _ if q.is_all_ones(bound) => is_zero(as_word(plan.inverted(lanes)?.slot)?),
+        _ if !q.is_zero(bound) => None,
+        Cast(ZExt | SExt, narrow) => is_zero(as_word(narrow.into())?),
+        IntCompare(Ne, x, y) if q.one_use(lanes) && q.is_integer(x) => {
+            let (x, y) = (as_word(x.into())?, as_word(y.into())?);
+            q.module
+                .data_layout
+                .is_native_width(q.module.int_width(plan.ty(x))?)
+                .then(|| plan.compare(predicate, x, y).into())
+        }
+        _ => None,
+    }
 }
 
 /// An integer that became a float has kept its sign, and whether it is zero.

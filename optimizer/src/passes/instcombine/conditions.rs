@@ -25,6 +25,7 @@ pub(super) fn join(site: &Site) -> Option<Change> {
         first.or_else(|| Some(plan.binary(opcode, x, pair(site, opcode, other, y)?)))
     };
     pair(site, opcode, a, b)
+        .or_else(|| equal_fields(site, opcode, a, b))
         .or_else(|| regrouped(b, a))
         .or_else(|| regrouped(a, b))
         .map(Change::from)
@@ -45,8 +46,12 @@ fn same_operands(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot
         _ => None,
     };
     let ((first, x, y), (second, z, w)) = (compare(a)?, compare(b)?);
-    let second =
-        if (x, y) == (z, w) { second } else { ((x, y) == (w, z)).then(|| second.swapped())? };
+    let (first, second, x, y) = match first.opcode() {
+        _ if (x, y) == (z, w) => (first, second, x, y),
+        _ if (x, y) != (w, z) => return None,
+        ICmp => (first.swapped(), second, z, w),
+        _ => (first, second.swapped(), x, y),
+    };
     let combine = |a: u8, b: u8| match opcode {
         And => a & b,
         Or => a | b,
@@ -124,6 +129,43 @@ fn exclusive_ranges(site: &Site, a: Value, b: Value) -> Option<Slot> {
         .then(|| range_test(site, x.into(), &range))
 }
 
+/// Two adjacent fields of two integers are equal if the field that joins them is.
+fn equal_fields(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot> {
+    let (q, plan, wanted) = (site.q, site.plan, if opcode == And { Eq } else { Ne });
+    let field = |value: Value| {
+        let Cast(Trunc, wide) = q.sole_expr(value) else { return None };
+        match q.sole_expr(wide) {
+            Binary(LShr, x, by)
+                if let Some(by) =
+                    q.int(by).and_then(|it| it.below(q.width(x) - q.width(value) + 1)) =>
+            {
+                Some((x, by))
+            }
+            _ => Some((wide, 0)),
+        }
+    };
+    let fields = |compare: Value| {
+        let IntCompare(predicate, x, y) = q.sole_expr(compare) else { return None };
+        (predicate == wanted).then_some((field(x)?, field(y)?, q.width(x)))
+    };
+    let (first, second) = (fields(a)?, fields(b)?);
+    let second = if first.0.0 == second.0.0 { second } else { (second.1, second.0, second.2) };
+    let (low, high) = if first.0.1 < second.0.1 { (first, second) } else { (second, first) };
+    let follows =
+        |low_field: (Value, u32), high_field| (low_field.0, low_field.1 + low.2) == high_field;
+    (follows(low.0, high.0) && follows(low.1, high.1)).then_some(())?;
+    let joined = |(x, start): (Value, u32)| {
+        let shifted =
+            if start == 0 { x.into() } else { plan.binary(LShr, x, q.number(x, start.into())) };
+        plan.cast(
+            Trunc,
+            shifted,
+            q.module.with_scalar_type(q.ty(x), q.module.int_type(low.2 + high.2)),
+        )
+    };
+    Some(plan.compare(wanted, joined(low.0), joined(low.1)))
+}
+
 /// `x & mask == bits`, or with `equal` false its opposite.
 struct BitTest {
     x: Value,
@@ -152,7 +194,9 @@ impl BitTest {
         };
         bits.is_subset_of(&mask).then_some(())?;
         let (x, mask, bits) = match q.expr(x) {
-            Cast(Trunc, wide) if !predicate.is_equality() => {
+            Cast(Trunc, wide)
+                if !predicate.is_equality() || x == left && q.one_use(x) && q.one_use(compare) =>
+            {
                 (wide, mask.zext(q.width(wide)), bits.zext(q.width(wide)))
             }
             _ => (x, mask, bits),
@@ -172,7 +216,19 @@ fn masked(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot> {
     let (q, plan, truth) = (site.q, site.plan, opcode == And);
     let (first, second) = (BitTest::of(q, a, truth)?, BitTest::of(q, b, truth)?);
     let (first, second, sure) = if first.equal { (first, second, a) } else { (second, first, b) };
-    (first.x == second.x && first.equal).then_some(())?;
+    (first.x == second.x).then_some(())?;
+    if !first.equal {
+        // To differ in some bits is to differ in more.
+        let implies = |a: &BitTest, b: &BitTest| {
+            a.mask.is_subset_of(&b.mask) && b.bits.and(&a.mask) == a.bits
+        };
+        let keeps_poison = matches!(site.expr(), Binary(..));
+        return if implies(&second, &first) {
+            Some(a.into())
+        } else {
+            (keeps_poison && implies(&first, &second)).then_some(b.into())
+        };
+    }
     let conflict = first.bits.xor(&second.bits).intersects(&first.mask.and(&second.mask));
     let (mask, added) = (first.mask.or(&second.mask), second.mask.and(&first.mask.not()));
     let bits = match (second.equal, conflict) {
@@ -183,6 +239,19 @@ fn masked(site: &Site, opcode: Opcode, a: Value, b: Value) -> Option<Slot> {
         }
         (false, false) if added.is_zero() => return Some(q.truth(a, !truth).into()),
         (false, false) if added.is_power_of_two() => first.bits.or(&added.and(&second.bits.not())),
+        // Below a power of two, not to have all of the next bits is to be below them.
+        (false, false)
+            if first.bits.is_zero()
+                && second.bits == second.mask
+                && first.mask.neg().is_power_of_two()
+                && mask.neg().is_power_of_two() =>
+        {
+            return Some(plan.compare(
+                if truth { Ult } else { Uge },
+                first.x,
+                q.constant(first.x, second.bits),
+            ));
+        }
         _ => return None,
     };
     let kept = plan.binary(And, first.x, q.constant(first.x, mask));

@@ -3,7 +3,7 @@
 use super::{Change, Site};
 use crate::analysis::values::{Expr::*, Known, Query};
 use crate::int::Int;
-use crate::ir::{Flags, Inst, Opcode, Opcode::*, Value};
+use crate::ir::{Flags, Inst, Intrinsic as I, Opcode, Opcode::*, Value};
 use crate::plan::Slot;
 
 /// What is known of the demanded bits, or else the first improvement that was found.
@@ -103,6 +103,47 @@ impl Demand<'_> {
             }
             Cast(opcode @ (Trunc | ZExt | SExt), x) => self.cast(opcode, x, demanded)?,
             Choice(condition, ..) => self.select(condition, demanded)?,
+            Call2(I::Abs, x, _) if demanded.is_one() => return replace(x),
+            // A bound that has none of the demanded bits, or all of them, changes only the others.
+            Call2(I::UMax, x, bound)
+                if q.int(bound).is_some_and(|it| it.active_bits() <= demanded.trailing_zeros()) =>
+            {
+                return replace(x);
+            }
+            Call2(I::UMin, x, bound)
+                if q.int(bound)
+                    .is_some_and(|it| it.not().active_bits() <= demanded.trailing_zeros()) =>
+            {
+                return replace(x);
+            }
+            Call1(I::BSwap, x)
+                if !demanded.is_zero()
+                    && demanded.trailing_zeros() / 8 == (demanded.active_bits() - 1) / 8
+                    && q.width(x) > 8 =>
+            {
+                let (to, plan) = (i64::from(demanded.trailing_zeros() / 8 * 8), self.site.plan);
+                let from = i64::from(q.width(x)) - 8 - to;
+                return replace(plan.binary(
+                    if from > to { LShr } else { Shl },
+                    x,
+                    q.number(x, (from - to).abs()),
+                ));
+            }
+            Call3(I::FShl, high, low, by)
+                if let Some(by) =
+                    q.int(by).and_then(|it| it.below(q.width(high))).filter(|&it| it != 0) =>
+            {
+                let (plan, rest) = (self.site.plan, i64::from(q.width(high) - by));
+                match () {
+                    _ if demanded.trailing_zeros() >= by => {
+                        return replace(plan.binary(Shl, high, q.number(high, by.into())));
+                    }
+                    _ if demanded.active_bits() <= by => {
+                        return replace(plan.binary(LShr, low, q.number(low, rest)));
+                    }
+                    _ => q.known(value),
+                }
+            }
             _ => q.known(value),
         };
         self.unless_constant(q.with_outside_knowledge(value, known), demanded)

@@ -7,7 +7,7 @@ use super::{Change, Site, dead_blocks, inversion, sink};
 use crate::analysis::values::{Query, Surroundings};
 use crate::ir::{Detail, Function, Inst, MetaKind, Module, Opcode, Value};
 use crate::passes::PassContext;
-use crate::plan::{Plan, Rewrite};
+use crate::plan::{Plan, Rewrite, Slot};
 use crate::rules::{self, RuleSet};
 
 /// The worklist misses a change now and then, so a function that changed is gone over again.
@@ -192,6 +192,36 @@ impl<'a> Combiner<'a> {
                 inversion::swap_outcomes(self.module, self.func, inst);
                 self.worklist.push(inst);
                 self.worklist.lost_a_use(self.func, old);
+            }
+            Change::Supersede(mut slots, result) => {
+                let result = result.filter(|_| !self.func.is_unused(inst));
+                slots.extend(result);
+                let values = rewrite.build_all(self.module, self.func, &slots, inst);
+                if let Some(&value) = values.last().filter(|_| result.is_some()) {
+                    if matches!(result, Some(Slot::Planned(_)))
+                        && !value.is_const()
+                        && self.func.name(value).is_empty()
+                    {
+                        self.func.take_name(value, inst);
+                    }
+                    self.replace(inst, value);
+                }
+                if self.func.is_live(inst) {
+                    self.erase(inst);
+                }
+            }
+            Change::ReplaceUser(user, slot) => {
+                let value = rewrite.build(self.module, self.func, slot, inst);
+                self.replace(user, value);
+            }
+            Change::Retire(list) => {
+                self.worklist.push(inst);
+                for (dead, value) in list {
+                    value.into_iter().for_each(|value| self.replace(dead, value));
+                    if self.func.is_live(dead) {
+                        self.erase(dead);
+                    }
+                }
             }
             Change::EraseAll(dead) => dead.into_iter().for_each(|inst| self.erase(inst)),
             Change::Lanes(edits) => {

@@ -2,7 +2,7 @@
 
 use super::{Change, Site, is_short_climb};
 use crate::analysis::values::Query;
-use crate::ir::{Flags, Inst, Opcode::*, Value};
+use crate::ir::{Attr, AttrKind, Flags, Inst, MetaKind, Opcode::*, Value};
 use crate::plan::Slot;
 
 pub(super) fn fold(site: &Site) -> Option<Change> {
@@ -31,16 +31,31 @@ pub(super) fn fold(site: &Site) -> Option<Change> {
     Some(plan.name_and_place(plan.operation(op, &operands), value, "", inst).into())
 }
 
+fn promises_more_than_noundef(q: Query, inst: Inst) -> bool {
+    let is_noundef = |attr: &Attr| matches!(attr, Attr::Known(AttrKind::NoUndef, _));
+    let others = q
+        .func
+        .op(inst)
+        .call()
+        .is_none_or(|it| !it.attrs.sets().flat_map(|set| set.iter()).all(is_noundef));
+    q.has_call_attributes(inst)
+        && (others || q.func.attachments(inst).get(MetaKind::RANGE).is_some())
+}
+
 /// An instruction that a freeze can move above, and its one operand that may be poison or `undef`.
 fn passable(q: Query, value: Value) -> Option<(Inst, Option<(usize, Value)>)> {
     let inst = value.as_inst().filter(|&it| {
         q.one_use(value)
             && q.func.opcode(it) != Phi
             && !q.creates_poison_without_flags(it)
-            && !q.has_call_attributes(it)
+            && !promises_more_than_noundef(q, it)
     })?;
     let operands = q.func.operands(inst).iter().copied().enumerate();
-    let mut doubtful = operands.filter(|&(_, operand)| !q.is_well_defined(operand));
+    let is_promised = |index| {
+        q.func.op(inst).call().is_some_and(|it| it.attrs.param(index).has(AttrKind::NoUndef))
+    };
+    let mut doubtful =
+        operands.filter(|&(index, operand)| !q.is_well_defined(operand) && !is_promised(index));
     let first = doubtful.next();
     doubtful.next().is_none().then_some((inst, first))
 }

@@ -84,7 +84,12 @@ pub(super) fn prefer_plain_predicate(site: &Site) -> Option<Change> {
     let (IntCompare(predicate, a, b) | FloatCompare(predicate, a, b)) = site.expr() else {
         return None;
     };
-    let is_plain = !matches!(predicate, Ne | Ule | Sle | Uge | Sge | FOne | FOle | FOge);
+    let only_branches = || {
+        site.q.one_use(site.value())
+            && site.q.func.users(site.inst).all(|it| site.q.func.opcode(it) == Br)
+    };
+    let is_plain = !(matches!(predicate, Ne | Ule | Sle | Uge | Sge)
+        || matches!(predicate, FOne | FOle | FOge) && only_branches());
     let negated = || site.q.func.users(site.inst).any(|user| site.q.as_not(user.into()).is_some());
     if is_plain && !negated() || !users_can_invert(site.q, site.value()) {
         return None;

@@ -6,6 +6,8 @@
 mod addresses;
 mod aggregates;
 mod algebra;
+mod branches;
+mod calls;
 mod canonical;
 mod casts;
 mod compares;
@@ -17,13 +19,20 @@ mod driver;
 mod floats;
 mod freeze;
 mod inversion;
+mod library;
 mod memory;
 mod negation;
+mod objects;
+mod overflow;
+mod permutations;
 mod phis;
+mod pointers;
 mod selects;
 mod sink;
+mod tables;
 #[cfg(test)]
 mod tests;
+mod transfers;
 mod vectors;
 mod worklist;
 
@@ -62,6 +71,12 @@ enum Change {
     SwapOutcomes(Value),
     /// Changes to the vectors that the instruction is made from, in lanes that it does not use.
     Lanes(Vec<vectors::Edit>),
+    /// Puts instructions with effects in the place of one with effects, and a value in that of its result.
+    Supersede(Vec<Slot>, Option<Slot>),
+    /// Replaces the instruction's only user by something that is computed in the instruction's place.
+    ReplaceUser(Inst, Slot),
+    /// Erases instructions in order, each after its uses are given the value beside it, if any.
+    Retire(Vec<(Inst, Option<Value>)>),
     Erase(Inst),
     /// Erases instructions, each before those that it uses.
     EraseAll(Vec<Inst>),
@@ -107,11 +122,32 @@ fn folds_for(site: &Site) -> (Folds, Folds) {
     const EXCHANGED: (&str, Fold) = ("exchanged-operands", selects::of_exchanged_operands);
     const OF_SELECTS: (&str, Fold) = ("of-selects", selects::merge_operands);
 
+    const OF_PHIS: (&str, Fold) = ("of-phis", phis::merge_operands);
+    const PERMUTATION: (&str, Fold) = ("permutation", permutations::fold);
+    const TABLE: (&str, Fold) = ("compare-table", tables::fold);
+    const NON_NULL: (&str, Fold) = ("non-null-argument", calls::mark_non_null);
+
     let opcode = site.q.func.opcode(site.inst);
     match opcode {
         And | Or | Xor => (
-            &[ORDER, EXCHANGED, REGROUP, FACTOR, DEMAND, CONDITIONS],
-            &[INVERT, INTO_SELECT, INTO_PHI, OF_SELECTS],
+            &[
+                ORDER,
+                EXCHANGED,
+                REGROUP,
+                FACTOR,
+                DEMAND,
+                CONDITIONS,
+                ("float-sign", floats::of_sign_bit),
+            ],
+            &[
+                INVERT,
+                INTO_SELECT,
+                INTO_PHI,
+                OF_SELECTS,
+                OF_PHIS,
+                PERMUTATION,
+                ("overflow", overflow::of_either),
+            ],
         ),
         Add | Mul => (
             &[ORDER, EXCHANGED, REGROUP, FACTOR],
@@ -121,23 +157,33 @@ fn folds_for(site: &Site) -> (Folds, Folds) {
                 INTO_SELECT,
                 INTO_PHI,
                 OF_SELECTS,
+                OF_PHIS,
                 DEMAND,
                 FLAGS,
             ],
         ),
         Sub => (
-            &[("negate", negation::of_difference), FACTOR],
-            &[INVERT, INTO_SELECT, INTO_PHI, OF_SELECTS, FLAGS],
+            &[
+                ("pointer-difference", pointers::difference),
+                ("negate", negation::of_difference),
+                FACTOR,
+            ],
+            &[INVERT, INTO_SELECT, INTO_PHI, OF_SELECTS, OF_PHIS, FLAGS],
         ),
-        Shl | LShr | AShr => (&[DEMAND], &[INTO_SELECT, INTO_PHI, FLAGS]),
+        Shl | LShr | AShr => (&[DEMAND], &[INTO_SELECT, INTO_PHI, OF_PHIS, FLAGS]),
         ICmp => (
             &[
                 ORDER,
                 ("strict-predicate", compares::make_strict),
                 ("compare-known-bits", compares::by_known_bits),
+                ("float-bits", floats::of_bits),
             ],
             &[
                 ("compare-range", compares::by_range),
+                TABLE,
+                ("overflow", overflow::of_compare),
+                EXCHANGED,
+                ("compare-bitcast", compares::of_bitcast),
                 ("compare-select", compares::of_select),
                 ("compare-converted", compares::of_converted_bits),
                 ("compare-pointers", compares::of_pointers),
@@ -151,8 +197,12 @@ fn folds_for(site: &Site) -> (Folds, Folds) {
                 CONDITIONS,
                 ("select-same-value", selects::without_special_case),
                 ("select-known-arm", selects::simplify_arms),
+                FLOAT,
             ],
             &[
+                ("saturation", overflow::saturation),
+                ("select-to-phi", branches::select_to_phi),
+                ("overflow", overflow::of_either),
                 ("select-of-operations", selects::hoist_operation),
                 ("select-of-identity", selects::sink_into_operand),
                 INVERT,
@@ -165,39 +215,67 @@ fn folds_for(site: &Site) -> (Folds, Folds) {
                 ("cast-of-cast", casts::merge),
                 ("cast-select", casts::into_arms),
                 INTO_PHI,
+                FLOAT,
                 ("change-width", casts::change_width),
                 DEMAND,
             ],
             &[FLAGS],
         ),
+        Invoke => (&[("never-throws", calls::never_throws), NON_NULL, ("call", calls::fold)], &[]),
         Call => (
-            &[ORDER, EXCHANGED, FLOAT],
+            &[("never-throws", calls::never_throws), ORDER, EXCHANGED, FLOAT],
             &[
                 ("known-overflow", aggregates::known_overflow),
+                ("overflow", overflow::of_call),
+                ("pointer-mask", pointers::mask),
+                PERMUTATION,
                 INTO_SELECT,
                 INVERT,
                 ("count-range", canonical::bound_count),
+                ("math", library::fold_intrinsic),
+                ("marker", calls::markers),
+                ("transfer", transfers::fold),
+                NON_NULL,
+                ("library", library::fold),
+                ("object", objects::fold_call),
+                ("call", calls::fold),
             ],
         ),
-        Phi => (&[], &[("phi-of-operations", phis::hoist_operation), ("phi", phis::tidy)]),
+        Phi => (
+            &[],
+            &[
+                ("phi-of-operations", phis::hoist_operation),
+                ("phi", phis::tidy),
+                ("phi-of-outcomes", branches::phi_of_outcomes),
+                ("dependent-phi", phis::follow_other),
+            ],
+        ),
         Br | Switch | Unreachable => (&[("control", control::fold)], &[]),
+        Ret => (&[("result-class", floats::of_result)], &[]),
         Freeze => (&[("freeze", freeze::fold)], &[]),
-        ExtractValue => (&[("one-field", aggregates::one_field)], &[]),
-        Load | Store | Alloca => (&[("memory", memory::fold)], &[]),
+        ExtractValue => {
+            (&[("one-field", aggregates::one_field), ("overflow", overflow::of_field)], &[])
+        }
+        Load | Store | AtomicRmw | Fence => (&[("memory", memory::fold)], &[]),
+        Alloca => (&[("object", objects::fold_alloca)], &[]),
         GetElementPtr => (&[("address", addresses::fold)], &[]),
         _ if opcode.is_cast() => (
             &[
                 ("cast-of-cast", casts::merge),
                 ("pointer-width", casts::at_pointer_width),
+                ("pointer-as-number", pointers::as_number),
+                FLOAT,
                 ("cast-select", casts::into_arms),
             ],
             &[INTO_PHI, FLAGS],
         ),
-        _ if opcode.class() == OpcodeClass::IntBinary => (&[], &[INTO_SELECT, INTO_PHI, FLAGS]),
-        FAdd | FSub | FMul | FDiv | FRem | FNeg => {
-            (&[ORDER, EXCHANGED, FLOAT], &[INTO_SELECT, INTO_PHI])
+        _ if opcode.class() == OpcodeClass::IntBinary => {
+            (&[], &[INTO_SELECT, INTO_PHI, OF_PHIS, FLAGS])
         }
-        FCmp => (&[ORDER, EXCHANGED, FLOAT], &[INTO_SELECT, PREDICATE]),
+        FAdd | FSub | FMul | FDiv | FRem | FNeg => {
+            (&[ORDER, EXCHANGED, FLOAT], &[INTO_SELECT, INTO_PHI, OF_PHIS])
+        }
+        FCmp => (&[ORDER, EXCHANGED, FLOAT], &[INTO_SELECT, INTO_PHI, TABLE, PREDICATE]),
         _ => (&[], &[]),
     }
 }
@@ -214,6 +292,7 @@ impl<'a> Site<'a> {
         };
         let (early, late) = folds_for(self);
         simplified()
+            .or_else(|| Some(("constant-operand", canonical::fold_constant_operand(self)?)))
             .or_else(|| vectors::fold(self))
             .or_else(|| first_of(early))
             .or_else(|| rules.rewrite(self.plan, self.inst).map(|(name, slot)| (name, slot.into())))

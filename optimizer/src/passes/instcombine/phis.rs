@@ -53,6 +53,85 @@ pub(super) fn push_into_inputs(site: &Site) -> Option<Change> {
     Some(plan.name(plan.phi(phi, &inputs), Some(value), "").into())
 }
 
+/// An operation on two phis is a phi of the results, if all but at most one of them fold.
+pub(super) fn merge_operands(site: &Site) -> Option<Change> {
+    let (q, plan, func) = (site.q, site.plan, site.q.func);
+    let &[a, b] = site.operands() else { return None };
+    let phi = |it| {
+        func.defined_by(it, Phi)
+            .filter(|&phi| q.one_use(it) && func.parent(phi) == func.parent(site.inst))
+    };
+    let (first, second, block) = (phi(a)?, phi(b)?, func.block_of(site.inst));
+    let mut copies = 0;
+    let inputs = func.phi_incoming(first).take(MAX_PHIS).map(|(x, from)| {
+        let (end, y) = (func.terminator(from)?, func.phi_input(second, from)?);
+        let folded = Simplifier::new(q.at(end))
+            .operation(func.op(site.inst), &[x, y])
+            .filter(|_| x.is_const() || y.is_const());
+        folded.map(Slot::from).or_else(|| {
+            copies += 1;
+            let is_sure = || {
+                func.insts(block)
+                    .take_while(|&it| it != site.inst)
+                    .take(MAX_PHIS)
+                    .enumerate()
+                    .all(|(at, it)| at + 1 < MAX_PHIS && func.always_continues(q.module, it))
+            };
+            let is_plain_edge = func.opcode(end) == Br
+                && func.operands(end).len() == 1
+                && !can_reach(site, block, from);
+            (copies == 1
+                && is_plain_edge
+                && q.surroundings.dominators.is_reachable(from)
+                && is_sure())
+            .then(|| plan.place_before(site.copy_with(site.inst, &[x.into(), y.into()]), end))
+        })
+    });
+    let inputs = inputs
+        .collect::<Option<Vec<_>>>()
+        .filter(|it| it.len() > 1 && it.len() == func.operands(first).len())?;
+    Some(plan.phi(first, &inputs).into())
+}
+
+/// A phi of `start` and `start op next`, beside a phi of a neutral value and `next`, is `start op` that.
+pub(super) fn follow_other(site: &Site) -> Option<Change> {
+    let (q, func, block) = (site.q, site.q.func, site.q.func.block_of(site.inst));
+    let (&[a, b], &[from_a, from_b]) = (site.operands(), func.phi_blocks(site.inst)) else {
+        return None;
+    };
+    func.first_insertion_point(block)?;
+    [(a, from_a, b, from_b), (b, from_b, a, from_a)].into_iter().find_map(
+        |(start, outside, update, inside)| {
+            let update = update
+                .as_inst()
+                .filter(|_| start.as_inst().is_none_or(|it| func.parent(it) != Some(block)))?;
+            let (opcode, &[x, y]) = (func.opcode(update), func.operands(update)) else {
+                return None;
+            };
+            let next = if x == start {
+                y
+            } else {
+                (y == start && opcode.is_commutative()).then_some(x)?
+            };
+            let neutral = if opcode == GetElementPtr {
+                0
+            } else {
+                opcode.right_identity().filter(|_| opcode.is_commutative())?
+            };
+            let other = func.phis(block).take(MAX_PHIS).find(|&it| {
+                it != site.inst
+                    && func.phi_input(it, inside) == Some(next)
+                    && func.phi_input(it, outside) == Some(q.number(next, neutral))
+            })?;
+            let operands =
+                if opcode == GetElementPtr { [start, other.into()] } else { [other.into(), start] };
+            (q.ty(start) == site.ty()
+                && q.surroundings.dominators.is_available_at(func, start, site.inst))
+            .then(|| site.copy_with(update, &operands.map(Slot::from)).into())
+        },
+    )
+}
+
 /// A phi of like operations that differ in one operand is that operation on a phi.
 pub(super) fn hoist_operation(site: &Site) -> Option<Change> {
     let (q, plan, func) = (site.q, site.plan, site.q.func);
@@ -68,6 +147,8 @@ pub(super) fn hoist_operation(site: &Site) -> Option<Change> {
                 || q.is_better_type(site.ty(), q.ty(x))
         }
         Binary(..) | IntCompare(..) | FloatCompare(..) => true,
+        // An offset into a stack slot is better left where `mem2reg` and the target can see it.
+        Other(GetElementPtr) => model.len() == 2 && func.defined_by(model[0], Alloca).is_none(),
         _ => false,
     };
     for &input in &inputs {
@@ -81,7 +162,15 @@ pub(super) fn hoist_operation(site: &Site) -> Option<Change> {
     let mut differing =
         (0..model.len()).filter(|&at| inputs.iter().any(|&it| func.operand(it, at) != model[at]));
     let mut operands: Vec<Slot> = model.iter().map(|&it| it.into()).collect();
-    let index = differing.next().filter(|_| differing.next().is_none())?;
+    let Some(index) = differing.next() else {
+        let is_early =
+            model.iter().all(|it| it.as_inst().is_none_or(|it| func.parent(it) != Some(block)));
+        return (is_early && inputs.len() > 1).then(|| plan.operation(op, &operands).into());
+    };
+    let is_constant_offset = op.opcode == GetElementPtr
+        && index == 1
+        && inputs.iter().any(|&it| func.operand(it, 1).is_const());
+    (differing.next().is_none() && !is_constant_offset).then_some(())?;
     let is_shared_early = |(at, it): (usize, &Value)| {
         at == index || it.as_inst().is_none_or(|it| func.parent(it) != Some(block))
     };

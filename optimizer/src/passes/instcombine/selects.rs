@@ -5,10 +5,12 @@ use smallvec::SmallVec;
 use super::inversion::spells_logic;
 use super::{Change, Site};
 use crate::analysis::values::Expr::*;
-use crate::analysis::values::extreme_predicate;
+use crate::analysis::values::{Query, extreme_predicate};
 use crate::int::Int;
-use crate::ir::{Flags, Opcode::*, Predicate, Value};
+use crate::ir::Inst;
+use crate::ir::{Flags, Intrinsic, Opcode::*, Predicate, Value};
 use crate::plan::Slot;
+use crate::semantics;
 
 /// `op(select c, a, b)` is `select c, op(a), op(b)`, if at least one of those folds.
 pub(super) fn push_into_arms(site: &Site) -> Option<Change> {
@@ -54,7 +56,22 @@ pub(super) fn push_into_arms(site: &Site) -> Option<Change> {
 pub(super) fn merge_operands(site: &Site) -> Option<Change> {
     let (q, plan) = (site.q, site.plan);
     let Binary(opcode, a, b) = site.expr() else { return None };
-    let (condition, yes, no, both_go) = match (q.expr(a), q.expr(b)) {
+    // An extension of the condition is a select of constants.
+    let as_choice = |value, other| match (q.expr(value), q.expr(other)) {
+        (Cast(extend @ (ZExt | SExt), bit), Choice(condition, ..))
+            if bit == condition || q.as_not(bit) == Some(condition) =>
+        {
+            let (set, clear) =
+                (q.number(value, if extend == ZExt { 1 } else { -1 }), q.number(value, 0));
+            if bit == condition {
+                Choice(condition, set, clear)
+            } else {
+                Choice(condition, clear, set)
+            }
+        }
+        (expr, _) => expr,
+    };
+    let (condition, yes, no, both_go) = match (as_choice(a, b), as_choice(b, a)) {
         (Choice(c, w, x), Choice(d, y, z)) if c == d => {
             (c, (w, y), (x, z), q.one_use(a) && q.one_use(b))
         }
@@ -131,14 +148,23 @@ pub(super) fn hoist_operation(site: &Site) -> Option<Change> {
     }
     let (pays, commutes, suffix) = match q.expr(yes) {
         Cast(..) => (both_go, false, ".v"),
-        Binary(opcode, ..) => (
-            both_go && !(opcode.is_int_division() && q.may_be_poison(condition)),
-            opcode.is_commutative(),
-            ".v",
-        ),
+        Binary(opcode, ..) => (both_go, opcode.is_commutative(), ".v"),
         Other(GetElementPtr) => (both_go && ours.len() == 2, false, ".v"),
         Unary(FNeg, _) => (one_goes, false, ".v"),
         IntCompare(predicate, ..) => (one_goes, predicate.is_equality(), ".v"),
+        Call2(Intrinsic::LdExp, a, b)
+            if one_goes
+                && ours[..2].iter().zip(theirs).all(|(x, y)| x != y && q.ty(*x) == q.ty(*y)) =>
+        {
+            let condition =
+                if q.may_be_undef(condition) { plan.freeze(condition) } else { condition.into() };
+            let args = [plan.select(condition, a, theirs[0]), plan.select(condition, b, theirs[1])];
+            return Some(
+                plan.with_flags(first.flags & second.flags, plan.call(Intrinsic::LdExp, &args))
+                    .into(),
+            );
+        }
+        Call2(Intrinsic::LdExp, ..) => (one_goes, false, ".v"),
         Call2(intrinsic, ..) => {
             (one_goes && extreme_predicate(intrinsic).is_some(), true, "minmaxop")
         }
@@ -155,12 +181,17 @@ pub(super) fn hoist_operation(site: &Site) -> Option<Change> {
     let lanes_fit = !q.is_vector(condition) || q.truth(other, true) == q.truth(condition, true);
     (pays && lanes_fit && q.ty(other) == q.ty(ours[index])).then_some(())?;
     let mut operands: Vec<Slot> = ours.iter().map(|&it| it.into()).collect();
+    // Poison in a divisor, or in a signed dividend, is undefined behaviour.
+    let may_trap = first.opcode.is_int_division()
+        && (index == 1 || matches!(first.opcode, SDiv | SRem))
+        && !q.is_well_defined(condition);
+    let condition = if may_trap { plan.freeze(condition) } else { condition.into() };
     operands[index] = plan.name(
         plan.select(condition, ours[index], other),
         (suffix == ".v").then(|| site.value()),
         suffix,
     );
-    if first.opcode == Call && index == 1 {
+    if first.opcode == Call && commutes && index == 1 {
         operands.swap(0, 1);
     }
     Some(plan.operation(first.clone().with_flags(first.flags & second.flags), &operands).into())
@@ -195,6 +226,11 @@ pub(super) fn sink_into_operand(site: &Site) -> Option<Change> {
 pub(super) fn of_exchanged_operands(site: &Site) -> Option<Change> {
     let (left, right) = match site.expr() {
         Binary(opcode, a, b) if opcode.is_commutative() => (a, b),
+        IntCompare(predicate, a, b) | FloatCompare(predicate, a, b)
+            if predicate == predicate.swapped() =>
+        {
+            (a, b)
+        }
         Call2(intrinsic, a, b) | Call3(intrinsic, a, b, _)
             if intrinsic.is_commutative() && !site.q.has_call_attributes(site.inst) =>
         {
@@ -202,8 +238,8 @@ pub(super) fn of_exchanged_operands(site: &Site) -> Option<Change> {
         }
         _ => return None,
     };
-    let Choice(condition, a, b) = site.q.expr(left) else { return None };
-    (site.q.expr(right) == Choice(condition, b, a)).then(|| {
+    let (a, b) = exchanged(site.q, left, right)?;
+    Some({
         site.edit(move |func, inst| {
             func.set_operand(inst, 0, a);
             func.set_operand(inst, 1, b);
@@ -211,14 +247,74 @@ pub(super) fn of_exchanged_operands(site: &Site) -> Option<Change> {
     })
 }
 
-/// `x == C ? op(C) : op(x)` is `op(x)`, without the flags that `C` might break.
+/// The two values that `left` and `right` are, in one order or the other.
+fn exchanged(q: Query, left: Value, right: Value) -> Option<(Value, Value)> {
+    match (q.expr(left), q.expr(right)) {
+        (Choice(condition, a, b), other) => (other == Choice(condition, b, a)).then_some((a, b)),
+        (Other(Phi), Other(Phi)) => {
+            let (left, right) = (left.as_inst()?, right.as_inst()?);
+            let mut pairs =
+                q.func.operands(left).iter().copied().zip(q.func.operands(right).iter().copied());
+            let (a, b) = pairs.next().filter(|_| {
+                q.func.parent(left) == q.func.parent(right)
+                    && q.func.phi_blocks(left) == q.func.phi_blocks(right)
+            })?;
+            let is_early = |it| {
+                q.surroundings.dominators.is_available_at(q.func, it, left)
+                    && it.as_inst().is_none_or(|it| q.func.parent(it) != q.func.parent(left))
+            };
+            (pairs.all(|it| it == (a, b) || it == (b, a)) && is_early(a) && is_early(b))
+                .then_some((a, b))
+        }
+        _ => None,
+    }
+}
+
+/// `x == C ? f(C) : f(x)` is `f(x)`, without the flags that `C` breaks.
 pub(super) fn without_special_case(site: &Site) -> Option<Change> {
     let q = site.q;
-    let Choice(condition, special, general) = site.expr() else { return None };
-    let IntCompare(Predicate::Eq, x, constant) = q.expr(condition) else { return None };
-    let Binary(opcode, a, b) = q.expr(general) else { return None };
-    let [left, right] = [a, b].map(|operand| q.int(if operand == x { constant } else { operand }));
-    let result = crate::semantics::binary(opcode, Flags::NONE, left?, right?).ok()?;
-    (q.one_use(general) && q.int(special) == Some(&result))
-        .then(|| site.plan.name(site.plan.binary(opcode, a, b), Some(general), "").into())
+    let Choice(condition, yes, no) = site.expr() else { return None };
+    let IntCompare(predicate @ (Predicate::Eq | Predicate::Ne), x, constant) = q.expr(condition)
+    else {
+        return None;
+    };
+    let (special, general) = if predicate == Predicate::Eq { (yes, no) } else { (no, yes) };
+    let (special, mut broken) = (q.int(special)?, Vec::new());
+    (q.ty(condition) == q.ty(q.truth(general, true))
+        && value_given(q, general, (x, q.int(constant)?), &mut broken)? == *special)
+        .then_some(())?;
+    Some(site.edit(move |func, inst| {
+        broken.into_iter().for_each(|it| func.op_mut(it).flags = Flags::NONE);
+        func.replace_all_uses(inst, general);
+    }))
+}
+
+/// What `value` comes to if `x` is `number`. Notes the instructions whose flags that would break.
+fn value_given(
+    q: Query,
+    value: Value,
+    given @ (x, number): (Value, &Int),
+    broken: &mut Vec<Inst>,
+) -> Option<Int> {
+    if let Some(known) = q.int(value).or((value == x).then_some(number)) {
+        return Some(known.clone());
+    }
+    let q = q.deeper()?.deeper()?;
+    let (operator, args) = match q.expr(value) {
+        Binary(opcode, a, b) => {
+            (opcode, vec![value_given(q, a, given, broken)?, value_given(q, b, given, broken)?])
+        }
+        Cast(opcode @ (Trunc | ZExt | SExt), a) => {
+            (opcode, vec![value_given(q, a, given, broken)?])
+        }
+        _ => return None,
+    };
+    let with = |flags| match &args[..] {
+        [a, b] => semantics::binary(operator, flags, a, b).ok(),
+        _ => semantics::int_cast(operator, flags, &args[0], q.width(value)).ok(),
+    };
+    with(q.flags(value)).or_else(|| {
+        broken.extend(value.as_inst());
+        with(Flags::NONE)
+    })
 }

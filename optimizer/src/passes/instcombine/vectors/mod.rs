@@ -7,6 +7,7 @@ mod inserts;
 mod selects;
 mod shapes;
 mod shuffles;
+mod whole;
 
 use demanded::Demand;
 pub(super) use demanded::Edit;
@@ -30,7 +31,12 @@ struct Lanes<'a> {
 pub(super) fn fold(site: &Site) -> Option<(&'static str, Change)> {
     let (lanes, inst) = (Lanes::at(site), site.inst);
     let opcode = lanes.func.opcode(inst);
-    if opcode != Opcode::ExtractElement && !lanes.module.is_vector(site.ty()) {
+    let has_lanes = |&it: &Value| site.q.is_vector(it);
+    if site.operands().iter().take(2).any(has_lanes)
+        && let Some(change) = whole::fold(site)
+    {
+        return Some(("whole-vector", change));
+    } else if opcode != Opcode::ExtractElement && !lanes.module.is_vector(site.ty()) {
         return None;
     }
     let named = |name, slot: Option<Slot>| Some((name, slot?.into()));

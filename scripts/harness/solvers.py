@@ -7,9 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 
-
 from .whole_numbers import restate
-
 
 WIDE_UNKNOWN = re.compile(r"^\(declare-const ([cx]\w+) \(_ BitVec (\d\d)\)", re.MULTILINE)
 

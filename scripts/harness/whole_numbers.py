@@ -112,8 +112,8 @@ class Translation:
         a, b, name = self.number(words[0]), self.number(words[-1]), function.removeprefix("bv")
         if name in (*ARITHMETIC, "shl", "neg"):
             for sign in "us":
-                second = {"shl": self.power, "neg": lambda _: "(- 1)"}.get(name)
-                operands = f"{a.read(sign)} {second(b) if second else b.read(sign)}"
+                plain = "(- 1)" if name == "neg" else b.read(sign)
+                operands = f"{a.read(sign)} {self.power(b) if name == 'shl' else plain}"
                 self.wrap(result, sign, f"({ARITHMETIC.get(name, '*')} {operands})")
         elif name in ("udiv", "urem", "sdiv", "srem"):
             sign = name[0]

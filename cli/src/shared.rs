@@ -9,4 +9,4 @@ pub use console::{
     status_of_error, stdout, uses_colour,
 };
 pub use reports::{CausesArgument, CommonReports, TriageArguments, write_reports};
-pub use suite::{SuiteArguments, find_tests, start_runner};
+pub use suite::{SuiteArguments, Unloadable, find_tests, start_runner};

@@ -36,7 +36,7 @@ pub use check_file::CheckFile;
 pub use diagnostic::Error;
 pub use directive::{Directive, Kind, Piece, PieceKind};
 pub use input::Input;
-pub use matching::{Failure, FailureKind, Outcome, Report};
+pub use matching::{Failure, FailureKind, Match, Matcher, Outcome, Report};
 pub use options::Options;
 pub use parse::WrittenVariable;
 #[cfg(fuzzing)]

@@ -86,6 +86,20 @@ pub fn header(line: &str) -> Option<Header<'_>> {
     Some(Header { is_llvm, result, signature: &line[symbol.span.end..], symbol })
 }
 
+/// The name of the function that starts at `line` of a tool's output, in IR, machine IR or assembly.
+pub fn started_at(line: &str) -> Option<&str> {
+    let label = || {
+        let (name, rest) = line.split_once(':')?;
+        let is_global = name.bytes().all(is_name_byte) && !name.starts_with(['.', '$']);
+        let is_commented = rest.trim_ascii_start().starts_with(['#', ';', '/', '@']);
+        match name {
+            "name" => Some(rest.trim_ascii()),
+            _ => (is_global && is_commented && rest.contains('@')).then_some(name),
+        }
+    };
+    header(line).map(|header| header.symbol.name()).or_else(label)
+}
+
 /// A function with a body, in LLVM IR or MLIR.
 pub struct Definition<'a> {
     /// Its name.

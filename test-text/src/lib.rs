@@ -3,6 +3,7 @@
 //! This crate serves Alight's others, and may change with any release.
 
 pub mod assembly;
+pub mod banner;
 pub mod chunks;
 pub mod command;
 pub mod conditions;

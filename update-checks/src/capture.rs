@@ -1,15 +1,19 @@
 //! Runs a test's RUN lines through the runner's shell, and collects what its FileCheck calls got.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test};
+use alight_test_text::chunks::Chunks;
 use alight_test_text::command::Join;
 use alight_test_text::command::outline::file_name;
 use alight_test_text::command::outline::{Stage, Word, stages};
 use alight_test_text::differences::Finding;
 
 use crate::problem::Problem;
+use crate::task::runs_tool;
 use crate::verify::Check;
 
 /// The most lines of a failed tool's messages to show.
@@ -22,17 +26,26 @@ pub(crate) struct Captured {
     pub faults: Vec<Fault>,
     /// The tools' failures and warnings, if they are to be grouped.
     pub said: Vec<Finding>,
+    /// The programs that ran, as the commands name them.
+    pub programs: BTreeSet<String>,
+    /// Whether the verdict follows from the `checks` alone, whatever the test's check lines say.
+    pub is_conclusive: bool,
+    /// Whether a FileCheck call failed and an `||` follows, which a capture never takes.
+    pub has_open_branch: bool,
 }
 
 pub(crate) struct Fault {
     pub problem: Problem,
     /// The command that failed, if FileCheck was to follow it.
     pub checked_command: Vec<String>,
+    /// If the tool only rejected some chunks of the test, their lines.
+    pub rejected_chunks: Vec<Range<usize>>,
 }
 
 pub(crate) fn capture(
     runner: &Runner,
     test: &Test,
+    text: &[u8],
     finds_causes: bool,
 ) -> Result<Captured, Problem> {
     let lines = test
@@ -43,25 +56,59 @@ pub(crate) fn capture(
         return Err(Problem::new(cause));
     }
     let said = if finds_causes { test.tool_findings(&trace) } else { Vec::new() };
-    let mut captured = Captured { checks: Vec::new(), faults: Vec::new(), said };
+    let tools = trace.commands().filter(|command| command.check.is_none());
+    let mut captured = Captured {
+        checks: Vec::new(),
+        faults: Vec::new(),
+        said,
+        programs: tools.filter_map(|command| command.args.first().cloned()).collect(),
+        is_conclusive: false,
+        has_open_branch: trace
+            .lines
+            .iter()
+            .any(|line| line.commands.iter().any(|it| is_excused(line, it))),
+    };
     for (index, line) in trace.lines.iter().enumerate() {
         if line.exit_code != 0 {
-            captured.faults.push(failed_command(line));
+            captured.faults.push(failed_command(line, test, text));
         }
         let calls = (0..line.commands.len()).filter(|&at| line.commands[at].check.is_some());
         for (position, at) in calls.enumerate() {
             match read_call(&trace.lines[..=index], at, position, test) {
                 Ok(check) => captured.checks.extend(check),
-                Err(problem) => {
-                    captured.faults.push(Fault { problem, checked_command: Vec::new() })
-                }
+                Err(problem) => captured.faults.push(Fault {
+                    problem,
+                    checked_command: Vec::new(),
+                    rejected_chunks: Vec::new(),
+                }),
             }
         }
     }
+    let calls = trace.commands().filter(|command| command.check.is_some()).count();
+    captured.is_conclusive = calls == captured.checks.len()
+        && trace.commands().all(|command| command.check.is_some() || ignores_comments(command))
+        && !captured.checks.iter().any(Check::may_quote_test);
     Ok(captured)
 }
 
-fn failed_command(line: &LineTrace) -> Fault {
+/// Whether `command` reads LLVM IR or machine IR, in which comments mean nothing.
+fn ignores_comments(command: &CommandTrace) -> bool {
+    let tools = ["opt", "llc", "llvm-as", "llvm-dis"];
+    !command.is_negated() && tools.iter().any(|tool| runs_tool(command.program_words(), tool))
+}
+
+/// Whether `command` is a FileCheck call that fails, with an `||` after it.
+fn is_excused(line: &LineTrace, command: &CommandTrace) -> bool {
+    let is_later =
+        |stage: &Stage| stage.pipeline > command.pipeline && stage.join == Join::OnFailure;
+    command
+        .check
+        .as_ref()
+        .is_some_and(|record| (record.call.exit_code() != 0) != command.is_negated())
+        && stages(&line.run_line.command).iter().any(is_later)
+}
+
+fn failed_command(line: &LineTrace, test: &Test, text: &[u8]) -> Fault {
     let failed = line.commands.iter().find(|command| command.exit_code != 0);
     let message = match failed {
         Some(command) => {
@@ -89,7 +136,13 @@ fn failed_command(line: &LineTrace) -> Fault {
         None => format!("this RUN line failed with exit status {}", line.exit_code),
     };
     let checked = failed.filter(|_| stages(&line.run_line.command).iter().any(Stage::is_filecheck));
+    let chunks = Chunks::of(line.commands.iter().flat_map(|command| &command.args), text);
+    let rejected = test.rejected_lines(line);
+    let chunks = chunks.iter().flat_map(|chunks| chunks.ranges(usize::MAX - 1));
     Fault {
+        rejected_chunks: chunks
+            .filter(|lines| rejected.iter().any(|it| lines.contains(it)))
+            .collect(),
         problem: Problem::at(line.run_line.line, message),
         checked_command: checked
             .map(|command| command.program_words().to_vec())
@@ -110,16 +163,13 @@ fn read_call(
     let call = &record.call;
     let must_fail = command.is_negated();
     let holds = (call.exit_code() != 0) == must_fail;
-    let may_fail = stages(&line.run_line.command)
-        .iter()
-        .any(|later| later.pipeline > command.pipeline && later.join == Join::OnFailure);
     let check_path = call.arguments().check_path().map(|path| command.cwd.join(path));
     let is_own =
         check_path.as_ref().is_some_and(|path| path == source || is_same_file(path, source));
     // With its directives read, a call can only have been stopped by missing or empty input.
     let lacks_input = call.error().is_some() && call.check_file().is_some();
     match &record.input {
-        _ if !holds && may_fail => Ok(None),
+        _ if is_excused(line, command) => Ok(None),
         Some(output) if is_own && !lacks_input => {
             let piped = line.commands[..at]
                 .iter()

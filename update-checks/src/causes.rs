@@ -15,7 +15,7 @@ use crate::comment::{BANNER, CheckLine, UNUSED_PREFIXES, comment_text};
 use crate::conflicts::Conflicted;
 use crate::generate::{GENERATORS, Generator};
 use crate::index::{self, Index, Placed};
-use crate::problem::Problem;
+use crate::problem::{Doubt, Problem};
 use crate::source::Source;
 use crate::{diff, verify};
 
@@ -228,6 +228,20 @@ fn extent(function: &index::FunctionChecks) -> Option<Range<usize>> {
 
 fn edit(symptom: &str, line: Option<usize>) -> Finding {
     Finding::new(Kind::Edit, symptom, line)
+}
+
+/// Doubts share a group if they have one reason and one edit, as a rename has wherever it is.
+pub(crate) fn of_doubt(Doubt { problem, patterns: [old, new] }: &Doubt) -> Finding {
+    let (line, reason) = (problem.line.unwrap_or(1), general(Kind::Doubtful, problem).symptom);
+    let [before, after] =
+        [old, new].map(|pattern| [Expectation { line, pattern, role: Role::Body }]);
+    let edits =
+        if old.is_empty() || new.is_empty() { Vec::new() } else { in_lines(&before, &after, line) };
+    let symptom = match Vec::from_iter(edits.iter().map(|edit| &*edit.symptom)).join(", ") {
+        edits if edits.is_empty() => reason,
+        edits => format!("{edits}; {reason}"),
+    };
+    Finding { kind: Kind::Doubtful, ..Finding::edit(&symptom, line, old, new) }.narrowed()
 }
 
 /// The start of one of the updater's own messages, which go on to name lines and patterns.

@@ -26,6 +26,7 @@ mod choice;
 mod comment;
 mod conflicts;
 mod diff;
+mod gate;
 mod generate;
 mod index;
 mod losses;
@@ -40,6 +41,7 @@ mod split;
 mod task;
 mod verify;
 
+pub use gate::objection_to_fix;
 pub use options::{ScriptOption, ScriptOptions, Values};
 pub use problem::Problem;
 pub use proposal::{Outcome, Proposal};
@@ -52,13 +54,24 @@ pub struct Settings {
     pub script_options: ScriptOptions,
     /// Replace hand-written checks with generated ones.
     pub generate: bool,
-    /// Write what LLVM's script would, even if that fails or loses checks.
+    /// Update tests that are unsupported here, and generate what LLVM's script would, even if that
+    /// fails or loses checks.
     pub force: bool,
     /// Add prefixes to RUN lines that disagree under all the prefixes that they have.
     pub split_prefixes: bool,
     /// Act as this script of LLVM's, such as `update_test_checks.py`: always generate, and skip
     /// tests that another generated.
     pub script: Option<String>,
+    /// Count doubtful changes as certain.
+    pub accept_doubtful: bool,
+    /// Propose a test's certain repairs even if it will still fail.
+    pub partial: bool,
+    /// Leave alone the tests that pass.
+    pub only_failing: bool,
+    /// A folder of tools with which the tests pass. Their output shows which line each check meant.
+    pub good_tools: Option<std::path::PathBuf>,
+    /// Run even the tests that are skipped, so that [`Proposal::defects`] says whether they fail.
+    pub runs_skipped: bool,
     /// Work out [`Proposal::causes`], which takes a little longer.
     pub finds_causes: bool,
 }

@@ -3,17 +3,18 @@
 use std::collections::{BTreeSet, HashSet};
 
 use alight_filecheck::Kind;
+use alight_test_text::functions::symbols;
 use bstr::ByteSlice;
 
-use crate::comment::credited_generator;
+use crate::comment::{comment_text, credited_generator};
 use crate::generate::{Disagreement, Generated, Run};
-use crate::index::{self, Index, Placed};
+use crate::index::{self, FunctionChecks, Index, Placed};
 use crate::plan::Plan;
-use crate::problem::{Findings, Problem, run_lines};
+use crate::problem::{Doubt, Findings, Problem, run_lines};
 use crate::source::Source;
 use crate::task::Task;
 
-/// Refuses `result` if it loses checks to a disagreement or checks nothing, and warns of other
+/// Refuses `result` if it loses checks to a disagreement or checks nothing, and doubts it for other
 /// losses. With `force`, it only warns.
 pub(crate) fn review(
     task: &Task,
@@ -70,10 +71,27 @@ pub(crate) fn review(
     if let Some(refusal) = Problem::joined(refusals) {
         return Err(refusal);
     }
-    warn_of_vanished_functions(&old, &new, &result.disagreements, findings);
-    warn_of_hand_written_checks(&old, &new, is_loose, findings);
-    let changes = index::changes(&old, &new);
-    Ok(Plan { text: result.text, changes })
+    let mut losses = Vec::from_iter(hand_written_checks(&old, &new, is_loose));
+    if task.replaces_hand_written {
+        findings.warnings.append(&mut losses);
+    }
+    let vanished = vanished_functions(&old, &new, &result.disagreements, &task.runs);
+    let input =
+        sources[1].texts().filter(|line| !vanished.is_empty() && comment_text(line).is_none());
+    let named = HashSet::<&str>::from_iter(input.flat_map(symbols).map(|it| it.name()));
+    for (name, problem) in vanished {
+        // Whoever took a function out of the test meant its checks to go.
+        let is_there =
+            new.functions.get(name).is_some_and(|it| it.line.is_some()) || named.contains(name);
+        if is_there { &mut losses } else { &mut findings.warnings }.push(problem);
+    }
+    // LLVM's tests of its scripts require them to drop the checks of a function that is gone.
+    if force || task.as_script {
+        findings.warnings.append(&mut losses);
+    }
+    let (changes, doubts) =
+        (index::changes(&old, &new), losses.into_iter().map(Doubt::from).collect());
+    Ok(Plan { changes, doubts, ..result.text.into() })
 }
 
 fn describe(found: &Disagreement, had_checks: bool, runs: &[Run]) -> String {
@@ -115,25 +133,28 @@ fn note_missing_checks(old: &Index, new: &Index, runs: &[Run], findings: &mut Fi
     }
 }
 
-fn warn_of_vanished_functions(
-    old: &Index,
+/// The functions that some RUN line checked and no longer would.
+fn vanished_functions<'a>(
+    old: &Index<'a>,
     new: &Index,
     disagreements: &[Disagreement],
-    findings: &mut Findings,
-) {
-    for (name, function) in &old.functions {
-        let is_explained = || disagreements.iter().any(|found| found.function == *name);
-        if !function.checks.is_empty() && !new.is_checked(name) && !is_explained() {
-            let message =
-                format!("the checks of @{name} are removed, and none are generated in their place");
-            findings.warnings.push(Problem { line: function.first_line(), message });
-        }
-    }
+    runs: &[Run],
+) -> Vec<(&'a str, Problem)> {
+    let lost = old.functions.iter().filter(|(name, function)| {
+        runs.iter().any(|run| function.is_checked_by(run) && !new.is_checked_by(name, run))
+            && !disagreements.iter().any(|found| found.function == **name)
+    });
+    let problem = |(name, function): (&&'a str, &FunctionChecks)| {
+        let message =
+            format!("the checks of @{name} are removed, and none are generated in their place");
+        (*name, Problem { line: function.first_line(), message })
+    };
+    lost.map(problem).collect()
 }
 
 /// No generator writes `-NOT` or `-DAG`, or checks between functions unless asked to, or unless
 /// that is where a function's checks may be.
-fn warn_of_hand_written_checks(old: &Index, new: &Index, is_loose: bool, findings: &mut Findings) {
+fn hand_written_checks(old: &Index, new: &Index, is_loose: bool) -> Option<Problem> {
     let unordered = old.checks().filter(|(_, check)| matches!(check.kind, Kind::Not | Kind::Dag));
     // The checks of global variables, of attributes and of metadata each start in their own way.
     let sort = |(_, check): &Placed| check.pattern.chars().next();
@@ -145,15 +166,12 @@ fn warn_of_hand_written_checks(old: &Index, new: &Index, is_loose: bool, finding
         suspects.retain(|(_, check)| !kept.contains(check));
     }
     let lines: BTreeSet<usize> = suspects.iter().map(|(line, _)| *line).collect();
-    if let Some(&first) = lines.first() {
-        let others = if lines.len() > 1 {
-            format!(", like {} more below", lines.len() - 1)
-        } else {
-            String::new()
-        };
-        findings.warnings.push(Problem::at(
-            first,
-            format!("this check is removed with nothing generated in its place{others}"),
-        ));
-    }
+    let others = match lines.len() {
+        0 | 1 => String::new(),
+        count => format!(", like {} more below", count - 1),
+    };
+    Some(Problem::at(
+        *lines.first()?,
+        format!("this check is removed with nothing generated in its place{others}"),
+    ))
 }

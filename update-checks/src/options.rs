@@ -110,6 +110,11 @@ const RECORDED_BY_ALL: &[Key] = &[
 ];
 
 impl Key {
+    /// As a command line has it.
+    pub fn flag(self) -> String {
+        format!("--{}", self.row().0)
+    }
+
     fn row(self) -> (&'static str, Takes) {
         let row = TABLE.iter().find(|row| row.0 == self);
         row.map(|row| (row.1, row.2)).expect("every key is in the table")
@@ -199,6 +204,11 @@ impl ScriptOptions {
     /// Whether `--verbose` was given.
     pub fn verbose(&self) -> bool {
         self.has(Key::Verbose)
+    }
+
+    /// Whether `--tool-binary` says which program to run.
+    pub fn names_binary(&self) -> bool {
+        self.has(Key::Binary)
     }
 
     pub(crate) fn for_new_test(&self) -> Self {
@@ -331,7 +341,7 @@ impl ScriptOptions {
 
     /// How the banner records `key`: not at all if it has its default.
     fn spelling(&self, key: Key) -> Vec<String> {
-        let flag = |key: Key| format!("--{}", key.row().0);
+        let flag = Key::flag;
         let quoted = |regex: &str| format!("\"{}\"", unquoted(regex));
         let values = self.values(key).iter();
         match (key, self.value(key)) {

@@ -1,6 +1,8 @@
 //! What the updater has to say about a test: a reason to leave it alone, or a warning.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::path::PathBuf;
 
 use crate::causes::Observations;
 
@@ -25,10 +27,14 @@ impl Problem {
 
     /// The first of `problems`, with the others as its detail.
     pub(crate) fn joined(problems: Vec<Problem>) -> Option<Problem> {
-        problems.into_iter().reduce(|first, next| Problem {
-            message: format!("{}\n{next}", first.message),
-            ..first
-        })
+        const MOST_SHOWN: usize = 10;
+        let mut problems = problems.into_iter();
+        let mut first = problems.next()?;
+        first.message.extend(problems.by_ref().take(MOST_SHOWN - 1).map(|it| format!("\n{it}")));
+        if problems.len() > 0 {
+            first.message += &format!("\nand {} more", problems.len());
+        }
+        Some(first)
     }
 }
 
@@ -43,6 +49,19 @@ impl fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
+/// A change that may make a test check less, or something else.
+pub(crate) struct Doubt {
+    pub problem: Problem,
+    /// For a repair, the pattern as it was and as it would be.
+    pub patterns: [String; 2],
+}
+
+impl From<Problem> for Doubt {
+    fn from(problem: Problem) -> Self {
+        Doubt { problem, patterns: Default::default() }
+    }
+}
+
 /// What an update noticed on the way, whether or not it went through.
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -51,6 +70,8 @@ pub(crate) struct Findings {
     /// `None` until its RUN lines have all been run.
     pub defects: Option<Vec<Problem>>,
     pub observations: Observations,
+    /// The programs whose output FileCheck was given.
+    pub tools: BTreeSet<PathBuf>,
 }
 
 impl Findings {

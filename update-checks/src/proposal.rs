@@ -11,9 +11,10 @@ use alight_process::replace_file;
 use alight_test_text::differences::Finding;
 use termcolor::WriteColor;
 
-use crate::plan::Planner;
-use crate::problem::{Findings, Problem, Stop};
-use crate::{Settings, diff};
+use crate::options::Key;
+use crate::plan::{Plan, plan};
+use crate::problem::{Doubt, Findings, Problem, Stop};
+use crate::{Settings, causes, diff};
 
 /// What an update would do to a test.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub enum Outcome {
     Unchanged,
     /// There is a new text, which has been checked against the tools' output.
     Changed,
+    /// There is a new text, but it may check less or something else: see [`Proposal::doubts`].
+    Doubtful,
     /// The test is not the updater's to change, for this reason.
     Skipped(String),
     /// The test cannot be updated safely.
@@ -35,6 +38,10 @@ pub struct Proposal {
     outcome: Outcome,
     old: Vec<u8>,
     new: Vec<u8>,
+    /// For a doubtful change under [`Settings::partial`], the part that is certain.
+    certain: Option<Vec<u8>>,
+    doubts: Vec<Doubt>,
+    remaining: Vec<Problem>,
     findings: Findings,
     functions: Vec<String>,
     causes: Vec<Finding>,
@@ -43,60 +50,67 @@ pub struct Proposal {
 impl Proposal {
     /// Runs `test`'s RUN lines and works out its new text. The test's file is not touched.
     pub fn new(runner: &Runner, test: &Test, settings: &Settings) -> Self {
-        let mut proposal = Self::planned(runner, test, settings);
-        if settings.finds_causes {
-            proposal.causes = proposal.find_causes();
-        }
-        proposal
-    }
-
-    fn planned(runner: &Runner, test: &Test, settings: &Settings) -> Self {
-        let path = test.source_path();
-        let mut findings = Findings::default();
+        let (path, mut findings) = (test.source_path(), Findings::default());
         let (old, planned) = match fs::read(&path) {
             Ok(old) => {
-                let planned =
-                    Planner { runner, test, settings, findings: &mut findings }.plan(&old);
+                let planned = plan(runner, test, &old, settings, &mut findings);
                 (old, planned)
             }
             Err(error) => {
                 (Vec::new(), Err(Problem::new(format!("cannot read it: {error}")).into()))
             }
         };
-        let without_text = |outcome| Proposal {
+        let is_partial = settings.partial || settings.script_options.has(Key::Function);
+        let (outcome, plan) = match planned {
+            Ok(plan) if !plan.remaining.is_empty() && (!is_partial || plan.text == old) => (
+                Problem::joined(plan.remaining).map_or(Outcome::Unchanged, Outcome::Refused),
+                Plan::default(),
+            ),
+            Ok(plan) if plan.text == old => (Outcome::Unchanged, Plan::default()),
+            Ok(plan) if plan.doubts.is_empty() => (Outcome::Changed, plan),
+            Ok(plan) => (Outcome::Doubtful, plan),
+            Err(Stop::Skipped(reason)) => (Outcome::Skipped(reason), Plan::default()),
+            Err(Stop::Refused(problem) | Stop::Conflict(problem)) => {
+                (Outcome::Refused(problem), Plan::default())
+            }
+        };
+        let Plan { text: new, changes: functions, doubts, certain, remaining } = plan;
+        let old =
+            if matches!(outcome, Outcome::Changed | Outcome::Doubtful) { old } else { Vec::new() };
+        let mut proposal = Proposal {
             path,
             outcome,
-            old: Vec::new(),
-            new: Vec::new(),
+            old,
+            new,
+            certain,
+            doubts,
+            remaining,
             findings,
-            functions: Vec::new(),
+            functions,
             causes: Vec::new(),
         };
-        match planned {
-            Ok(planned) if planned.text == old => without_text(Outcome::Unchanged),
-            Ok(planned) => Proposal {
-                old,
-                new: planned.text,
-                functions: planned.changes,
-                ..without_text(Outcome::Changed)
-            },
-            Err(Stop::Skipped(reason)) => without_text(Outcome::Skipped(reason)),
-            Err(Stop::Refused(problem) | Stop::Conflict(problem)) => {
-                without_text(Outcome::Refused(problem))
-            }
+        if settings.finds_causes {
+            proposal.causes = proposal.find_causes();
         }
+        proposal.certain.take_if(|certain| !settings.partial || *certain == proposal.old);
+        if settings.accept_doubtful {
+            proposal.accept_doubts();
+        }
+        proposal
     }
 
     fn find_causes(&self) -> Vec<Finding> {
         let Findings { observations, warnings, .. } = &self.findings;
         let mut causes = observations.tool_warnings();
+        let certain = self.certain.as_ref().unwrap_or(&self.new);
         match &self.outcome {
-            Outcome::Changed => {
-                causes.extend(observations.of_change(&self.old, &self.new, warnings))
+            Outcome::Changed | Outcome::Doubtful if *certain != self.old => {
+                causes.extend(observations.of_change(&self.old, certain, warnings));
             }
             Outcome::Refused(problem) => causes.push(observations.of_refusal(problem)),
-            Outcome::Unchanged | Outcome::Skipped(_) => {}
+            _ => {}
         }
+        causes.extend(self.doubts.iter().map(causes::of_doubt));
         causes
     }
 
@@ -145,6 +159,42 @@ impl Proposal {
         &self.findings.warnings
     }
 
+    /// Why the change is or was [doubtful](Outcome::Doubtful), for each line in doubt.
+    pub fn doubts(&self) -> impl Iterator<Item = &Problem> {
+        self.doubts.iter().map(|doubt| &doubt.problem)
+    }
+
+    /// Makes a doubtful change one that [`apply`](Self::apply) writes whole.
+    pub fn accept_doubts(&mut self) {
+        if self.outcome == Outcome::Doubtful {
+            self.outcome = Outcome::Changed;
+        }
+    }
+
+    /// Whether [`apply`](Self::apply) would write anything. Under [`Settings::partial`] it writes the
+    /// certain part of a doubtful change.
+    pub fn writes(&self) -> bool {
+        self.written().is_some()
+    }
+
+    fn written(&self) -> Option<&[u8]> {
+        match self.outcome {
+            Outcome::Changed => Some(&self.new),
+            Outcome::Doubtful => self.certain.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Why the test would fail even after the change. Only a partial update leaves any.
+    pub fn remaining(&self) -> &[Problem] {
+        &self.remaining
+    }
+
+    /// The programs whose output the checks were made from.
+    pub fn tools(&self) -> impl Iterator<Item = &Path> {
+        self.findings.tools.iter().map(PathBuf::as_path)
+    }
+
     /// What is wrong with the test as it stands: a tool that fails, each RUN line whose checks fail and, in a generated
     /// test, each function that some RUN line leaves unchecked.
     pub fn defects(&self) -> &[Problem] {
@@ -191,15 +241,13 @@ impl Proposal {
     /// # Errors
     /// The file has been edited since it was read, or its folder cannot be written. It is then as it was.
     pub fn apply(&self) -> io::Result<()> {
-        if self.outcome != Outcome::Changed {
-            return Ok(());
-        }
+        let Some(new) = self.written() else { return Ok(()) };
         let target = self.path.canonicalize()?;
         match fs::read(&target)? {
             current if current == self.old => {}
-            current if current == self.new => return Ok(()),
+            current if current == new => return Ok(()),
             _ => return Err(io::Error::other("the file has changed since it was read")),
         }
-        replace_file(&target, |out| out.write_all(&self.new))
+        replace_file(&target, |out| out.write_all(new))
     }
 }

@@ -10,7 +10,8 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use crate::comment::{ANYTHING, CheckLine};
-use crate::generate::{Fidelity, Generated, Generator, Job, Run};
+use crate::gate::{self, Edit};
+use crate::generate::{Fidelity, GENERATORS, Generated, Generator, Job, Run};
 use crate::index::{self, Index};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
@@ -28,6 +29,8 @@ pub(crate) struct Task<'a> {
     pub folder: PathBuf,
     /// Whether the program was started under a script's name.
     pub as_script: bool,
+    /// Whether hand-written checks are meant to go.
+    pub replaces_hand_written: bool,
     /// Indices of the calls, and what the generator sees of each.
     pub calls: Vec<usize>,
     pub runs: Vec<Run>,
@@ -47,12 +50,20 @@ impl<'a> Task<'a> {
             generator.reads(command)
                 || options.value(Key::Tool).is_some_and(|tool| runs_tool(command, tool))
         };
+        // One tool prints assembly for one RUN line and machine IR for another.
+        let is_anothers = |run: &Run| {
+            let mut others =
+                GENERATORS.iter().filter(|it| it.tool() == "llc" && it.tool() == generator.tool());
+            !generator.understands(run, source, options)
+                && others.any(|it| it.understands(run, source, options))
+        };
         let mut task = Task {
             generator,
             options,
             is_yaml: false,
             folder: PathBuf::new(),
             as_script: false,
+            replaces_hand_written: false,
             calls: Vec::new(),
             runs: Vec::new(),
         };
@@ -67,7 +78,10 @@ impl<'a> Task<'a> {
             let command = check.sources[distance].clone();
             let run = Run { line: check.line, command, prefixes: check.prefixes(), output };
             let is_own = match generator.follows_script() {
-                true => check.is_direct && distance == 0 || task.could_have_written(&run, source),
+                true => {
+                    check.is_direct && distance == 0 && !is_anothers(&run)
+                        || task.could_have_written(&run, source)
+                }
                 false => generator.understands(&run, source, options),
             };
             if is_own {
@@ -213,7 +227,7 @@ impl<'a> Task<'a> {
         })
     }
 
-    /// The script's result, unless that fails, removes others' checks, or leaves a function unchecked that need not be.
+    /// The script's result, unless that fails, removes comments or others' checks, or leaves a function unchecked that need not be.
     pub fn best_result(
         &self,
         text: &[u8],
@@ -225,7 +239,13 @@ impl<'a> Task<'a> {
         let passes = passing == Some(text);
         let faithful = self.settled(text, &source, passes, Fidelity::Script)?;
         let objection = |new: &[u8]| {
-            self.refusal(new, passing, checks).or_else(|| self.stray_loss(text, new, checks))
+            let edit = Edit { old: text, new, checks, changes_run_lines: false };
+            self.refusal(new, passing, checks).or_else(|| {
+                (new != text).then_some(())?;
+                self.stray_loss(text, new, checks)
+                    .or_else(|| gate::changed_input(&edit))
+                    .or_else(|| gate::unchecked_end(&edit, self))
+            })
         };
         let refusal = objection(&faithful.text);
         let defined = source.texts().filter_map(|line| self.generator.defined_function(line));

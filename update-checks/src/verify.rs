@@ -1,9 +1,11 @@
 //! Tries a test's new text against the output that its FileCheck calls received.
 
 use std::cell::OnceCell;
+use std::sync::LazyLock;
 
 use alight_filecheck::{CheckFile, Error, FailureKind, Input, Options, Report};
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 
 use crate::problem::Problem;
 
@@ -30,6 +32,19 @@ pub(crate) struct Check {
 impl Check {
     pub fn input(&self) -> &Input {
         self.input.get_or_init(|| Input::new(self.output.clone(), &self.options))
+    }
+
+    /// Whether the output seems to repeat a check, or to name a line and a column of a file.
+    pub fn may_quote_test(&self) -> bool {
+        static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?-u)(?:<stdin>|\.ll|\.mir):[0-9]").expect("a valid regex")
+        });
+        let is_quoted = |prefix: &&str| {
+            let mut mentions =
+                self.output.find_iter(prefix).map(|at| self.output.get(at + prefix.len()));
+            mentions.any(|next| matches!(next, Some(b':' | b'-')))
+        };
+        PLACE.is_match(&self.output) || self.options.prefixes().iter().any(is_quoted)
     }
 
     pub fn prefixes(&self) -> Vec<String> {

@@ -100,39 +100,42 @@ fn bisect(runner: &Runner, arguments: &Arguments) -> io::Result<u8> {
     // The escape means the same to JSON, and is no workflow command to GitHub Actions.
     let write_json =
         |out: &mut dyn Write, json: String| writeln!(out, "{}", json.replace("##[", r"##\u005b"));
-    let (printed, status) = match &shared::find_tests(runner, &arguments.paths)?[..] {
-        [test] => {
-            let found = runner.bisect(test, &question).map_err(io::Error::other)?;
-            let printed = if arguments.json {
-                write_json(&mut out, found.to_json())
-            } else {
-                found.write(&mut out)
-            };
-            (printed, u8::from(found.has_failures()))
-        }
-        _ if question.reduce.is_some() => return Err(io::Error::other("--reduce takes one test")),
-        tests => {
-            let found = runner.bisect_all(tests, &question);
-            if runner.is_interrupted() {
-                return Err(io::Error::other("interrupted"));
-            }
-            let printed = if arguments.json {
-                write_json(&mut out, found.to_json())
-            } else {
-                found.write(&mut out)
-            };
-            (
-                printed,
-                if found.has_failures() {
-                    1
-                } else if found.is_whole() {
-                    0
+    let (printed, status) =
+        match &shared::find_tests(runner, &arguments.paths, shared::Unloadable::Ignore)?[..] {
+            [test] => {
+                let found = runner.bisect(test, &question).map_err(io::Error::other)?;
+                let printed = if arguments.json {
+                    write_json(&mut out, found.to_json())
                 } else {
-                    CANNOT_RUN
-                },
-            )
-        }
-    };
+                    found.write(&mut out)
+                };
+                (printed, u8::from(found.has_failures()))
+            }
+            _ if question.reduce.is_some() => {
+                return Err(io::Error::other("--reduce takes one test"));
+            }
+            tests => {
+                let found = runner.bisect_all(tests, &question);
+                if runner.is_interrupted() {
+                    return Err(io::Error::other("interrupted"));
+                }
+                let printed = if arguments.json {
+                    write_json(&mut out, found.to_json())
+                } else {
+                    found.write(&mut out)
+                };
+                (
+                    printed,
+                    if found.has_failures() {
+                        1
+                    } else if found.is_whole() {
+                        0
+                    } else {
+                        CANNOT_RUN
+                    },
+                )
+            }
+        };
     // The verdict stands even if nobody reads the report.
     printed.and_then(|()| out.flush()).unwrap_or_else(shared::complain_of_stdout);
     Ok(status)

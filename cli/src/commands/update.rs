@@ -21,7 +21,7 @@ use self::review::Unit;
 use self::script_options::ScriptArguments;
 use self::session::{Action, Session};
 use super::Command;
-use crate::shared::{CausesArgument, SuiteArguments, find_tests, say, start_runner};
+use crate::shared::{CausesArgument, SuiteArguments, Unloadable, find_tests, say, start_runner};
 
 pub const COMMAND: Command = Command {
     name: "update",
@@ -56,6 +56,18 @@ struct Arguments {
     /// Replace hand-written checks with generated ones
     #[arg(long, help_heading = "Generating")]
     generate: bool,
+    /// Write doubtful changes too
+    #[arg(long, conflicts_with_all = ["check", "review"])]
+    accept_doubtful: bool,
+    /// Write a test's certain repairs even if it will still fail, and list the rest
+    #[arg(long, conflicts_with = "check")]
+    partial: bool,
+    /// Leave alone the tests that pass
+    #[arg(long)]
+    failing: bool,
+    /// Tools with which the tests pass; their output shows which line each check meant
+    #[arg(long, value_name = "FOLDER")]
+    good: Option<PathBuf>,
     /// How many tests to work on at once [default: the number of processors]
     #[arg(short = 'j', long, value_name = "N")]
     workers: Option<NonZeroUsize>,
@@ -72,7 +84,7 @@ struct Arguments {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Generating")]
 struct Common {
-    /// Write what LLVM's script would, even if that fails or loses checks
+    /// Update unsupported tests too, and generate what LLVM's script would even if that fails or loses checks
     #[arg(long)]
     force: bool,
     /// Add prefixes to RUN lines that disagree under all the prefixes that they have
@@ -106,8 +118,20 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     let mut options = arguments.suite.options()?;
     options.workers = arguments.workers.map_or(options.workers, usize::from);
     let workers = options.workers;
+    let names_tools = !options.path.is_empty() || arguments.common.script_options.0.names_binary();
+    let good = arguments.good.as_deref().map(|folder| {
+        folder
+            .read_dir()
+            .and_then(|_| std::path::absolute(folder))
+            .map_err(|error| io::Error::other(format!("--good {}: {error}", folder.display())))
+    });
+    let good = good.transpose()?;
     let runner = start_runner(options)?;
-    let tests = find_tests(&runner, &arguments.paths)?;
+    let tests = find_tests(
+        &runner,
+        &arguments.paths,
+        if names_tools { Unloadable::Ignore } else { Unloadable::Stop },
+    )?;
 
     let action = match arguments {
         Arguments { check: true, exact, .. } => Action::Check { exact },
@@ -116,7 +140,9 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
         _ => Action::Write,
     };
     let mut settings = arguments.common.settings();
-    settings.generate = arguments.generate;
+    (settings.generate, settings.accept_doubtful) = (arguments.generate, arguments.accept_doubtful);
+    (settings.partial, settings.only_failing) = (arguments.partial, arguments.failing);
+    (settings.good_tools, settings.runs_skipped) = (good, arguments.check);
     let causes = arguments.causes.or_brief_if(!arguments.check);
     settings.finds_causes = causes != Causes::Off || action == Action::Review(Unit::Groups);
     let mut session = Session::new(&runner, action, causes, arguments.color);

@@ -54,20 +54,40 @@ pub fn start_runner(options: Options) -> io::Result<Runner> {
     runner.interrupt_on_signals().map(|()| runner)
 }
 
+/// What to do about a Python configuration that does not load.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unloadable {
+    /// Warn, and take the tools from `--path` and PATH.
+    Ignore,
+    /// Whichever tool is on PATH must not rewrite a test.
+    Stop,
+}
+
 /// The tests in `paths`: at least one.
-pub fn find_tests(runner: &Runner, paths: &[PathBuf]) -> io::Result<Vec<Test>> {
+pub fn find_tests(
+    runner: &Runner,
+    paths: &[PathBuf],
+    unloadable: Unloadable,
+) -> io::Result<Vec<Test>> {
     let found = runner.discover_files(paths).or_else(|error| {
         // In LLVM's source tree the configuration only loads from a build folder, and people are
         // used to working there with the tools on PATH.
         if error.path().extension().is_none_or(|suffix| suffix != "py" && suffix != "cfg") {
-            return Err(error);
+            return Err(io::Error::other(error));
         }
         let cause = error.cause().lines().last().unwrap_or_default();
         let file = error.path().display();
-        say(format_args!("warning: taking tools from PATH, since {file} does not load: {cause}"));
-        runner.discover_without_suites(paths)
-    });
-    let found = found.map_err(io::Error::other)?;
+        if unloadable == Unloadable::Stop {
+            return Err(io::Error::other(format!(
+                "{file} does not load: {cause}\nName the tests by their paths in the build folder, \
+                 or say where the tools are with --path FOLDER."
+            )));
+        }
+        say(format_args!(
+            "warning: taking tools from --path and PATH, since {file} does not load: {cause}"
+        ));
+        runner.discover_without_suites(paths).map_err(io::Error::other)
+    })?;
     if !found.warnings.is_empty() {
         // A test may be named by a path in a build folder, where no such file exists.
         let is_barren = |path: &&PathBuf| {

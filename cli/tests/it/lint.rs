@@ -29,15 +29,15 @@ fn finds_and_mends_each_slip() {
         ("; CHECk: x", "misspelt-prefix", "; CHECK: x"),
         ("; CEHCK-NEXT: x", "misspelt-prefix", "; CHECK-NEXT: x"),
         ("; CHEK: x", "misspelt-prefix", "; CHECK: x"),
-        ("; UNSUPORTED: big_oven", "misspelt-keyword", "; UNSUPPORTED: big_oven"),
-        ("; REQUIRE: asserts", "misspelt-keyword", "; REQUIRES: asserts"),
+        ("; UNSUPORTED: zlib", "misspelt-keyword", "; UNSUPPORTED: zlib"),
+        ("; REQUIRE: big_oven", "misspelt-keyword", "; REQUIRES: big_oven"),
         ("; REQUIRES: big-oven", "misspelt-feature", "; REQUIRES: big_oven"),
         ("; XFAIL: a && !system_linux", "misspelt-feature", "; XFAIL: a && !system-linux"),
         ("; CHECK-NOT worm", "missing-colon", "; CHECK-NOT: worm"),
         ("; CHECK; ret", "missing-colon", "; CHECK: ret"),
         ("; CHECK-EMPTY", "missing-colon", "; CHECK-EMPTY:"),
         ("; RUN cat %s", "missing-colon", "; RUN: cat %s"),
-        ("; REQUIRES asserts", "missing-colon", "; REQUIRES: asserts"),
+        ("; REQUIRES big_oven", "missing-colon", "; REQUIRES: big_oven"),
         ("; CHECK-NEXT : x", "misplaced-colon", "; CHECK-NEXT: x"),
         ("; RUN : cat %s", "misplaced-colon", "; RUN: cat %s"),
         ("; CHECK:-NEXT x", "misplaced-colon", "; CHECK-NEXT: x"),
@@ -48,11 +48,13 @@ fn finds_and_mends_each_slip() {
             "; CHECK:  {{[0-9]+}}  [[X:[[:alnum:]_.]+]]",
         ),
     ];
+    // It fails already, so that no fix is withheld for making it fail.
+    let run = RUN.replace("echo apple", "echo pear");
     for (slip, rule, mended) in slips {
         assert_eq!(findings(&format!("{RUN}{slip}\n")), [format!("3 {rule}")], "{slip}");
-        let project = Project::new(&[SUITE, ("a.test", &format!("{RUN}{slip}\n"))]);
+        let project = Project::new(&[SUITE, ("a.test", &format!("{run}{slip}\n"))]);
         project.alight(&["lint", "--fix", "a.test"]).exits(0).prints("fixed a.test:3");
-        assert_eq!(fs::read_to_string(project.path("a.test")).unwrap(), format!("{RUN}{mended}\n"));
+        assert_eq!(fs::read_to_string(project.path("a.test")).unwrap(), format!("{run}{mended}\n"));
     }
 }
 

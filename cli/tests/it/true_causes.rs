@@ -160,7 +160,7 @@ fn assembly_is_grouped_by_what_really_changed() {
         let summary = stdout.split_once(" by cause\n").unwrap().1.split("\n\n").next().unwrap();
         let groups = summary
             .lines()
-            .filter(|line| !line.starts_with("   "))
+            .filter(|line| !line.starts_with("   ") && !line.starts_with("Tools: "))
             .filter_map(|line| line.split_once(": "));
         assert_eq!(
             Vec::from_iter(groups.map(|(_, symptom)| symptom)),

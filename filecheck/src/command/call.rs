@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
 use bstr::{BStr, BString, ByteSlice};
@@ -24,6 +24,7 @@ pub struct Call {
     input: Option<Arc<Input>>,
     report: Option<Report>,
     error: Option<Error>,
+    explanation: OnceLock<Explanation>,
     /// Whether the host cut the call short, in which case checking must not be repeated.
     pub(super) stopped: bool,
 }
@@ -39,6 +40,7 @@ impl Call {
             input: None,
             report: None,
             error: None,
+            explanation: OnceLock::new(),
             stopped: false,
         }
     }
@@ -159,7 +161,8 @@ impl Call {
     /// Every mismatch. None unless the call got as far as finding that its checks do not hold.
     pub fn explain(&self) -> Option<Explanation> {
         let report = self.report().filter(|_| self.exit_code() == 1)?;
-        Some(explain_report(self.check_file()?, self.input()?, report))
+        let (file, input) = (self.check_file()?, self.input()?);
+        Some(self.explanation.get_or_init(|| explain_report(file, input, report)).clone())
     }
 
     pub(crate) fn check_name(&self) -> &BStr {

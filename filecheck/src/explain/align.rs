@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::blocks::Block;
+use super::budget::Budget;
 use super::moves::{Fate, Footing, Moves, Step};
 use super::words;
 use crate::check_file::VariableId;
@@ -22,8 +23,6 @@ const BEAM_AREA: usize = 40_000;
 const MARGIN: usize = 700;
 /// The rest of a block is given up once its best reading costs as much as a few thousand changes.
 const HOPELESS: usize = 300_000;
-/// It is also given up once searches for missing lines have read this much, a few seconds' worth.
-const MOST_WASTE: u64 = 20 << 30;
 
 pub(super) struct Alignment<'a> {
     /// A step for each directive but the `-NOT`s, which do not bear on where the others match.
@@ -42,6 +41,7 @@ pub(super) fn align<'a>(
     input: &'a [u8],
     block: &Block,
     variables: Variables<'a, '_>,
+    budget: &mut Budget,
 ) -> Alignment<'a> {
     let last_uses = block
         .directives
@@ -49,7 +49,8 @@ pub(super) fn align<'a>(
         .flat_map(|index| file.uses(index).map(move |id| (id, index)))
         .collect();
     let mut aligner =
-        Aligner { file, input, block, variables, last_uses, trail: Vec::new(), waste: 0 };
+        Aligner { file, input, block, variables, last_uses, trail: Vec::new(), budget };
+    aligner.budget.enter_block();
     aligner.search(None).unwrap_or_else(|| {
         let width = (BEAM_AREA / block.directives.len()).clamp(NARROWEST_BEAM, WIDEST_BEAM);
         aligner.search(Some(width)).expect("a directive can always be taken as missing")
@@ -82,8 +83,7 @@ struct Aligner<'a, 's, 'b> {
     last_uses: HashMap<VariableId, usize>,
     /// The steps of all readings, each with the one before it.
     trail: Vec<(Option<usize>, Step<'a>)>,
-    /// The bytes read by searches that ran to the end of the block in vain.
-    waste: u64,
+    budget: &'b mut Budget,
 }
 
 impl<'a> Aligner<'a, '_, '_> {
@@ -99,7 +99,7 @@ impl<'a> Aligner<'a, '_, '_> {
         };
         let mut beam = vec![start];
         let Range { start: mut index, end } = self.block.directives;
-        while index < end && beam.first()?.cost < HOPELESS && self.waste < MOST_WASTE {
+        while index < end && beam.first()?.cost < HOPELESS && self.budget.allows_step() {
             let dags =
                 self.file.entries[index..end].iter().take_while(|entry| entry.kind == Kind::Dag);
             let group = index..index + dags.count();
@@ -112,6 +112,7 @@ impl<'a> Aligner<'a, '_, '_> {
                 beam.retain(|reading| width.is_some() || reading.cost == 0);
                 beam.sort_by_key(|reading| reading.cost);
             } else if self.file.entries[index].kind != Kind::Not {
+                let width = width.map(|width| (width / self.budget.haste()).max(NARROWEST_BEAM));
                 beam = self.advance(&beam, index, width);
             }
             index = group.end.max(index + 1);
@@ -119,7 +120,10 @@ impl<'a> Aligner<'a, '_, '_> {
         let path = std::iter::successors(beam.first()?.last, |&step| self.trail[step].0);
         let mut steps: Vec<_> = path.map(|step| self.trail[step].1.clone()).collect();
         steps.reverse();
-        Some(Alignment { steps, is_complete: index == end && beam[0].cost < HOPELESS })
+        Some(Alignment {
+            steps,
+            is_complete: index == end && beam[0].cost < HOPELESS && !self.budget.has_run_out,
+        })
     }
 
     /// The best readings of one more directive. `beam` and the result are sorted by cost.
@@ -134,8 +138,8 @@ impl<'a> Aligner<'a, '_, '_> {
             let mut moves = self.moves(reading, index);
             let exact = moves.exact();
             let inexact = if width.is_some() { moves.inexact(exact.as_ref()) } else { vec![] };
-            if exact.is_none() && self.file.entries[index].kind == Kind::Plain {
-                self.waste += (self.block.region.end - reading.at) as u64;
+            if exact.is_none() && width.is_some() && std::ptr::eq(reading, &beam[0]) {
+                self.budget.note_miss();
             }
             let steps = exact.into_iter().chain(inexact);
             options.extend(steps.map(|step| (reading.cost + step.cost, reading, step)));
@@ -193,7 +197,7 @@ impl<'a> Aligner<'a, '_, '_> {
                 unplaced.push((self.trail.len(), Rc::clone(&reading.live)));
             }
             self.take(&mut reading, step);
-            if reading.cost >= HOPELESS {
+            if reading.cost >= HOPELESS || !self.budget.allows_step() {
                 break;
             }
         }
@@ -202,6 +206,10 @@ impl<'a> Aligner<'a, '_, '_> {
         }
         // Only now is it known which lines no directive has claimed.
         for (place, live) in unplaced {
+            if !self.budget.allows_step() {
+                break;
+            }
+            self.budget.note_miss();
             let index = self.trail[place].1.directive;
             if let Some(changed) =
                 self.moves(&Reading { live, ..reading.clone() }, index).changed_dag(&taken)
@@ -225,6 +233,7 @@ impl<'a> Aligner<'a, '_, '_> {
             index,
             region,
             footing: reading.footing,
+            haste: self.budget.haste(),
         }
     }
 

@@ -87,6 +87,10 @@ impl Explanation {
         }
         match (self.mismatches.len() - shown.len(), self.is_complete) {
             (0, true) => Ok(()),
+            (more, _) if self.is_out_of_time => {
+                let count = if more == 0 { "perhaps".to_owned() } else { format!("over {more}") };
+                writeln!(out, "... and {count} more; the time for explaining ran out")
+            }
             (0, false) => writeln!(out, "... and perhaps more"),
             (more, true) => writeln!(out, "... and {more} more"),
             (more, false) => writeln!(out, "... and over {more} more"),

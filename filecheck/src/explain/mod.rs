@@ -23,6 +23,7 @@
 
 mod align;
 mod blocks;
+mod budget;
 mod display;
 mod findings;
 mod likeness;
@@ -46,10 +47,12 @@ pub fn explain(file: &CheckFile, input: &Input) -> Explanation {
 
 pub(crate) fn explain_report(file: &CheckFile, input: &Input, report: &Report) -> Explanation {
     let mut findings = findings::Findings::new(file, input.text());
+    let mut budget = budget::Budget::new();
     let blocks = if report.passed() { vec![] } else { blocks::split(file, input.text()) };
     let is_complete = blocks.iter().all(|block| block.directives.len() <= LONGEST_BLOCK)
         && blocks.iter().all(|block| {
-            let alignment = align::align(file, input.text(), block, findings.variables_for(block));
+            let alignment =
+                align::align(file, input.text(), block, findings.variables_for(block), &mut budget);
             findings.add_block(block, &alignment.steps);
             alignment.is_complete && findings.mismatches.len() <= MOST_MISMATCHES
         });
@@ -61,7 +64,7 @@ pub(crate) fn explain_report(file: &CheckFile, input: &Input, report: &Report) -
             .for_each(|failure| findings.add_failure(failure));
     }
     findings.mismatches.truncate(MOST_MISMATCHES);
-    Explanation { mismatches: findings.mismatches, is_complete }
+    Explanation { mismatches: findings.mismatches, is_complete, is_out_of_time: budget.has_run_out }
 }
 
 /// The differences between a check file and an input.
@@ -69,6 +72,7 @@ pub(crate) fn explain_report(file: &CheckFile, input: &Input, report: &Report) -
 pub struct Explanation {
     mismatches: Vec<Mismatch>,
     is_complete: bool,
+    is_out_of_time: bool,
 }
 
 impl Explanation {
@@ -82,7 +86,7 @@ impl Explanation {
         self.mismatches.retain(is_wanted);
     }
 
-    /// False if the search for mismatches was given up, for their number or the work involved.
+    /// False if the search for mismatches was given up, for their number or for lack of time.
     pub fn is_complete(&self) -> bool {
         self.is_complete
     }

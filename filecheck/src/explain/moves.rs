@@ -10,6 +10,9 @@ use crate::{CheckFile, Kind};
 
 /// How far ahead to look for anything but the match that FileCheck itself would make.
 const LOOKAHEAD: usize = 32 << 10;
+const SHORTEST_LOOKAHEAD: usize = 2 << 10;
+/// In haste, a directive with a line this much like it nearby is not sought further on.
+const VERY_SIMILAR: usize = 70;
 /// How many inserted lines may come before a changed one.
 const LINES_BEFORE_CHANGE: usize = 12;
 /// How many similar lines to try for a directive that could match anywhere.
@@ -92,6 +95,8 @@ pub(super) struct Moves<'a, 's> {
     /// From the previous match to the end of the block.
     pub(super) region: Range<usize>,
     pub(super) footing: Footing,
+    /// By how much to shorten searches.
+    pub(super) haste: usize,
 }
 
 impl<'a> Moves<'a, '_> {
@@ -102,8 +107,14 @@ impl<'a> Moves<'a, '_> {
             return None;
         }
         let wanted = self.lines_wanted();
+        let is_near = || {
+            let sketch = self.sketch();
+            lines_from(self.input, self.nearby())
+                .any(|line| sketch.likeness(&self.input[line]) >= VERY_SIMILAR)
+        };
+        let stays_near = wanted.is_some() || self.haste > 2 && is_near();
         let mut step =
-            self.matched(if wanted.is_some() { self.nearby() } else { self.region.clone() })?;
+            self.matched(if stays_near { self.nearby() } else { self.region.clone() })?;
         for _ in 1..entry.count {
             let next = self.matched(step.range.end..self.region.end)?;
             if next.range.end == step.range.end {
@@ -291,7 +302,8 @@ impl<'a> Moves<'a, '_> {
 
     /// The start of the region: at least the next line, and whole lines.
     fn nearby(&self) -> Range<usize> {
-        let far = line_end(self.input, self.region.start) + LOOKAHEAD;
+        let far = line_end(self.input, self.region.start)
+            + (LOOKAHEAD / self.haste.pow(2)).max(SHORTEST_LOOKAHEAD);
         self.region.start..if far < self.region.end {
             line_end(self.input, far).min(self.region.end)
         } else {

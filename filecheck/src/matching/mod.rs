@@ -2,6 +2,7 @@
 
 mod captures;
 mod dag;
+mod matcher;
 mod occurrences;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod properties;
@@ -16,6 +17,7 @@ use std::ops::Range;
 use crate::regex::Dispute;
 use crate::{CheckFile, Input, Kind};
 pub(crate) use dag::{Retry, Taken};
+pub use matcher::{Match, Matcher};
 pub use report::{Failure, FailureKind, Outcome, Report};
 use searcher::SearchError;
 pub(crate) use searcher::{Searcher, Value};

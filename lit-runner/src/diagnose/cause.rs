@@ -31,6 +31,15 @@ pub(crate) struct Cause {
     pub fingerprint: String,
 }
 
+impl TestResult {
+    /// If `test` failed with this result: why in one line, and the line of its file to look at.
+    pub fn failure(&self, test: &Test) -> Option<(Option<usize>, String)> {
+        let logged = || Cause::new(&test.source_path(), None, &self.output);
+        let cause = self.code.is_failure().then(|| Cause::of(test, self).unwrap_or_else(logged))?;
+        Some((cause.line.filter(|_| Path::new(&cause.file) == test.source_path()), cause.message))
+    }
+}
+
 impl Cause {
     /// Nothing for a test that did not fail, or whose format gave only a log.
     pub fn of(test: &Test, result: &TestResult) -> Option<Self> {

@@ -27,6 +27,12 @@ fn regex(pattern: &str) -> Regex {
 }
 
 impl Test {
+    /// The test's lines at which the tool on `line` reported errors, if that is all that it did wrong.
+    pub fn rejected_lines(&self, line: &LineTrace) -> Vec<usize> {
+        let tool = Culprit::of(self, line).tool.filter(ToolFailure::only_rejected_lines);
+        tool.iter().flat_map(|tool| &tool.errors).map(|(number, _)| *number).collect()
+    }
+
     /// How the tools in `trace` failed, and what they warned of, in the terms that summaries group by.
     pub fn tool_findings(&self, trace: &Trace) -> Vec<Finding> {
         let failed = trace.lines.iter().filter(|line| line.exit_code != 0);

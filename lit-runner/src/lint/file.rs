@@ -24,6 +24,7 @@ pub(super) fn judge(text: &[u8], enabled: &mut Enabled, config: &Config) -> Vec<
         remarks,
         last_directive: ("", false),
         directive_lines: Vec::new(),
+        directive_marks: Vec::new(),
         without_colon: Vec::new(),
         strays: Vec::new(),
         run_mark: None,
@@ -69,6 +70,7 @@ struct Pass<'a> {
     /// The last directive's name, which the next usually repeats, and whether it is a `-NOT`.
     last_directive: (&'a str, bool),
     directive_lines: Vec<usize>,
+    directive_marks: Vec<Option<u8>>,
     /// These two wait until it is known which lines are directives.
     without_colon: Vec<Head<'a>>,
     strays: Vec<Head<'a>>,
@@ -95,6 +97,9 @@ impl<'a> Pass<'a> {
             self.last_directive = (head.word(), heads::split(head.word()).1 == "-NOT");
         }
         self.directive_lines.push(head.line);
+        if !self.directive_marks.contains(&head.mark) {
+            self.directive_marks.push(head.mark);
+        }
         // What comes before a directive on its line is input.
         self.strays.pop_if(|stray| stray.line == head.line);
         if matches!(head.after, [b':', b':' | b'-', ..]) {
@@ -164,6 +169,17 @@ impl<'a> Pass<'a> {
             }
         }
         self.remarks.extend(strays.judge(&self.strays));
+        if let Some(run_mark) = self.run_mark {
+            self.directive_marks.push(run_mark);
+            for remark in &mut self.remarks {
+                match remark.rule {
+                    Rule::MisspeltKeyword | Rule::MisspeltFeature => {
+                        remark.mend_only_after(&[run_mark])
+                    }
+                    _ => remark.mend_only_after(&self.directive_marks),
+                }
+            }
+        }
         self.remarks
     }
 }

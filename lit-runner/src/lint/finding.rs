@@ -65,8 +65,18 @@ pub fn fix(findings: &[Finding]) -> Result<(), Error> {
 }
 
 fn fix_file(findings: &[&Finding]) -> Result<(), Error> {
-    let path = &findings[0].path;
-    let mut text = fs::read(path).map_err(|error| Error::in_file(path, error))?;
+    let (path, text) = (&findings[0].path, fixed_text(findings)?);
+    process::replace_file(path, |out| out.write_all(&text))
+        .map_err(|error| Error::in_file(path, error))
+}
+
+/// The text that [`fix`] would give the one file that `findings` are about.
+///
+/// # Errors
+/// The file cannot be read, or has changed since it was linted.
+pub fn fixed_text(findings: &[&Finding]) -> Result<Vec<u8>, Error> {
+    let Some(Finding { path, .. }) = findings.first() else { return Ok(Vec::new()) };
+    let text = fs::read(path).map_err(|error| Error::in_file(path, error))?;
     let is_in_place = |Finding { anchor: (start, line), .. }: &Finding| {
         text.get(*start..).is_some_and(|rest| rest.starts_with(line))
     };
@@ -74,10 +84,11 @@ fn fix_file(findings: &[&Finding]) -> Result<(), Error> {
         return Err(Error::at_line(path, moved.line, "the file changed while it was being linted"));
     }
     let mut edits: Vec<&Edit> = findings.iter().flat_map(|finding| &finding.edits).collect();
-    edits.sort_by_key(|edit| std::cmp::Reverse(edit.range.start));
+    edits.sort_by_key(|edit| edit.range.start);
+    let (mut fixed, mut done) = (Vec::with_capacity(text.len()), 0);
     for edit in edits {
-        text.splice(edit.range.clone(), edit.text.bytes());
+        fixed.extend([&text[done..edit.range.start.max(done)], edit.text.as_bytes()].concat());
+        done = edit.range.end.max(done);
     }
-    process::replace_file(path, |out| out.write_all(&text))
-        .map_err(|error| Error::in_file(path, error))
+    Ok([&fixed, &text[done..]].concat())
 }

@@ -35,7 +35,7 @@ use std::sync::{Mutex, PoisonError};
 
 pub use crate::suite::Rule;
 use calls::{Enabled, SharedCheckFile};
-pub use finding::{Finding, fix};
+pub use finding::{Finding, fix, fixed_text};
 pub use misreadings::in_run;
 use rayon::prelude::*;
 use remark::Remark;

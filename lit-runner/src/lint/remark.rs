@@ -18,17 +18,19 @@ pub(super) struct Remark {
     advice: String,
     edits: Vec<Edit>,
     anchor: (usize, Vec<u8>),
+    /// The comment mark of its line.
+    mark: Option<u8>,
 }
 
 impl Remark {
     pub fn new(head: &Head, rule: Rule, message: String) -> Self {
         let anchor = (head.start, [head.word().as_bytes(), head.after].concat());
-        Self { anchor, ..Self::at_line(head.line, rule, message) }
+        Self { anchor, mark: head.mark, ..Self::at_line(head.line, rule, message) }
     }
 
     pub fn at_line(line: usize, rule: Rule, message: String) -> Self {
-        let (advice, edits, anchor) = Default::default();
-        Self { line, rule, shared_file: None, message, advice, edits, anchor }
+        let (advice, edits, anchor, mark) = Default::default();
+        Self { line, rule, shared_file: None, message, advice, edits, anchor, mark }
     }
 
     pub fn malformed(error: &Error) -> Self {
@@ -63,6 +65,13 @@ impl Remark {
             self.edits.extend(other.edits);
         }
         self
+    }
+
+    /// A line that is no comment in the test's own syntax may be a tool's input, and stays as it is.
+    pub fn mend_only_after(&mut self, marks: &[Option<u8>]) {
+        if !marks.contains(&self.mark) {
+            self.edits.clear();
+        }
     }
 
     /// Whether another test's RUN lines could prove it wrong.

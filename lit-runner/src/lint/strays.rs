@@ -55,7 +55,8 @@ impl Strays<'_> {
                 continue;
             }
             let before = remarks.len();
-            remarks.extend(heads.iter().filter_map(|head| self.typo(head, heads)));
+            let is_a_prefix = heads.iter().any(|other| other.word() != heads[0].word());
+            remarks.extend(heads.iter().filter_map(|it| self.typo(it, heads.len(), is_a_prefix)));
             if remarks.len() == before && self.are_directives(prefix, heads) {
                 unused.push(&heads[..]);
             }
@@ -84,8 +85,8 @@ impl Strays<'_> {
             .any(|line| self.directive_lines.binary_search(line).is_ok())
     }
 
-    fn typo(&self, head: &Head, alike: &[Head]) -> Option<Remark> {
-        let is_a_prefix = || alike.iter().any(|other| other.word() != head.word());
+    /// Its word `is_a_prefix` if other lines have it with another suffix.
+    fn typo(&self, head: &Head, repeats: usize, is_a_prefix: bool) -> Option<Remark> {
         let (prefix, suffix) = split(head.word());
         if !suffix.is_empty() && is_enabled(prefix, self.enabled) {
             let message = format!("`{}:` is no directive: suffixes do not combine", head.word());
@@ -100,11 +101,11 @@ impl Strays<'_> {
             let remark = Remark::new(head, Rule::MisspeltDirective, message)
                 .advise(format!("write `{meant}:`"));
             // With a suffix elsewhere, it is a prefix in its own right.
-            return (suffix.is_empty() && !is_a_prefix())
+            return (suffix.is_empty() && !is_a_prefix)
                 .then(|| remark.edit_if(true, head.range(), meant));
         }
         let as_suffix = suffix.is_empty().then(|| self.misspelt_suffix(head)).flatten();
-        as_suffix.filter(|_| !is_a_prefix()).or_else(|| self.misspelt_prefix(head, alike.len()))
+        as_suffix.filter(|_| !is_a_prefix).or_else(|| self.misspelt_prefix(head, repeats))
     }
 
     fn misspelt_suffix(&self, head: &Head) -> Option<Remark> {

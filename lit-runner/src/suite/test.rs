@@ -30,6 +30,8 @@ pub struct Test {
     pub(crate) config: Arc<Config>,
     pub(crate) given_name: Option<Arc<GivenName>>,
     pub(crate) listing: Option<Arc<Listing>>,
+    /// A file that stands in for its own.
+    pub(crate) copy: Option<Arc<Path>>,
     pub(crate) placement: Option<Arc<Placement>>,
 }
 
@@ -74,6 +76,7 @@ impl Test {
             config: Arc::clone(config),
             given_name: None,
             listing: None,
+            copy: None,
             placement: None,
         }
     }
@@ -106,9 +109,10 @@ impl Test {
 
     /// The test's file, which `%s` stands for.
     pub fn source_path(&self) -> PathBuf {
-        match &self.listing {
-            Some(listing) => listing.file.clone(),
-            None => self.suite.source_root.join(&self.path_in_suite),
+        match (&self.copy, &self.listing) {
+            (Some(copy), _) => copy.to_path_buf(),
+            (None, Some(listing)) => listing.file.clone(),
+            (None, None) => self.suite.source_root.join(&self.path_in_suite),
         }
     }
 

@@ -1,15 +1,31 @@
 //! A test with another file or another tool, for those who run it to see its output.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::suite::Test;
+use alight_process::{find_program, search_path};
+
+use crate::suite::{Format, Test};
 
 impl Test {
     /// The test that the file `name`, in the same folder and under the same settings, would be.
     pub fn beside(&self, name: &OsStr) -> Self {
         Self::new(&self.suite, self.path_in_suite.with_file_name(name), &self.config)
+    }
+
+    /// This test, with the RUN lines and the `%s` of the file `copy`. It runs where this one does.
+    pub fn with_source(&self, copy: PathBuf) -> Self {
+        let mut test = Self { copy: Some(copy.into()), ..self.clone() };
+        if test.config.format != Format::ShTest {
+            Arc::make_mut(&mut test.config).format = Format::ShTest;
+        }
+        test
+    }
+
+    /// The file that a command of this test starts when it names `program`.
+    pub fn find_program(&self, program: &str) -> Option<PathBuf> {
+        find_program(program, search_path(&self.config.environment), &self.exec_folder())
     }
 
     /// This test, running `program` for the command `tool`, wherever its suite would find that.

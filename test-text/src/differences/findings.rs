@@ -22,6 +22,8 @@ const LONGEST_TEXT: usize = 300;
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// A repair may make a test check less, or something else.
+    Doubtful,
     /// A function's checks were equal to its input, and its output is not.
     NowTransformed,
     /// The reverse.
@@ -91,7 +93,8 @@ impl Finding {
         Self { extent: Some(self.line.map_or(0..0, |line| line..line + 1)), ..self }
     }
 
-    pub(super) fn edit(symptom: &str, line: usize, old: &str, new: &str) -> Self {
+    /// An edit at `line`, from the text `old` to `new`.
+    pub fn edit(symptom: &str, line: usize, old: &str, new: &str) -> Self {
         // What differs may lie far into a long line.
         let shared = old.bytes().zip(new.bytes()).take_while(|(old, new)| old == new).count();
         let start = old.floor_char_boundary(if shared > 80 { shared - 50 } else { 0 });

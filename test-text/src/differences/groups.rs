@@ -172,6 +172,9 @@ impl Groups {
         let place = |member: &Member| (member.test, member.finding.function.clone());
         let first = members.next().map(place);
         members.any(|member| Some(place(member)) != first)
-            || self.groups.first().is_some_and(|group| group.kind() <= Kind::Warning)
+            || self
+                .groups
+                .iter()
+                .any(|group| (Kind::NowTransformed..=Kind::Warning).contains(&group.kind()))
     }
 }

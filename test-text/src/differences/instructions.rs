@@ -41,7 +41,7 @@ pub(super) fn split_result(line: &str) -> (Option<&str>, &str) {
 }
 
 /// The opcode, or for a call of an intrinsic its name without types. A label has none.
-pub(super) fn operation(line: &str) -> Option<&str> {
+pub fn operation(line: &str) -> Option<&str> {
     let (_, text) = split_result(line.trim_start());
     let after_anchor = text.strip_prefix("{{^").and_then(|text| text.split_once("}}"));
     let text = after_anchor.map_or(text, |(_, text)| text);

@@ -19,4 +19,5 @@ pub use self::findings::{
 };
 pub use self::functions::{Expectation, Role, TestedFunction, in_lines, vanished_operations};
 pub use self::groups::{Group, Grouping, Groups, Member, Subject};
+pub use self::instructions::operation;
 pub use self::mismatches::in_call;

@@ -22,7 +22,8 @@ type Row = (Option<Paint>, String);
 
 impl Kind {
     /// Each kind's title, in the order in which they are shown.
-    pub const TITLES: [(Self, &str); 13] = [
+    pub const TITLES: [(Self, &str); 14] = [
+        (Self::Doubtful, "Doubtful changes"),
         (Self::Rewritten, "Functions that really changed"),
         (Self::NowTransformed, "Began to be transformed"),
         (Self::NoLongerTransformed, "No longer transformed"),
@@ -47,7 +48,7 @@ impl Kind {
         match self {
             Self::Rewritten => 12,
             Self::NowTransformed | Self::Equivalent => 4,
-            Self::Edit => 5,
+            Self::Doubtful | Self::Edit => 5,
             Self::NoLongerTransformed => 2,
             _ => 1,
         }

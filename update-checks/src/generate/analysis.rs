@@ -5,7 +5,7 @@ use super::ir::{tidy, without_comments};
 use super::layout::{self, Layout, Piece, Reach};
 use super::scopes::Numbering;
 use super::sharing::{Block, Listing, Sharing};
-use super::{Generated, Generator, Job, Run};
+use super::{ABOUT_IR, Generated, Generator, Job, Run};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::{escape_pattern, is_name, span, span1};
@@ -32,6 +32,10 @@ impl Generator for Analysis {
 
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
         pattern.split('\'').nth(1)
+    }
+
+    fn ignored_options(&self) -> Vec<Key> {
+        [&ABOUT_IR[..], &[Key::IncludeGeneratedFuncs]].concat()
     }
 
     fn generate(&self, job: &Job) -> Result<Generated, Problem> {

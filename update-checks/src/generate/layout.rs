@@ -239,8 +239,7 @@ fn without_unused_prefixes<'a>(job: &'a Job) -> (Vec<(usize, &'a Line<'a>)>, usi
         !is_entry && !is_note(&line.text)
     });
     let is_input = |text: &str| match comment_text(text) {
-        // Any comment with a colon may be another RUN line's check.
-        Some(comment) if job.corrects() => comment.contains(':') && !job.owns(text),
+        Some(_) if job.corrects() => !is_old_check(job, text),
         Some(comment) => LIT_KEYWORDS.iter().any(|word| comment.split(':').next() == Some(word)),
         None => !text.is_empty(),
     };

@@ -64,6 +64,16 @@ pub(crate) trait Generator: Sync {
     /// The function that a `-LABEL` directive with this pattern stands for.
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str>;
 
+    /// The options that a banner would record, and that would make no difference to its checks.
+    fn ignored_options(&self) -> Vec<Key> {
+        Vec::new()
+    }
+
+    /// What this line of output is, below the last that a function's checks match.
+    fn sequel(&self, _line: &str) -> Sequel {
+        Sequel::End
+    }
+
     /// Whether its result depends on the checks that the test already has.
     fn reads_old_checks(&self, _options: &ScriptOptions) -> bool {
         false
@@ -71,6 +81,19 @@ pub(crate) trait Generator: Sync {
 
     fn generate(&self, job: &Job) -> Result<Generated, Problem>;
 }
+
+/// A line of output, as far as it matters to whether a function is checked to its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sequel {
+    Instruction,
+    /// A comment, a label or a blank.
+    Filler,
+    End,
+}
+
+/// The options about the names of IR values and globals.
+const ABOUT_IR: [Key; 4] =
+    [Key::ReplaceValueRegex, Key::NamePrefix, Key::GlobalValueRegex, Key::GlobalHexValueRegex];
 
 /// The output of one RUN line, as FileCheck received it.
 #[derive(Clone)]
@@ -163,4 +186,13 @@ pub(crate) struct Generated {
 pub(crate) struct Disagreement {
     pub function: String,
     pub unchecked: Vec<usize>,
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_runners_hints_know_every_generator() {
+        let scripts = Vec::from_iter(super::GENERATORS.iter().map(|generator| generator.script()));
+        assert_eq!(scripts, alight_test_text::banner::KNOWN_GENERATORS);
+    }
 }

@@ -8,6 +8,10 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
+/// Where many lines look alike, each round settles only one. After this much work, the lines that
+/// are left are paired in order.
+const LINES_COMPARED: usize = 500_000;
+
 /// A line with its variables cut out.
 pub(super) struct Skeleton<'a> {
     shape: String,
@@ -58,7 +62,15 @@ pub(super) fn renames<'a>(
     fixed.into_iter().for_each(|name| state.taken[name] = true);
 
     let mut stretches = vec![(0..old.len(), 0..new.len())];
+    let mut budget = LINES_COMPARED + 16 * new.len();
     while let Some((old_range, new_range)) = stretches.pop() {
+        let Some(left) = budget.checked_sub(old_range.len() + new_range.len()) else {
+            let pairs =
+                old_range.zip(new_range).filter(|pair| old[pair.0].shape == new[pair.1].shape);
+            state.accept_in_order(pairs, &old, &new);
+            continue;
+        };
+        budget = left;
         let pairs = state.alike(&old[old_range.clone()], &new[new_range.clone()]);
         // LLVM 19's script counts a stretch's pairs from the top of the function.
         let start = match pairing {

@@ -1,221 +1,300 @@
-//! Decides what became of a failing directive's line: changed, pushed down by new lines, or gone.
+//! Decides what became of each directive's line: still there, changed, pushed down or gone.
+//!
+//! What a directive matches depends on what earlier ones captured, and a wrong choice may show only
+//! some directives later. So a few readings of the output are followed side by side, and a choice is
+//! settled once it is [`LAG`] directives old.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::ops::Range;
+use std::rc::Rc;
 
-use alight_filecheck::{CheckFile, Directive, Kind, PieceKind};
-use bstr::ByteSlice;
+use alight_filecheck::{CheckFile, Directive, Input, Kind, Matcher, Options};
 
-use super::fit::atoms;
-use super::spelling::Variables;
+use super::elements::elements;
+use super::output::Output;
+use super::placement::{Fate, Footing, Placement, Placer};
 
-/// How far ahead to look, in directives and in lines of output.
-const DIRECTIVES_AHEAD: usize = 12;
-const LINES_AHEAD: usize = 4000;
-/// The same for a `-NEXT` or `-EMPTY`, each line before which would need a directive.
-const LINES_AHEAD_IN_CHAIN: usize = 200;
-/// The likeness that a line needs when nothing else says where a directive belongs.
-const ENOUGH: f32 = 0.5;
-/// The cost of a directive more or fewer. Two of these outweigh rewriting one entirely.
-const GAP: f32 = 0.4;
+const BEAM_WIDTH: usize = 6;
+/// A reading that costs this much more than the best is dropped.
+const MARGIN: u32 = 260;
+const LAG: usize = 24;
 
-pub(super) enum Step {
-    /// The directive stands for `line`, and the lines `inserted` need directives of their own.
-    Match {
-        inserted: Range<usize>,
-        line: usize,
-    },
-    Remove,
+/// What aligning needs to know of one FileCheck call.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'a> {
+    pub file: &'a CheckFile,
+    pub options: &'a Options,
+    pub input: &'a Input,
+    pub output: &'a Output<'a>,
+    /// The line that the directive with this index meant, if the good tools' output has told.
+    pub meant_line: &'a dyn Fn(usize) -> Option<usize>,
+    /// The lines that the good tools print too.
+    pub old_lines: &'a HashSet<usize>,
+    pub should_stop: &'a dyn Fn() -> bool,
 }
 
-/// The steps worth trying for `failing`, the best first. `lines[0]` is the rest of the line of the
-/// last match, unless `at_start`.
-pub(super) fn first_steps(
-    file: &CheckFile,
-    failing: Directive,
-    lines: &[&str],
-    at_start: bool,
-    variables: &Variables,
-) -> Vec<Step> {
-    let is_chained = matches!(failing.kind(), Kind::Next | Kind::Empty);
-    let ahead = if is_chained { LINES_AHEAD_IN_CHAIN } else { LINES_AHEAD };
-    let lines: Vec<Line> = lines.iter().take(ahead).map(|text| Line::new(text)).collect();
-    let only = |line: usize| Step::Match { inserted: line..line, line };
-    match failing.kind() {
-        Kind::Same => lines
-            .first()
-            .filter(|rest| !rest.atoms.is_empty())
-            .map(|_| only(0))
-            .into_iter()
-            .collect(),
-        Kind::Dag => {
-            unclaimed_lines(file, failing, &lines, variables).into_iter().map(only).collect()
-        }
-        _ => {
-            let block = file
-                .directives()
-                .skip(failing.index())
-                .take_while(|next| next.kind() != Kind::Label);
-            let ordered =
-                block.filter(|next| matches!(next.kind(), Kind::Plain | Kind::Next | Kind::Empty));
-            let wanted: Vec<Wanted> =
-                ordered.take(DIRECTIVES_AHEAD).map(|next| Wanted::new(next, variables)).collect();
-            Table::new(&wanted, &lines).first_steps(usize::from(!at_start).min(lines.len()))
-        }
+/// A placement for each directive but the `-NOT`s, in order. It stops short if it is told to.
+pub(super) fn align(scene: Scene<'_>) -> Vec<Rc<Placement<'_>>> {
+    let mut aligner = Aligner {
+        scene,
+        matcher: scene.file.matcher(scene.input),
+        settled: Vec::new(),
+        values: HashMap::new(),
+        taken: BTreeSet::new(),
+        reserved: BTreeSet::new(),
+        failures: 0,
+    };
+    let (mut first, mut at) = (0, 0);
+    for label in aligner.labels() {
+        aligner.block(first..label.directive, at..label.range.start);
+        (first, at) = (label.directive + 1, label.range.end);
+        aligner.settle(Rc::new(label));
     }
+    aligner.block(first..scene.file.directives().len(), at..scene.output.text.len());
+    aligner.settled
 }
 
-struct Line<'a> {
-    text: &'a str,
-    atoms: HashSet<&'a str>,
+/// One way to read the output so far.
+#[derive(Clone)]
+struct Reading<'a> {
+    cost: u32,
+    /// Where the last ordered match ended.
+    at: usize,
+    /// The same, counting those of the current group of `-DAG`s.
+    furthest: usize,
+    footing: Footing,
+    recent: VecDeque<Rc<Placement<'a>>>,
 }
 
-impl<'a> Line<'a> {
-    fn new(text: &'a str) -> Self {
-        Line { text, atoms: atoms(text).filter(|atom| !atom.trim_ascii().is_empty()).collect() }
-    }
-}
-
-/// The fixed text of a directive.
-struct Wanted {
-    kind: Kind,
-    /// Each with those of its atoms that have not come before, so that a long list does not outweigh the rest.
-    stretches: Vec<(String, Vec<String>)>,
-}
-
-impl Wanted {
-    fn new(directive: Directive, variables: &Variables) -> Self {
-        let stretches = directive.pieces().filter_map(|piece| match piece.kind {
-            PieceKind::Text => Some(piece.text.to_str_lossy().trim_ascii().to_owned()),
-            PieceKind::Use => variables.value(piece.uses.first()?).map(str::to_owned),
-            _ => None,
-        });
-        let mut seen = HashSet::new();
-        let with_atoms = |text: String| {
-            let words =
-                atoms(&text).filter(|atom| !atom.trim_ascii().is_empty()).map(str::to_owned);
-            let new = words.filter(|atom| seen.insert(atom.clone())).collect();
-            (text, new)
+impl Reading<'_> {
+    fn has_same_future(&self, other: &Self, text: &[u8]) -> bool {
+        let values = |reading: &Self| {
+            let captures = reading.recent.iter().flat_map(|placement| &placement.captures);
+            Vec::from_iter(captures.map(|(_, range)| &text[range.clone()]))
         };
-        Wanted { kind: directive.kind(), stretches: stretches.map(with_atoms).collect() }
-    }
-
-    /// The share of the fixed text that `line` has, from 0 to 1. Words count more than numbers.
-    fn likeness(&self, line: &Line) -> f32 {
-        if self.kind == Kind::Empty || line.atoms.is_empty() {
-            return f32::from(self.kind == Kind::Empty && line.text.is_empty());
-        }
-        let (mut found, mut total) = (0.0, 0.0);
-        for (stretch, atoms) in &self.stretches {
-            let is_whole = line.text.contains(stretch.as_str());
-            for atom in atoms {
-                let is_word = atom.len() > 1 && !atom.as_bytes()[0].is_ascii_digit();
-                let weight = if is_word { 3.0 } else { 1.0 };
-                total += weight;
-                found += weight
-                    * if is_whole {
-                        1.0
-                    } else {
-                        0.95 * f32::from(line.atoms.contains(atom.as_str()))
-                    };
-            }
-        }
-        if total == 0.0 { ENOUGH } else { found / total }
+        (self.at, self.furthest, self.footing) == (other.at, other.furthest, other.footing)
+            && values(self) == values(other)
     }
 }
 
-/// For a `-DAG`: the lines most like it that no other directive of its group describes fully.
-fn unclaimed_lines(
-    file: &CheckFile,
-    failing: Directive,
-    lines: &[Line],
-    variables: &Variables,
-) -> Vec<usize> {
-    let is_dag = |other: &Directive| other.kind() == Kind::Dag;
-    let before = file.directives().take(failing.index()).rev().take_while(is_dag);
-    let group = before.chain(file.directives().skip(failing.index() + 1).take_while(is_dag));
-    let mut claimed = HashSet::new();
-    for other in group.map(|other| Wanted::new(other, variables)) {
-        let own = (0..lines.len())
-            .find(|line| !claimed.contains(line) && other.likeness(&lines[*line]) == 1.0);
-        claimed.extend(own);
-    }
-    let wanted = Wanted::new(failing, variables);
-    let free = (0..lines.len()).filter(|line| !claimed.contains(line));
-    let mut ranked: Vec<(usize, f32)> =
-        free.map(|line| (line, wanted.likeness(&lines[line]))).collect();
-    ranked.retain(|(_, likeness)| *likeness >= ENOUGH);
-    ranked.sort_by(|left, right| right.1.total_cmp(&left.1));
-    ranked.into_iter().take(3).map(|(line, _)| line).collect()
+/// Matches as `(end, start)`.
+pub(super) type Spans = BTreeSet<(usize, usize)>;
+
+/// The end of the one of `spans` that overlaps `range`.
+pub(super) fn overlapping(spans: &Spans, range: &Range<usize>) -> Option<usize> {
+    let &(end, start) = spans.range((range.start + 1, 0)..).next()?;
+    (start < range.end).then_some(end)
 }
 
-/// Scores of the best alignments of the directives from each one on with the lines from each one on.
-struct Table<'a> {
-    wanted: &'a [Wanted],
-    lines: &'a [Line<'a>],
-    best: Vec<Vec<f32>>,
+struct Aligner<'a> {
+    scene: Scene<'a>,
+    matcher: Matcher<'a>,
+    settled: Vec<Rc<Placement<'a>>>,
+    /// The variables that settled directives define; none where the definition is missing.
+    values: HashMap<&'a str, Option<Range<usize>>>,
+    /// What the settled `-DAG`s match.
+    taken: Spans,
+    /// What the current group of `-DAG`s matches as it stands, which is no other's line.
+    reserved: Spans,
+    failures: usize,
 }
 
-impl<'a> Table<'a> {
-    fn new(wanted: &'a [Wanted], lines: &'a [Line<'a>]) -> Self {
-        let mut table =
-            Table { wanted, lines, best: vec![vec![0.0; lines.len() + 1]; wanted.len() + 1] };
-        for directive in (0..wanted.len()).rev() {
-            for line in (0..=lines.len()).rev() {
-                let mut score = table.best[directive + 1][line] - GAP;
-                if line < lines.len() {
-                    let skipping = table.best[directive][line + 1] - table.skip_cost(directive);
-                    score = score.max(skipping).max(table.matching(directive, line));
-                }
-                table.best[directive][line] = score;
-            }
-        }
-        table
-    }
-
-    fn skip_cost(&self, directive: usize) -> f32 {
-        if self.wanted[directive].kind == Kind::Plain { 0.0 } else { GAP }
-    }
-
-    fn matching(&self, directive: usize, line: usize) -> f32 {
-        2.0 * self.wanted[directive].likeness(&self.lines[line]) - 0.5
-            + self.best[directive + 1][line + 1]
-    }
-
-    fn first_steps(&self, first: usize) -> Vec<Step> {
-        let is_plain = self.wanted[0].kind == Kind::Plain;
-        let heads_chain = self.wanted.get(1).is_some_and(|next| next.kind != Kind::Plain);
-        let matches = (first..self.lines.len())
-            .filter(|&line| !is_plain || self.is_credible(line, first))
-            .map(|line| {
-                let inserted = if is_plain { line..line } else { first..line };
-                (
-                    self.matching(0, line) - GAP * inserted.len() as f32,
-                    Step::Match { inserted, line },
-                )
+impl<'a> Aligner<'a> {
+    /// The labels that are in the output, in their order.
+    fn labels(&mut self) -> Vec<Placement<'a>> {
+        let (file, output) = (self.scene.file, self.scene.output);
+        let mut placed: Vec<Placement> = Vec::new();
+        for label in file.directives().filter(|directive| directive.kind() == Kind::Label) {
+            let end = |count: usize| placed[..count].last().map_or(0, |it| it.range.end);
+            let (at, before) = (end(placed.len()), end(placed.len().saturating_sub(1)));
+            let found = output.find(&mut self.matcher, label, at..output.text.len());
+            // The last label may have lost its own line, and matched this one's or a later one.
+            let found = found.or_else(|| {
+                output.find(&mut self.matcher, label, before..at).inspect(|_| drop(placed.pop()))
             });
-        let mut steps: Vec<(f32, Step)> = matches.collect();
-        // Dropping a directive weakens nothing only while a -NEXT still pins its neighbours together.
-        let next_is_there =
-            || self.lines[first..].iter().any(|line| self.wanted[1].likeness(line) >= ENOUGH);
-        if !is_plain || heads_chain && next_is_there() {
-            steps.push((self.best[1][first] - GAP, Step::Remove));
+            placed.extend(found.map(|found| Placement::matched(label.index(), found)));
         }
-        steps.sort_by(|left, right| right.0.total_cmp(&left.0));
-        steps.into_iter().take(3).map(|(_, step)| step).collect()
+        placed
     }
 
-    /// Whether a plain directive can be taken to have meant `line`: it is like it, or it is the only
-    /// line left before the next directive's, or the `-NEXT` after the directive matches below it.
-    fn is_credible(&self, line: usize, first: usize) -> bool {
-        let next_is_below = match (self.wanted.get(1), self.lines.get(line + 1)) {
-            (Some(next), Some(below)) => {
-                next.likeness(below) == 1.0 && (next.kind == Kind::Next || line == first)
+    fn block(&mut self, directives: Range<usize>, region: Range<usize>) {
+        let file = self.scene.file;
+        let positive =
+            directives.map(|index| file.directive(index)).filter(|it| it.kind() != Kind::Not);
+        let positive = Vec::from_iter(positive);
+        let count = self.settled.len();
+        self.taken.clear();
+        let defined = positive.iter().flat_map(|it| it.pieces()).filter_map(|piece| piece.defines);
+        let before = Vec::from_iter(defined.map(|name| (name, self.values.get(name).cloned())));
+        if !self.search(&positive, &region, false) {
+            self.settled.truncate(count);
+            self.taken.clear();
+            for (name, value) in before {
+                match value {
+                    Some(value) => self.values.insert(name, value),
+                    None => self.values.remove(name),
+                };
             }
-            (None, None) => line == first,
-            _ => false,
+            self.search(&positive, &region, true);
+        }
+    }
+
+    /// Unless it `guesses`, takes only FileCheck's own steps, and says whether they all succeed.
+    fn search(
+        &mut self,
+        directives: &[Directive<'a>],
+        region: &Range<usize>,
+        guesses: bool,
+    ) -> bool {
+        let (at, recent) = (region.start, VecDeque::new());
+        let mut beam = vec![Reading { cost: 0, at, furthest: at, footing: Footing::Firm, recent }];
+        let continues_group = |pair: &[Directive]| {
+            pair.iter().all(|it| it.kind() == Kind::Dag) && pair[0].index() + 1 == pair[1].index()
         };
-        !self.lines[line].atoms.is_empty()
-            && (next_is_below || self.wanted[0].likeness(&self.lines[line]) >= ENOUGH)
+        for group in directives.chunk_by(|one, other| continues_group(&[*one, *other])) {
+            beam.iter_mut().for_each(|reading| reading.at = reading.furthest);
+            if guesses && group[0].kind() == Kind::Dag {
+                self.reserve(group, &beam[0], region.end);
+            }
+            for &directive in group {
+                if (self.scene.should_stop)() {
+                    return true;
+                }
+                beam = self.advance(&beam, directive, region.end, guesses);
+                let Some(best) = beam.first().filter(|best| best.recent.len() > LAG) else {
+                    if beam.is_empty() {
+                        return false;
+                    }
+                    continue;
+                };
+                let oldest = Rc::clone(&best.recent[0]);
+                beam.retain_mut(|it| {
+                    it.recent.pop_front().is_some_and(|it| Rc::ptr_eq(&it, &oldest))
+                });
+                self.settle(oldest);
+            }
+        }
+        beam.swap_remove(0).recent.into_iter().for_each(|placement| self.settle(placement));
+        true
+    }
+
+    fn reserve(&mut self, group: &[Directive<'a>], reading: &Reading<'a>, end: usize) {
+        self.reserved.clear();
+        let mut own: HashMap<&str, Range<usize>> = HashMap::new();
+        for &directive in group {
+            self.load_variables(directive, reading);
+            for name in directive.pieces().flat_map(|piece| piece.uses) {
+                own.get(name).inspect(|value| self.matcher.set(name, Some((*value).clone())));
+            }
+            let mut from = reading.at;
+            while let Some(found) = self.scene.output.find(&mut self.matcher, directive, from..end)
+            {
+                let Some(after) = overlapping(&self.reserved, &found.range) else {
+                    self.reserved.insert((found.range.end, found.range.start));
+                    own.extend(found.captures);
+                    break;
+                };
+                from = after;
+            }
+        }
+    }
+
+    fn settle(&mut self, placement: Rc<Placement<'a>>) {
+        let directive = self.scene.file.directive(placement.directive);
+        for name in directive.pieces().filter_map(|piece| piece.defines) {
+            self.values.insert(name, placement.value_of(name));
+        }
+        if directive.kind() == Kind::Dag && placement.is_placed() {
+            self.taken.insert((placement.range.end, placement.range.start));
+        }
+        self.settled.push(placement);
+    }
+
+    fn load_variables(&mut self, directive: Directive<'a>, reading: &Reading<'a>) {
+        for name in directive.pieces().flat_map(|piece| piece.uses) {
+            let recent = reading.recent.iter().rev().find_map(|placement| placement.value_of(name));
+            if let Some(value) = recent.map(Some).or_else(|| self.values.get(name).cloned()) {
+                self.matcher.set(name, value);
+            }
+        }
+    }
+
+    /// The best readings of one more directive. `beam` and the result are sorted by cost.
+    fn advance(
+        &mut self,
+        beam: &[Reading<'a>],
+        directive: Directive<'a>,
+        end: usize,
+        guesses: bool,
+    ) -> Vec<Reading<'a>> {
+        let is_dag = directive.kind() == Kind::Dag;
+        let mut options = Vec::new();
+        for (rank, reading) in beam.iter().enumerate() {
+            self.load_variables(directive, reading);
+            let taken = |range: &Range<usize>| {
+                let mut recent = reading.recent.iter().map(|placement| &placement.range);
+                let recent =
+                    recent.find(|other| other.start < range.end && range.start < other.end);
+                recent
+                    .map(|other| other.end)
+                    .or_else(|| overlapping(&self.taken, range))
+                    .filter(|_| is_dag && !self.scene.options.allow_deprecated_dag_overlap)
+            };
+            let is_reserved =
+                |range: &Range<usize>| is_dag && overlapping(&self.reserved, range).is_some();
+            let mut placer = Placer {
+                scene: self.scene,
+                directive,
+                matcher: &mut self.matcher,
+                region: reading.at..end.max(reading.at),
+                footing: reading.footing,
+                taken: &taken,
+                is_reserved: &is_reserved,
+                is_best: rank == 0,
+                failures: self.failures,
+            };
+            let exact = placer.exact();
+            if guesses {
+                self.failures += usize::from(rank == 0 && exact.is_none());
+                let elements = elements(self.scene.file, directive, placer.matcher);
+                options.extend(
+                    placer.guesses(exact.as_ref(), &elements).into_iter().map(|it| (reading, it)),
+                );
+            }
+            options.extend(exact.map(|placement| (reading, placement)));
+        }
+        let meant = (self.scene.meant_line)(directive.index());
+        let total = |(reading, placement): &(&Reading, Placement)| {
+            let is_meant = |line| {
+                placement.is_placed() && line == self.scene.output.line_of(placement.range.start)
+            };
+            let strays = meant.is_some_and(|line| !is_meant(line));
+            reading.cost + placement.cost + if strays { 80 } else { 0 }
+        };
+        options.sort_by_key(total);
+        let mut next: Vec<Reading> = Vec::new();
+        for option in options {
+            let cost = total(&option);
+            if next.len() == BEAM_WIDTH
+                || next.first().is_some_and(|best| cost > best.cost + MARGIN)
+            {
+                break;
+            }
+            let (reading, placement) = option;
+            let mut child = Reading { cost, ..reading.clone() };
+            child.furthest = child.furthest.max(placement.range.end);
+            child.footing = match (&placement.fate, directive.kind()) {
+                _ if placement.is_placed() => Footing::Firm,
+                (Fate::Skipped, _) | (_, Kind::Label) => Footing::Skipping,
+                (_, Kind::Plain) => Footing::Lost,
+                _ => reading.footing,
+            };
+            child.recent.push_back(Rc::new(placement));
+            child.at = if is_dag { child.at } else { child.furthest };
+            if !next.iter().any(|kept| kept.has_same_future(&child, self.scene.output.text)) {
+                next.push(child);
+            }
+        }
+        next
     }
 }

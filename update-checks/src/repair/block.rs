@@ -6,8 +6,7 @@ use alight_test_text::keywords::keyword_lines;
 use bstr::ByteSlice;
 
 use super::edit::{Leader, is_in_block_comment};
-use super::spelling::{Spelling, Variables};
-use super::whole_line;
+use super::spelling::{Spelling, Variables, whole_line};
 use crate::comment::ANYTHING;
 use crate::problem::{Problem, run_lines};
 use crate::source::{end_of_line, line_end};
@@ -92,7 +91,7 @@ fn patterns(check: &Check, spelling: &Spelling) -> Vec<String> {
         .trim_end_matches(['\r', '\n'])
         .lines()
         .skip_while(|line| line.trim_ascii().is_empty());
-    lines.map(|line| whole_line(line, check, spelling, &Variables::default())).collect()
+    lines.map(|line| whole_line(line, &check.options, spelling, &Variables::default())).collect()
 }
 
 /// The call's first prefix that only calls with the same output use.

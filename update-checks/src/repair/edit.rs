@@ -6,6 +6,7 @@ use alight_filecheck::{CheckFile, Directive, Kind, Options};
 use alight_test_text::padded;
 use bstr::ByteSlice;
 
+use super::draft::Edit;
 use crate::source::{BOM, line_end};
 use crate::verify::Check;
 
@@ -74,52 +75,68 @@ fn head(directive: Directive, kind: Kind) -> String {
     format!("{}{}:", directive.prefix(), kind.suffix())
 }
 
-/// `directive` with a new pattern, after a `-NEXT` or `-EMPTY` for each of `inserted`.
-pub(super) fn rewritten(
-    file: &CheckFile,
-    directive: Directive,
-    inserted: &[String],
-    pattern: &[u8],
-    options: &Options,
-) -> Vec<u8> {
-    let text = file.text();
-    let (old_head, old_pattern) = (directive.head_range(), directive.pattern_range());
-    let leader = Leader::before(text, old_head.start);
-    let is_empty = directive.kind() == Kind::Empty;
-    let gap = usize::from(!options.keeps_outer_blanks());
-    let column = if is_empty || gap == 0 { 0 } else { old_pattern.start - old_head.start };
-    let width = |head: &str| column.max(head.len() + gap);
-    let mut edited = text[..leader.line_start].to_vec();
-    for line in inserted {
-        let head = head(directive, if line.is_empty() { Kind::Empty } else { Kind::Next });
-        edited.extend(leader.line(&head, width(&head), line, line_end(text)));
-    }
-    let new_head = match (is_empty, pattern.is_empty()) {
-        (false, true) => head(directive, Kind::Empty).into_bytes(),
-        (true, false) => {
-            let head = head(directive, Kind::Next);
-            padded(&head, width(&head)).into_bytes()
-        }
-        _ => text[old_head.start..old_pattern.start.max(old_head.end)].to_vec(),
-    };
-    let rest = &text[old_pattern.end.max(old_head.end)..];
-    [&edited, &text[leader.line_start..old_head.start], &new_head, pattern, rest].concat()
+/// What stands before the comment whose directive starts at `offset` of `line`.
+pub(crate) fn code_before(line: &[u8], offset: usize) -> &[u8] {
+    let leader = Leader::before(line, offset);
+    if leader.is_trailing { &line[..offset - leader.marker.len()] } else { &[] }
 }
 
-/// The file without `directive`. If it heads a chain of `-NEXT`s, the first of those takes over.
-pub(super) fn without(file: &CheckFile, directive: Directive) -> Vec<u8> {
-    let mut text = file.text().to_vec();
-    let heir = file.directives().nth(directive.index() + 1);
-    if let Some(heir) = heir.filter(|heir| {
-        directive.kind() == Kind::Plain && heir.kind() == Kind::Next && !heir.is_literal()
-    }) {
-        text.splice(
-            heir.head_range(),
-            padded(&head(heir, Kind::Plain), heir.head_range().len()).into_bytes(),
-        );
+/// How wide `head` has to be for its pattern to start where that of `directive` does.
+fn width(directive: Directive, head: &str, options: &Options) -> usize {
+    match (options.keeps_outer_blanks(), directive.kind()) {
+        (true, _) => 0,
+        (false, Kind::Empty) => head.len() + 1,
+        _ => (directive.pattern_range().start - directive.head_range().start).max(head.len() + 1),
     }
-    text.drain(extent(file, directive));
-    text
+}
+
+/// A `-NEXT` or `-EMPTY` for each of `patterns`, above `directive`.
+pub(super) fn above(
+    file: &CheckFile,
+    directive: Directive,
+    patterns: &[String],
+    options: &Options,
+) -> Option<Edit> {
+    let leader =
+        patterns.first().map(|_| Leader::before(file.text(), directive.head_range().start))?;
+    let lines = patterns.iter().flat_map(|pattern| {
+        let head = head(directive, if pattern.is_empty() { Kind::Empty } else { Kind::Next });
+        leader.line(&head, width(directive, &head, options), pattern, line_end(file.text()))
+    });
+    Some(Edit { range: leader.line_start..leader.line_start, text: lines.collect() })
+}
+
+/// `directive` with another pattern. An empty one makes it an `-EMPTY`.
+pub(super) fn with_pattern(directive: Directive, pattern: &[u8], options: &Options) -> Edit {
+    let (old_head, old_pattern) = (directive.head_range(), directive.pattern_range());
+    let head = match (directive.kind(), pattern) {
+        (_, []) => head(directive, Kind::Empty),
+        (Kind::Empty, _) => {
+            let head = head(directive, Kind::Next);
+            padded(&head, width(directive, &head, options))
+        }
+        _ => return Edit { range: old_pattern, text: pattern.to_vec() },
+    };
+    Edit {
+        range: old_head.start..old_pattern.end.max(old_head.end),
+        text: [head.as_bytes(), pattern].concat(),
+    }
+}
+
+/// Removes `directive`. If it heads a chain of `-NEXT`s, the first of those takes over.
+pub(super) fn without(file: &CheckFile, directive: Directive) -> Vec<Edit> {
+    let heir = (directive.index() + 1..file.directives().len()).next().map(|at| file.directive(at));
+    let heir = heir.filter(|heir| {
+        directive.kind() == Kind::Plain && heir.kind() == Kind::Next && !heir.is_literal()
+    });
+    let promotion = heir.map(|heir| Edit {
+        range: heir.head_range(),
+        text: padded(&head(heir, Kind::Plain), heir.head_range().len()).into_bytes(),
+    });
+    promotion
+        .into_iter()
+        .chain([Edit { range: extent(file, directive), text: Vec::new() }])
+        .collect()
 }
 
 /// `text` without any directive of `check`'s prefixes.
@@ -152,13 +169,9 @@ fn extent(file: &CheckFile, directive: Directive) -> Range<usize> {
     }
 }
 
-/// The file with a lower number on `directive`, if it is a `-COUNT`.
-pub(super) fn with_count(file: &CheckFile, directive: Directive, count: usize) -> Vec<u8> {
+/// A `-COUNT` with another number.
+pub(super) fn with_count(directive: Directive, count: usize) -> Edit {
     let modifier = if directive.is_literal() { "{LITERAL}" } else { "" };
-    let mut text = file.text().to_vec();
-    text.splice(
-        directive.head_range(),
-        format!("{}-COUNT-{count}{modifier}:", directive.prefix()).into_bytes(),
-    );
-    text
+    let head = format!("{}-COUNT-{count}{modifier}:", directive.prefix());
+    Edit { range: directive.head_range(), text: head.into_bytes() }
 }

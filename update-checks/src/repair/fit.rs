@@ -1,374 +1,395 @@
-//! Changes a pattern as little as possible to make it match a given line.
+//! Changes a pattern as little as possible to make it match somewhere in a given line.
 
 use std::ops::Range;
 
-use alight_filecheck::{CheckFile, Directive, Input, Options, PieceKind};
-use bstr::ByteSlice;
+use alight_filecheck::{Matcher, Options};
 
-use super::spelling::Variables;
+use super::elements::{Demand, Element, SIGILS, is_blank, is_word, token_length};
 use crate::scan::is_name;
 
-/// Past this many atoms, a line is not searched for what a regex might match.
-const LONGEST_LINE: usize = 400;
+/// With more elements times bytes than this, a line is not fitted.
+const LARGEST_TABLE: usize = 1 << 21;
+/// Added for each place where words come or go, so that one change is preferred to two.
+const OPENING: u32 = 4;
+/// A way that has fallen this far behind the best is not followed.
+const HOPELESS: u32 = 100;
+const NEVER: u32 = u32::MAX / 2;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Class {
-    Letters,
-    Digits,
-    Blanks,
-    Other,
+/// One part of a new pattern. Ranges are in the output.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Part {
+    /// The element with this index, and what it matches.
+    Kept(usize, Range<usize>),
+    /// Text in place of the element with this index.
+    Replaced(usize, Range<usize>),
+    Added(Range<usize>),
 }
 
-fn class(text: &str) -> Class {
-    match text.chars().next() {
-        Some(first) if first.is_alphabetic() || first == '_' => Class::Letters,
-        Some('0'..='9') => Class::Digits,
-        Some(' ' | '\t') => Class::Blanks,
-        _ => Class::Other,
+impl Part {
+    pub fn range(&self) -> Range<usize> {
+        let (Self::Kept(_, range) | Self::Replaced(_, range) | Self::Added(range)) = self;
+        range.clone()
     }
 }
 
-/// Runs of letters, of digits and of blanks, and other characters singly.
-pub(super) fn atoms(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let (first, mut later) = (class(text), text.char_indices().skip(1));
-        let end = later.find(|(at, _)| first == Class::Other || class(&text[*at..]) != first);
-        let atom;
-        (atom, text) = text.split_at(end.map_or(text.len(), |(at, _)| at));
-        Some(atom).filter(|atom| !atom.is_empty())
-    })
+/// The least change that makes a pattern match in one line.
+#[derive(Clone)]
+pub(super) struct Fit {
+    pub parts: Vec<Part>,
+    /// What the new pattern covers.
+    pub range: Range<usize>,
+    pub cost: u32,
+    /// How much of the pattern's fixed text is there, from 0 to 100.
+    pub likeness: u32,
 }
 
-/// A part of the old pattern that is kept or lost whole.
-struct Element {
-    written: Vec<u8>,
-    test: Test,
-    defines: Option<String>,
+/// A directive's elements, and what is needed to try them.
+pub(super) struct Fitter<'a, 'm> {
+    pub directive: usize,
+    pub elements: &'m [Element<'a>],
+    pub matcher: &'m mut Matcher<'a>,
+    pub options: &'m Options,
+    pub output: &'a [u8],
 }
 
-enum Test {
-    Atom(String),
-    /// A variable with this value.
-    Value(String),
-    /// A regex, as a check file that matches nothing more.
-    Pattern(Box<CheckFile>),
-    /// Something that depends on what is not known here, such as a numeric expression.
-    Unknown,
-}
-
-/// New patterns for `directive` that should match `line`, the most like the old one first.
-pub(super) fn patterns(
-    file: &CheckFile,
-    directive: Directive,
-    line: &str,
-    options: &Options,
-    variables: &Variables,
-    literal: &dyn Fn(&str) -> String,
-) -> Vec<Vec<u8>> {
-    let verbatim = |text: &str| text.to_owned();
-    let literal = if directive.is_literal() { &verbatim } else { literal };
-    let elements = elements(file, directive, options, variables);
-    let atoms: Vec<&str> = atoms(line).collect();
-    let fit = |trusts_unknown| {
-        Fit { elements: &elements, atoms: &atoms, options, trusts_unknown }.pattern(literal)
-    };
-    let mut patterns = Vec::new();
-    if atoms.len() <= LONGEST_LINE {
-        patterns.push(fit(true));
-        patterns.extend(
-            elements
-                .iter()
-                .any(|element| matches!(element.test, Test::Unknown))
-                .then(|| fit(false)),
-        );
-    }
-    // The capture of a result would otherwise come to name an argument or an operand.
-    let is_result = |parts: &[Element]| parts[0].defines.is_some() && parts[2].written == b"=";
-    if elements.get(..3).is_some_and(is_result) {
-        patterns.retain(|pattern| pattern.contains(&b'='));
-    }
-    if elements.iter().all(|element| matches!(element.test, Test::Atom(_))) {
-        patterns.push(literal(line).into_bytes());
-    }
-    patterns
-}
-
-fn elements(
-    file: &CheckFile,
-    directive: Directive,
-    options: &Options,
-    variables: &Variables,
-) -> Vec<Element> {
-    let mut elements: Vec<Element> = Vec::new();
-    for piece in directive.pieces() {
-        let written = &file.text()[piece.range.clone()];
-        if piece.kind == PieceKind::Text {
-            let text = written.to_str_lossy();
-            elements.extend(atoms(&text).map(|atom| Element {
-                written: atom.into(),
-                test: Test::Atom(atom.to_owned()),
-                defines: None,
-            }));
-            continue;
-        }
-        // In `%[[X]]` the sigil is part of the name.
-        let sigil =
-            elements.pop_if(|last| matches!(&last.written[..], b"%" | b"@" | b"!" | b"$" | b"#"));
-        let sigil = sigil.map(|element| element.written).unwrap_or_default();
-        let is_defined_here =
-            |name: &str| elements.iter().any(|element| element.defines.as_deref() == Some(name));
-        let test = match piece.uses[..] {
-            [] => whole_match(&[&sigil, piece.text].concat(), options)
-                .map(Box::new)
-                .map_or(Test::Unknown, Test::Pattern),
-            [name] if piece.kind == PieceKind::Use && !is_defined_here(name) => Test::Value(
-                sigil.to_str_lossy().into_owned() + variables.value(name).unwrap_or("\n"),
-            ),
-            _ => Test::Unknown,
-        };
-        let defines = piece.defines.filter(|_| piece.kind == PieceKind::Capture).map(str::to_owned);
-        elements.push(Element { written: [&sigil, written].concat(), test, defines });
-    }
-    elements
-}
-
-/// A check that `piece` matches all that stands between two bars.
-fn whole_match(piece: &[u8], options: &Options) -> Option<CheckFile> {
-    let mut own = Options::default();
-    own.ignore_case = options.ignore_case;
-    let (opens, closes) = (piece.starts_with(b"{{^"), piece.ends_with(b"$}}"));
-    let bar = |anchored: bool| if anchored { &b""[..] } else { b"|" };
-    CheckFile::parse([b"CHECK: {{^}}", bar(opens), piece, bar(closes), b"{{$}}"].concat(), &own)
-        .ok()
-}
-
-/// What becomes of an element, or of an atom that none accounts for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Move {
+    Start,
     Keep,
     Replace,
     Drop,
     Insert,
-    Stop,
 }
 
-struct Fit<'a> {
-    elements: &'a [Element],
-    atoms: &'a [&'a str],
-    options: &'a Options,
-    trusts_unknown: bool,
+/// The cheapest way to account for the first elements within the first bytes, and where it came from.
+#[derive(Clone, Copy)]
+struct Cell {
+    cost: u32,
+    last: Move,
+    from: u32,
 }
 
-/// The best score from a position, the move that gives it, and the atoms that the move takes.
-type Cell = (f32, Move, usize);
+impl Cell {
+    fn gap_cost(self) -> u32 {
+        self.cost + if matches!(self.last, Move::Start | Move::Keep) { OPENING } else { 0 }
+    }
 
-/// A move, the index of its element, and the atoms that it takes.
-type Stride = (Move, usize, Range<usize>);
-
-fn separates_words(atom: &str) -> bool {
-    class(atom) == Class::Blanks || matches!(atom, "," | "(" | ")")
+    fn improve(&mut self, cost: u32, last: Move, from: usize) {
+        if cost < self.cost {
+            *self = Cell { cost, last, from: from as u32 };
+        }
+    }
 }
 
-/// How many more brackets `atoms` open than they close.
-fn depth<'a>(atoms: impl Iterator<Item = &'a str>) -> isize {
-    let mut last = "";
-    let step = |atom| match (std::mem::replace(&mut last, atom), atom) {
-        (_, "(" | "[" | "<") => 1,
-        ("-", ">") => 0,
-        (_, ")" | "]" | ">") => -1,
-        _ => 0,
-    };
-    atoms.map(step).sum()
-}
-
-impl Fit<'_> {
-    fn pattern(&self, literal: &dyn Fn(&str) -> String) -> Vec<u8> {
-        let mut pattern = Vec::new();
-        let mut new_text = String::new();
-        for (step, element, taken) in self.closed(self.rounded(self.best_path())) {
-            let text = self.atoms[taken].concat();
-            let written = match (step, self.elements.get(element)) {
-                (Move::Keep, Some(element)) => element.written.clone(),
-                (Move::Replace, Some(Element { defines: Some(name), written, .. }))
-                    if written.starts_with(b"[[") =>
-                {
-                    format!("[[{name}:{}]]", regex::escape(&text)).into_bytes()
-                }
-                _ => {
-                    new_text += &text;
-                    continue;
-                }
-            };
-            pattern.extend(literal(&std::mem::take(&mut new_text)).bytes().chain(written));
+impl Fitter<'_, '_> {
+    /// `line` is a line of the output, or what is left of one.
+    pub fn fit(&mut self, line: Range<usize>) -> Option<Fit> {
+        if self.elements.len() * line.len() > LARGEST_TABLE {
+            return None;
         }
-        pattern.extend(literal(&new_text).bytes());
-        if self.options.keeps_outer_blanks() { pattern } else { pattern.trim_ascii().to_vec() }
+        let text = &self.output[line.clone()];
+        let mut row = vec![Cell { cost: NEVER, last: Move::Start, from: 0 }; text.len() + 1];
+        let indent = text.iter().take_while(|byte| is_blank(**byte)).count();
+        let indent = if self.options.keeps_outer_blanks() { 0 } else { indent };
+        let starts = if self.options.match_full_lines { indent..=indent } else { 0..=text.len() };
+        starts.for_each(|at| row[at].cost = if splits(text, at, is_word) { 6 } else { 0 });
+        let mut rows = Vec::with_capacity(self.elements.len() + 1);
+        for element in 0..=self.elements.len() {
+            let bound = row.iter().map(|cell| cell.cost).min().unwrap_or(0) + HOPELESS;
+            row.iter_mut().filter(|cell| cell.cost > bound).for_each(|cell| cell.cost = NEVER);
+            self.insert_into(&mut row, element, text, bound);
+            let next = self.next_row(&row, element, &line);
+            rows.push(std::mem::replace(&mut row, next));
+        }
+        let last = &rows[self.elements.len()];
+        let ends_in_variable = self.elements.last().is_some_and(|last| !last.is_text());
+        let cost = |at: usize| match at {
+            _ if self.options.match_full_lines && at < text.trim_ascii_end().len() => NEVER,
+            _ if splits(text, at, is_name) && ends_in_variable => last[at].cost + 50,
+            // Most checks are written to the end of their line, so of two fits that one is the likelier.
+            _ => {
+                last[at].cost
+                    + 6 * u32::from(splits(text, at, is_word))
+                    + u32::from(at < text.len())
+            }
+        };
+        let end = (0..=text.len()).min_by_key(|at| cost(*at)).filter(|at| cost(*at) < NEVER)?;
+        let parts = self.closed(rounded(path(&rows, end, line.start), self.output, &line), &line);
+        let range = parts.first()?.range().start..parts.last()?.range().end;
+        Some(Fit { cost: last[end].cost, likeness: self.likeness(&parts), range, parts })
     }
 
-    fn best_path(&self) -> Vec<Stride> {
-        let table = self.table();
-        let starts = if self.options.match_full_lines { 0..=0 } else { 0..=self.atoms.len() };
-        let start =
-            starts.rev().max_by(|&left, &right| table[0][left].0.total_cmp(&table[0][right].0));
-        let mut path = Vec::new();
-        let (mut element, mut atom) = (0, start.unwrap_or(0));
-        while let (_, step, taken) = table[element][atom]
-            && step != Move::Stop
-        {
-            path.push((step, element, atom..atom + taken));
-            element += usize::from(step != Move::Insert);
-            atom += taken;
+    /// Lets text come between `element` and the one before it.
+    fn insert_into(&self, row: &mut [Cell], element: usize, text: &[u8], bound: u32) {
+        let follows_variable = element > 0 && !self.elements[element - 1].is_text();
+        for at in 0..text.len() {
+            let breaks_name =
+                follows_variable && row[at].last == Move::Keep && splits(text, at, is_name);
+            if row[at].cost <= bound + HOPELESS && !breaks_name && !splits(text, at, is_word) {
+                let cost = row[at].gap_cost() + if is_word(text[at]) { 4 } else { 1 };
+                row[at + token_length(&text[at..])].improve(cost, Move::Insert, at);
+            }
         }
-        path
     }
 
-    /// A pattern that changed at either end must not start or stop in the middle of a word.
-    fn rounded(&self, mut path: Vec<Stride>) -> Vec<Stride> {
-        let in_word = |atom: &&&str| !separates_words(atom);
-        if let Some((step, _, taken)) = path.last().cloned()
-            && step != Move::Keep
-        {
-            let rest = self.atoms[taken.end..].iter().take_while(in_word).count();
-            path.push((Move::Insert, 0, taken.end..taken.end + rest));
-        }
-        if let Some((step, _, taken)) = path.first().cloned()
-            && step != Move::Keep
-        {
-            let before = self.atoms[..taken.start].iter().rev().take_while(in_word).count();
-            path.insert(0, (Move::Insert, 0, taken.start - before..taken.start));
-        }
-        path
-    }
-
-    /// Nor may it stop inside brackets that the old one closed, and so leave their rest unchecked.
-    fn closed(&self, mut path: Vec<Stride>) -> Vec<Stride> {
-        let is_text = |element: usize| matches!(self.elements[element].test, Test::Atom(_));
-        let spelt =
-            path.iter().filter(|(step, element, _)| *step != Move::Keep || is_text(*element));
-        let new = depth(spelt.flat_map(|stride| &self.atoms[stride.2.clone()]).copied());
-        let old = depth(self.elements.iter().filter_map(|element| match &element.test {
-            Test::Atom(atom) => Some(atom.as_str()),
-            _ => None,
-        }));
-        let end = path.last().map_or(0, |stride| stride.2.end);
-        let closes = |&to: &usize| new + depth(self.atoms[end..to].iter().copied()) <= old.max(0);
-        path.extend((end..=self.atoms.len()).find(closes).map(|to| (Move::Insert, 0, end..to)));
-        path
-    }
-
-    fn table(&self) -> Vec<Vec<Cell>> {
-        const INSERTION: f32 = 0.3;
-        // Most checks are written to the end of their line, so of two fits that one is the likelier.
-        const AT_END: f32 = 1.0;
-        let (elements, atoms) = (self.elements.len(), self.atoms.len());
-        let mut table = vec![vec![(0.0, Move::Stop, 0); atoms + 1]; elements + 1];
-        for atom in (0..atoms).filter(|_| self.options.match_full_lines) {
-            table[elements][atom] = (-INSERTION * (atoms - atom) as f32, Move::Insert, 1);
-        }
-        for element in (0..elements).rev() {
-            for atom in (0..=atoms).rev() {
-                let mut best: Cell = (table[element + 1][atom].0, Move::Drop, 0);
-                if atom < atoms && table[element][atom + 1].0 - INSERTION > best.0 {
-                    best = (table[element][atom + 1].0 - INSERTION, Move::Insert, 1);
-                }
-                for (reward, step, taken) in self.moves(&self.elements[element], atom) {
-                    let ends =
-                        step == Move::Keep && (element + 1, atom + taken) == (elements, atoms);
-                    let reward = if ends { reward + AT_END } else { reward };
-                    let score = reward + table[element + 1][atom + taken].0;
-                    if score > best.0
-                        && self.splits_no_name(element, atom..atom + taken)
-                        && (step != Move::Keep
-                            || self.accepts(&self.elements[element], atom..atom + taken))
+    fn next_row(&mut self, above: &[Cell], index: usize, line: &Range<usize>) -> Vec<Cell> {
+        let Some(element) = self.elements.get(index) else { return Vec::new() };
+        let text = &self.output[line.clone()];
+        let dropped = |(at, cell): (usize, &Cell)| Cell {
+            cost: (cell.gap_cost() + element.weight()).min(NEVER),
+            last: Move::Drop,
+            from: at as u32,
+        };
+        let mut row = Vec::from_iter(above.iter().enumerate().map(dropped));
+        // No regex matches before this.
+        let mut first_match = 0;
+        for (at, cell) in above.iter().enumerate().filter(|(_, cell)| cell.cost < NEVER) {
+            // Only what the old pattern had side by side may share a name.
+            let is_joined = matches!(cell.last, Move::Keep | Move::Replace) && index > 0;
+            let joins_variable =
+                is_joined && !(element.is_text() && self.elements[index - 1].is_text());
+            let is_inside = splits(text, at, if element.is_text() { is_word } else { is_in_name });
+            if is_inside && !joins_variable && index > 0 {
+                continue;
+            }
+            let start = at + usize::from(element.sigil.is_some());
+            if element.sigil.is_none_or(|sigil| text.get(at) == Some(&sigil)) {
+                if let Demand::Regex(piece) = element.demand {
+                    if start >= first_match && !(is_inside && index == 0) {
+                        first_match =
+                            self.keep_regex(&mut row, (index, piece), line, at, cell.cost);
+                    }
+                } else if let Some(length) = self.length_at(element, &text[start..]) {
+                    let rest = &text[start + length..];
+                    let goes_on =
+                        |next: &Element| !next.is_text() || rest.starts_with(&next.written[..1]);
+                    if element.is_text()
+                        || !splits(text, start + length, is_name)
+                        || self.elements.get(index + 1).is_none_or(goes_on)
                     {
-                        best = (score, step, taken);
+                        row[start + length].improve(cell.cost, Move::Keep, at);
                     }
                 }
-                table[element][atom] = best;
+            }
+            if !is_inside || joins_variable {
+                let may_stop_inside = self.elements.get(index + 1).is_some_and(|it| !it.is_text());
+                replacements(element, &text[at..], may_stop_inside, |length, cost| {
+                    row[at + length].improve(
+                        cell.cost + cost + 8 * u32::from(is_inside),
+                        Move::Replace,
+                        at,
+                    );
+                });
             }
         }
-        table
+        row
     }
 
-    /// The ways in which `element` might take atoms from `start` on, and what each is worth.
-    fn moves(&self, element: &Element, start: usize) -> Vec<Cell> {
-        let rest = &self.atoms[start..];
-        let word = rest.iter().take_while(|atom| !separates_words(atom)).count();
-        let replacements = (1..=word)
-            .map(|taken| (if element.defines.is_some() { 2.0 } else { 0.4 }, Move::Replace, taken));
-        let keeps = |reward: f32, lengths: std::ops::RangeInclusive<usize>| {
-            lengths.map(move |taken| (reward, Move::Keep, taken))
+    /// How much of the start of `text` an element that is no regex matches.
+    fn length_at(&self, element: &Element, text: &[u8]) -> Option<usize> {
+        let wanted = match &element.demand {
+            Demand::Blank if !self.options.strict_whitespace => b" ",
+            Demand::Value(value) => value.as_deref()?,
+            Demand::Repeat => return Some(name_length(text)).filter(|length| *length > 0),
+            _ => element.written,
         };
-        match (&element.test, rest.first()) {
-            (Test::Atom(_), None) => Vec::new(),
-            (Test::Atom(old), Some(new)) => {
-                let reward = match class(old) {
-                    Class::Blanks => 0.5,
-                    Class::Other => 1.5,
-                    Class::Letters | Class::Digits => 3.0,
-                };
-                let is_comparable = (class(old) == Class::Blanks) == (class(new) == Class::Blanks);
-                let replacement =
-                    (if class(old) == class(new) { 0.4 } else { 0.2 }, Move::Replace, 1);
-                keeps(reward, 1..=1).chain(is_comparable.then_some(replacement)).collect()
-            }
-            (Test::Pattern(_), _) => {
-                keeps(if element.defines.is_some() { 8.0 } else { 4.0 }, 0..=rest.len())
-                    .chain(replacements)
-                    .collect()
-            }
-            (Test::Value(_), _) => keeps(7.0, 1..=rest.len()).chain(replacements).collect(),
-            (Test::Unknown, _) => keeps(4.0, 1..=if self.trusts_unknown { word } else { 0 })
-                .chain(replacements)
-                .collect(),
+        let found = text.get(..wanted.len())?;
+        (found == wanted || self.options.ignore_case && found.eq_ignore_ascii_case(wanted))
+            .then_some(wanted.len())
+    }
+
+    /// Tries the regex at `at`, and returns the first place from there on where it can match.
+    fn keep_regex(
+        &mut self,
+        row: &mut [Cell],
+        (index, piece): (usize, usize),
+        line: &Range<usize>,
+        at: usize,
+        cost: u32,
+    ) -> usize {
+        let (element, text) = (&self.elements[index], &self.output[line.clone()]);
+        let start = at + usize::from(element.sigil.is_some());
+        if element.piece().starts_with(b"{{^") && start > 0 {
+            return usize::MAX;
         }
-    }
-
-    /// A regex or variable may take part of a name only where the old pattern had it next to one.
-    fn splits_no_name(&self, element: usize, atoms: Range<usize>) -> bool {
-        let is_namelike = |text: &[u8]| {
-            text.first().is_some_and(|&byte| is_name(byte) || b"%@[{".contains(&byte))
+        let mut find = |end: usize| {
+            let found = self.matcher.find_piece(
+                self.directive,
+                piece,
+                line.start + start..line.start + end,
+            )?;
+            Some(found.start - line.start..found.end - line.start)
         };
-        let is_inside_name = |at: usize| {
-            let around = at.checked_sub(1).and_then(|before| self.atoms.get(before..=at));
-            around.is_some_and(|pair| {
-                pair[0].bytes().all(|byte| is_name(byte) || b"%@".contains(&byte))
-                    && pair[1].bytes().all(is_name)
-            })
-        };
-        let is_joined = |neighbour: Option<usize>| {
-            neighbour
-                .and_then(|at| self.elements.get(at))
-                .is_some_and(|other| is_namelike(&other.written))
-        };
-        matches!(self.elements[element].test, Test::Atom(_))
-            || (!is_inside_name(atoms.start) || element == 0 || is_joined(element.checked_sub(1)))
-                && (!is_inside_name(atoms.end) || is_joined(Some(element + 1)))
-    }
-
-    fn accepts(&self, element: &Element, atoms: Range<usize>) -> bool {
-        let (is_first, is_last) = (atoms.start == 0, atoms.end == self.atoms.len());
-        let text = self.atoms[atoms].concat();
-        match &element.test {
-            Test::Atom(old) if class(old) == Class::Blanks && !self.options.strict_whitespace => {
-                class(&text) == Class::Blanks
-            }
-            Test::Atom(old) | Test::Value(old) => {
-                *old == text || self.options.ignore_case && old.eq_ignore_ascii_case(&text)
-            }
-            Test::Pattern(check) => {
-                let (opens, closes) =
-                    (element.written.starts_with(b"{{^"), element.written.ends_with(b"$}}"));
-                let bar = |anchored: bool| if anchored { "" } else { "|" };
-                let input = Input::new(
-                    [bar(opens), &text, bar(closes), "\n"].concat(),
-                    &Options::default(),
-                );
-                (is_first || !opens)
-                    && (is_last || !closes)
-                    && (text.is_empty() && (opens || closes) || check.check(&input).passed())
-            }
-            Test::Unknown => true,
+        let Some(longest) = find(text.len()) else { return usize::MAX };
+        if longest.start > start {
+            return longest.start;
         }
+        let next = self.elements.get(index + 1);
+        let is_anchored = element.piece().ends_with(b"$}}");
+        let mut cost = cost;
+        for end in start..=longest.end {
+            // A capture is seldom meant to take several words.
+            cost +=
+                8 * u32::from(element.defines.is_some() && end > start && is_blank(text[end - 1]));
+            let could_go_on = !splits(text, end, is_in_name)
+                || next.is_some_and(|next| {
+                    !next.is_text() || text[end..].starts_with(&next.written[..1])
+                });
+            let is_wanted =
+                cost < row[end].cost && (end == longest.end || could_go_on && !is_anchored);
+            if is_wanted && (end == longest.end || find(end) == Some(start..end)) {
+                row[end].improve(cost, Move::Keep, at);
+            }
+        }
+        start
     }
+
+    /// A pattern may not stop inside brackets that the old one closed, and so leave their rest unchecked.
+    fn closed(&self, mut parts: Vec<Part>, line: &Range<usize>) -> Vec<Part> {
+        let is_spelt =
+            |part: &&Part| !matches!(part, Part::Kept(at, _) if !self.elements[*at].is_text());
+        let new = depth(parts.iter().filter(is_spelt).flat_map(|part| &self.output[part.range()]));
+        let old = depth(self.elements.iter().filter(|it| it.is_text()).flat_map(|it| it.written));
+        if let Some(end) = parts.last().map(|part| part.range().end).filter(|_| new > old.max(0)) {
+            let closes = |to: &usize| new + depth(self.output[end..*to].iter()) <= old.max(0);
+            parts.extend(
+                (end..=line.end.min(end + 400)).find(closes).map(|to| Part::Added(end..to)),
+            );
+        }
+        parts
+    }
+
+    fn likeness(&self, parts: &[Part]) -> u32 {
+        // A regex matches most lines, so it says little.
+        let weight = |it: &Element| {
+            if matches!(it.demand, Demand::Regex(_)) { 4 } else { it.weight().min(36) }
+        };
+        let kept = parts.iter().map(|part| match part {
+            Part::Kept(at, _) => weight(&self.elements[*at]),
+            Part::Replaced(at, range) if self.elements[*at].demand == Demand::Word => {
+                let element = &self.elements[*at];
+                element.weight().saturating_sub(word_cost(element, &self.output[range.clone()]))
+            }
+            // A variable whose definition is missing says nothing against the line.
+            Part::Replaced(at, _) if self.elements[*at].demand == Demand::Value(None) => {
+                weight(&self.elements[*at])
+            }
+            _ => 0,
+        });
+        100 * kept.sum::<u32>() / self.elements.iter().map(weight).sum::<u32>().max(1)
+    }
+}
+
+fn is_in_name(byte: u8) -> bool {
+    is_name(byte) || SIGILS.contains(&byte)
+}
+
+/// Whether there are bytes of `class` on both sides of `at`.
+fn splits(text: &[u8], at: usize, class: fn(u8) -> bool) -> bool {
+    at > 0 && at < text.len() && class(text[at - 1]) && class(text[at])
+}
+
+/// Of the name that `text` starts with, with its sigil.
+fn name_length(text: &[u8]) -> usize {
+    let sigil = usize::from(text.first().is_some_and(|first| SIGILS.contains(first)));
+    match text[sigil..].iter().take_while(|byte| is_name(**byte) || is_word(**byte)).count() {
+        0 => 0,
+        length => sigil + length,
+    }
+}
+
+/// Calls `offer` with each length of `text` that could take the place of `element`, and its cost.
+fn replacements(
+    element: &Element,
+    text: &[u8],
+    may_stop_inside: bool,
+    mut offer: impl FnMut(usize, u32),
+) {
+    let Some(&first) = text.first() else { return };
+    let token = token_length(text);
+    let may_be_name = !element.is_text() || SIGILS.contains(&first) || first == b'-';
+    let name = if may_be_name { name_length(text) } else { 0 };
+    match element.demand {
+        Demand::Blank if is_blank(first) => offer(token, 2),
+        Demand::Mark if !is_blank(first) && !is_word(first) => offer(1, 7),
+        Demand::Word if is_word(first) => {
+            let shortest = if may_stop_inside { 1 } else { token };
+            let cost = |end| word_cost(element, &text[..end]) + 8 * u32::from(end < token);
+            (shortest..=token).for_each(|end| offer(end, cost(end)));
+        }
+        Demand::Word
+            if name > 0
+                && (SIGILS.contains(&first)
+                    || first == b'-' && text[1..].first().is_some_and(u8::is_ascii_digit)) =>
+        {
+            offer(name, element.weight() + 1);
+        }
+        Demand::Blank | Demand::Mark | Demand::Word => {}
+        _ if name > 0 => offer(name, element.weight()),
+        _ => {}
+    }
+}
+
+/// Of putting `new` in place of a word: little for another number, or a word that is much the same.
+fn word_cost(element: &Element, new: &[u8]) -> u32 {
+    let old = element.written;
+    let is_number = |word: &[u8]| word[0].is_ascii_digit();
+    let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let end = old[start..]
+        .iter()
+        .rev()
+        .zip(new[start..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let unlike = |shared: usize, of: usize| (of - shared) as u32 * 100 / of as u32;
+    let share = unlike(start + end, old.len().max(new.len()))
+        .midpoint(unlike(start + end, old.len().min(new.len())));
+    let differs_in_digits =
+        [old, new].iter().all(|word| word[start..word.len() - end].iter().all(u8::is_ascii_digit));
+    match (is_number(old), is_number(new)) {
+        (true, true) => 6 + share / 40,
+        _ if differs_in_digits && start > 0 => 6 + share / 20,
+        _ => 5 + (element.weight() - 5) * share / 100,
+    }
+}
+
+fn path(rows: &[Vec<Cell>], end: usize, origin: usize) -> Vec<Part> {
+    let (mut element, mut at, mut parts) = (rows.len() - 1, end, Vec::new());
+    loop {
+        let Cell { last, from, .. } = rows[element][at];
+        let range = origin + from as usize..origin + at;
+        match last {
+            Move::Start => break,
+            Move::Keep => parts.push(Part::Kept(element - 1, range)),
+            Move::Replace => parts.push(Part::Replaced(element - 1, range)),
+            Move::Insert => parts.push(Part::Added(range)),
+            Move::Drop => {}
+        }
+        (element, at) = (element - usize::from(last != Move::Insert), from as usize);
+    }
+    parts.reverse();
+    parts
+}
+
+/// A pattern that has gained a name at its end takes all of it.
+fn rounded(mut parts: Vec<Part>, output: &[u8], line: &Range<usize>) -> Vec<Part> {
+    let mut new = parts.iter().rev().take_while(|part| !matches!(part, Part::Kept(..)));
+    let gains_sigil = new.any(|part| SIGILS.contains(&output[part.range().start]));
+    if let Some(end) = parts.last().map(|part| part.range().end).filter(|_| gains_sigil) {
+        let rest = output[end..line.end].iter().take_while(|byte| is_name(**byte)).count();
+        parts.extend((rest > 0).then_some(Part::Added(end..end + rest)));
+    }
+    parts
+}
+
+/// How many more brackets `text` opens than it closes.
+fn depth<'a>(text: impl Iterator<Item = &'a u8>) -> isize {
+    let mut last = 0;
+    let step = |byte: &u8| match (std::mem::replace(&mut last, *byte), byte) {
+        (_, b'(' | b'[' | b'<') => 1,
+        (b'-', b'>') => 0,
+        (_, b')' | b']' | b'>') => -1,
+        _ => 0,
+    };
+    text.map(step).sum()
 }

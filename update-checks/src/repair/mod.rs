@@ -1,288 +1,290 @@
 //! Repair: changes only the hand-written directives that no longer match, whatever the tool.
 //!
-//! It takes one failure at a time. The failing directive and those after it are aligned with the
-//! output, the first step of that alignment becomes an edit, and FileCheck is asked again.
+//! [`alignment`] finds what became of each directive's line, [`rewrite`] turns that into edits, and
+//! FileCheck is asked again. [`doubts`] then says which of the edits a person has to look at.
 
 mod alignment;
 mod block;
+mod change;
+mod doubts;
+mod draft;
 mod edit;
+mod elements;
 mod fit;
+mod good;
+mod output;
+mod placement;
+mod reason;
+mod rewrite;
 mod spelling;
 
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use alight_filecheck::{CheckFile, Directive, Failure, FailureKind, Kind, Outcome, Report};
+use alight_filecheck::{CheckFile, Directive, FailureKind, Kind, Report};
 use bstr::ByteSlice;
 
-use self::alignment::Step;
+use self::alignment::{Scene, align};
 pub(crate) use self::block::needing_prefixes;
-pub(crate) use self::edit::without_directives;
+use self::draft::Draft;
+pub(crate) use self::edit::{code_before, without_directives};
+use self::output::Output;
+use self::reason::Reason;
+use self::rewrite::{Obstacle, Rewritten, rewrite};
 pub(crate) use self::spelling::Spelling;
-use self::spelling::Variables;
-use crate::comment::LIT_KEYWORDS;
-use crate::problem::{Findings, Problem, run_lines};
+use crate::problem::{Doubt, Problem, run_lines};
 use crate::verify::Check;
 
-/// `text`, with checks that pass for each of `calls`.
-pub(crate) fn repair(
-    text: &[u8],
-    calls: &[&Check],
-    spelling: &Spelling,
-    should_stop: &dyn Fn() -> bool,
-    findings: &mut Findings,
-) -> Result<Vec<u8>, Problem> {
-    let mut draft = block::add_missing(text, calls, spelling)?;
-    let mut history = History::default();
-    for (done, check) in calls.iter().enumerate().filter(|(_, check)| !check.must_fail) {
-        let before = history.edits;
-        draft = repair_call(draft, check, spelling, should_stop, &mut history)?;
-        let earlier = calls[..done].iter().filter(|_| history.edits > before);
-        if let Some((broken, fault)) =
-            earlier.into_iter().find_map(|other| Some((other, other.fault(&draft)?)))
-        {
-            let lines = run_lines([broken.line, check.line]);
-            let message = format!(
-                "{lines} share a prefix but now disagree; give them prefixes of their own\nwith the checks that the second needs, under the first {fault}"
-            );
-            return Err(Problem::at(check.line, message));
+/// A repaired pattern may match elsewhere than it was fitted, and so need another round.
+const MOST_ROUNDS: usize = 4;
+
+pub(crate) struct Request<'a> {
+    pub calls: &'a [&'a Check],
+    /// The same calls under known-good tools, as far as those ran.
+    pub good: &'a [Check],
+    pub spelling: &'a Spelling,
+    /// The only function whose checks may change.
+    pub function: Option<&'a str>,
+    /// The lines of the test that the tool rejected, and whose checks can so have no output.
+    pub rejected: &'a [Range<usize>],
+    pub should_stop: &'a dyn Fn() -> bool,
+}
+
+pub(crate) struct Repaired {
+    /// With all the repairs.
+    pub text: Vec<u8>,
+    /// With only those that are certain.
+    pub certain: Vec<u8>,
+    pub doubts: Vec<Doubt>,
+    /// What no repair mends.
+    pub remaining: Vec<Problem>,
+}
+
+pub(crate) fn repair(text: &[u8], request: &Request) -> Result<Repaired, Problem> {
+    let start = block::add_missing(text, request.calls, request.spelling)?;
+    let calls = request.calls.iter().filter(|check| !check.must_fail);
+    let calls = Vec::from_iter(calls.map(|check| Call::new(check, &start, request)));
+    let (mut draft, mut remaining) = (Draft::new(&start), Vec::new());
+    let mut holding: Vec<bool> = calls.iter().map(|call| call.passes(&draft)).collect();
+    for (index, call) in calls.iter().enumerate() {
+        if holding[index] {
+            continue;
+        }
+        let before = draft.clone();
+        let problems = call.repair(&mut draft);
+        let now: Vec<bool> = match draft.text == before.text {
+            true => holding.clone(),
+            false => calls.iter().map(|call| call.passes(&draft)).collect(),
+        };
+        match (0..calls.len()).find(|other| holding[*other] && !now[*other]) {
+            Some(broken) => {
+                remaining.push(disagreement(calls[broken].check, call.check, &draft.text));
+                draft = before;
+            }
+            None => {
+                holding = now;
+                remaining.extend(problems);
+            }
         }
     }
-    findings.warnings.append(&mut history.losses);
-    Ok(draft)
-}
-
-/// What has been done to the text, so that messages can name lines of the file on disk.
-#[derive(Default)]
-struct History {
-    edits: usize,
-    /// Each insertion or deletion: its line in the text of the time, and the lines gained.
-    shifts: Vec<(usize, isize)>,
-    losses: Vec<Problem>,
-}
-
-impl History {
-    fn original_line(&self, line: usize) -> usize {
-        let undo = |line: usize, &(at, gained): &(usize, isize)| match line >= at {
-            true => line.saturating_add_signed(-gained).max(at),
-            false => line,
-        };
-        self.shifts.iter().rev().fold(line, undo)
-    }
-}
-
-fn repair_call(
-    mut text: Vec<u8>,
-    check: &Check,
-    spelling: &Spelling,
-    should_stop: &dyn Fn() -> bool,
-    history: &mut History,
-) -> Result<Vec<u8>, Problem> {
-    let unreadable = |error: alight_filecheck::Error, history: &History| {
-        let line = error.line().map_or(check.line, |line| history.original_line(line));
-        Problem::at(line, error.to_string())
-    };
-    let (mut file, mut report) = check.run(&text).map_err(|error| unreadable(error, history))?;
-    while let Some(failure) = report.failures().first() {
-        if should_stop() {
-            return Err(Problem::new("the update was interrupted"));
+    let mut doubts = BTreeMap::new();
+    for call in calls.iter().filter(|_| draft.text != start) {
+        for doubt in call.doubts(&start, &draft) {
+            doubts.entry(doubt.problem.line).or_insert(doubt);
         }
-        let site = Site::new(&file, &report, failure, check, spelling);
-        let line = if site.directive.is_implicit() {
-            check.line
-        } else {
-            history.original_line(site.directive.line())
-        };
-        let refuse = |cause: &str| {
-            let (name, pattern) = (site.directive.name(), site.directive.pattern().as_bstr());
+    }
+    if (request.should_stop)() {
+        return Err(Problem::new("the update was interrupted"));
+    }
+    let text = draft.text.clone();
+    draft.undo(|line| doubts.contains_key(&Some(line)));
+    Ok(Repaired { text, certain: draft.text, doubts: doubts.into_values().collect(), remaining })
+}
+
+fn disagreement(broken: &Check, repaired: &Check, text: &[u8]) -> Problem {
+    let (lines, fault) =
+        (run_lines([broken.line, repaired.line]), broken.fault(text).unwrap_or_default());
+    let message = format!(
+        "{lines} share a prefix but now disagree; give them prefixes of their own\n\
+         with the checks that the second needs, under the first {fault}"
+    );
+    Problem::at(repaired.line, message)
+}
+
+/// One FileCheck call, and what is known of its output.
+struct Call<'a> {
+    check: &'a Check,
+    request: &'a Request<'a>,
+    output: Output<'a>,
+    good: good::Comparison,
+}
+
+impl<'a> Call<'a> {
+    fn new(check: &'a Check, test: &[u8], request: &'a Request) -> Self {
+        let output = Output::new(check, test);
+        let good =
+            request.good.iter().find(|it| (it.line, it.position) == (check.line, check.position));
+        let good = good.map(|good| good::Comparison::new(test, good, &output)).unwrap_or_default();
+        Call { check, request, output, good }
+    }
+
+    /// The directives of `draft`, less those of the chunks that the tool rejected.
+    fn parse(&self, draft: &Draft) -> Result<CheckFile, Problem> {
+        let unreadable = |error: alight_filecheck::Error| {
+            let offset = |line: usize| crate::source::end_of_line(&draft.text, line - 1);
             Problem::at(
-                line,
-                format!("under {}, '{name}: {pattern}' {cause}", run_lines([check.line])),
+                error.line().map_or(self.check.line, |line| draft.line_at(offset(line))),
+                error.to_string(),
             )
         };
-        let outstanding = Site::outstanding(&file, &report);
-        let attempts = site.edits().map_err(refuse)?.into_iter();
-        let mut outcomes = attempts.filter_map(|edited| Some((check.run(&edited).ok()?, edited)));
-        let Some(((new_file, new_report), edited)) =
-            outcomes.find(|((file, report), _)| Site::outstanding(file, report) < outstanding)
-        else {
-            return Err(refuse("does not match, and no small change makes it"));
+        let file = CheckFile::parse(&*draft.text, &self.check.options).map_err(unreadable)?;
+        if self.request.rejected.is_empty() {
+            return Ok(file);
+        }
+        let mut text = draft.text.clone();
+        let is_rejected = |it: &Directive| {
+            self.request.rejected.iter().any(|lines| lines.contains(&draft.line_of(*it)))
         };
-        let count_lines = |text: &[u8]| text.lines().count().cast_signed();
-        history.shifts.push((site.directive.line(), count_lines(&edited) - count_lines(&text)));
-        history.losses.extend(site.loss(&new_file).map(|loss| Problem::at(line, loss)));
-        history.edits += 1;
-        (text, file, report) = (edited, new_file, new_report);
+        for directive in file.directives().filter(|it| !it.is_implicit()).filter(is_rejected) {
+            text[directive.head_range()].fill(b' ');
+        }
+        self.check.parse_leniently(&text).map_err(unreadable)
     }
-    Ok(text)
-}
 
-/// A failing directive, and the output that it and the rest of its block may match.
-struct Site<'a> {
-    file: &'a CheckFile,
-    directive: Directive<'a>,
-    kind: FailureKind,
-    check: &'a Check,
-    /// From the end of the last match to the start of the next label's line.
-    region: Range<usize>,
-    variables: Variables,
-    spelling: &'a Spelling,
-}
+    fn passes(&self, draft: &Draft) -> bool {
+        self.parse(draft).is_ok_and(|file| file.check(self.check.input()).passed())
+    }
 
-impl<'a> Site<'a> {
-    fn new(
-        file: &'a CheckFile,
-        report: &Report,
-        failure: &Failure,
-        check: &'a Check,
-        spelling: &'a Spelling,
-    ) -> Self {
-        let input = check.input().text();
-        let directive = file.directive(failure.directive);
-        let matched = |other: Directive| match &report.outcomes()[other.index()] {
-            Outcome::Matched(range) => Some(range.clone()),
-            _ => None,
+    fn in_scene<T>(&self, file: &CheckFile, draft: &Draft, act: impl FnOnce(Scene) -> T) -> T {
+        let meant_line = |index: usize| {
+            let directive = Some(file.directive(index))
+                .filter(|it| !self.good.meant_lines.is_empty() && !draft.is_new(*it))?;
+            self.good.meant_lines.get(&draft.line_of(directive)).copied()
         };
-        // A -DAG may match anywhere that its group may.
-        let earlier = file.directives().take(directive.index()).rev();
-        let earlier =
-            earlier.skip_while(|other| directive.kind() == Kind::Dag && other.kind() == Kind::Dag);
-        let mut start = 0;
-        for other in earlier {
-            start = start.max(matched(other).map_or(0, |range| range.end));
-            if !matches!(other.kind(), Kind::Dag | Kind::Not) {
+        let (options, output, should_stop) =
+            (&self.check.options, &self.output, self.request.should_stop);
+        act(Scene {
+            file,
+            options,
+            input: self.check.input(),
+            output,
+            meant_line: &meant_line,
+            old_lines: &self.good.old_lines,
+            should_stop,
+        })
+    }
+
+    /// Makes the edits that it can, and returns what is still wrong.
+    fn repair(&self, draft: &mut Draft) -> Vec<Problem> {
+        for round in 0.. {
+            let file = match self.parse(draft) {
+                Ok(file) => file,
+                Err(problem) => return vec![problem],
+            };
+            let report = file.check(self.check.input());
+            if report.passed() || (self.request.should_stop)() {
                 break;
             }
-        }
-        let next_label =
-            file.directives().skip(directive.index()).find(|other| other.kind() == Kind::Label);
-        let end = next_label.and_then(matched).map_or(input.len(), |label| {
-            input[..label.start].rfind_byte(b'\n').map_or(label.start, |end| end + 1).max(start)
-        });
-        Site {
-            file,
-            directive,
-            kind: failure.kind,
-            check,
-            region: start..end,
-            variables: Variables::before(file, directive, check),
-            spelling,
-        }
-    }
-
-    /// The directives from the first failure on. Every accepted edit lowers this, so repair ends.
-    fn outstanding(file: &CheckFile, report: &Report) -> usize {
-        let written = |failure: &Failure| match file.directive(failure.directive).is_implicit() {
-            true => 0,
-            false => file.directives().len() - failure.directive,
-        };
-        report.failures().first().map_or(0, written)
-    }
-
-    /// What the directive checked and, once the test is `edited`, no longer does.
-    fn loss(&self, edited: &CheckFile) -> Option<String> {
-        let Some(added) = edited.directives().len().checked_sub(self.file.directives().len())
-        else {
-            return Some("this check is removed: its line is gone from the output".to_owned());
-        };
-        let new = edited.directive(self.directive.index() + added);
-        let is_dropped = |name: &&str| !new.pieces().any(|piece| piece.uses.contains(name));
-        let dropped = self.directive.pieces().flat_map(|piece| piece.uses).find(is_dropped)?;
-        Some(format!("this check no longer uses the variable {dropped}"))
-    }
-
-    /// New texts to try, the best first.
-    fn edits(&self) -> Result<Vec<Vec<u8>>, &'static str> {
-        match (self.directive.kind(), self.kind) {
-            (Kind::Not, _) => return Err("finds what it forbids; a -NOT is never loosened"),
-            (Kind::Label, _) => return Err("is not in the output; a -LABEL is never changed"),
-            (_, FailureKind::Abandoned) => return Err("takes too long to match"),
-            _ => {}
-        }
-        let region = self.check.input().text()[self.region.clone()].to_str_lossy();
-        // The first is what is left of the line of the last match.
-        let lines: Vec<&str> = region.lines().collect();
-        let steps = alignment::first_steps(
-            self.file,
-            self.directive,
-            &lines,
-            self.region.start == 0,
-            &self.variables,
-        );
-        let mut edits: Vec<Vec<u8>> = self.lower_count().into_iter().collect();
-        edits.extend(steps.iter().flat_map(|step| self.apply(step, &lines)));
-        if edits.is_empty() {
-            return Err("does not match, and no line of the output is like it");
-        }
-        // Kept words and new ones may add up to an `XFAIL:`, and a `{LITERAL}` cannot disguise one.
-        let keywords = lit_keywords(self.file.text());
-        edits.retain(|edited| lit_keywords(edited) <= keywords);
-        Ok(edits)
-    }
-
-    /// For a `-COUNT` whose pattern is there, but less often: the text with the highest count that holds.
-    fn lower_count(&self) -> Option<Vec<u8>> {
-        let with_count = |count: usize| edit::with_count(self.file, self.directive, count);
-        let holds = |count: &usize| {
-            let outcome = self.check.run(&with_count(*count));
-            outcome.is_ok_and(|(_, report)| {
-                matches!(report.outcomes()[self.directive.index()], Outcome::Matched(_))
-            })
-        };
-        let counts: Vec<usize> = (1..self.directive.count().min(self.region.len() + 1)).collect();
-        counts[..counts.partition_point(holds)].last().map(|&count| with_count(count))
-    }
-
-    fn apply(&self, step: &Step, lines: &[&str]) -> Vec<Vec<u8>> {
-        let (file, directive) = (self.file, self.directive);
-        let whole = |line: &str| whole_line(line, self.check, self.spelling, &self.variables);
-        let words = |text: &str| self.spelling.words(text, &self.variables);
-        match step {
-            Step::Remove => vec![edit::without(file, directive)],
-            Step::Match { inserted, line } => {
-                let new_lines: Vec<String> =
-                    lines[inserted.clone()].iter().map(|line| whole(line)).collect();
-                let text = trimmed(lines[*line], self.check);
-                let patterns = if text.is_empty() || directive.kind() == Kind::Empty {
-                    vec![whole(lines[*line]).into_bytes()]
-                } else {
-                    fit::patterns(
-                        file,
-                        directive,
-                        text,
-                        &self.check.options,
-                        &self.variables,
-                        &words,
-                    )
-                };
-                let unchanged = (!new_lines.is_empty())
-                    .then(|| file.text()[directive.pattern_range()].to_vec());
-                let patterns = unchanged.into_iter().chain(patterns);
-                patterns
-                    .map(|pattern| {
-                        edit::rewritten(file, directive, &new_lines, &pattern, &self.check.options)
-                    })
-                    .collect()
+            let Rewritten { edits, obstacles } = self.in_scene(&file, draft, |scene| {
+                let placements = align(scene);
+                let mut rewritten = rewrite(scene, &placements, self.request.spelling);
+                if let Some(name) = self.request.function {
+                    let own = placements.iter().filter(|it| {
+                        self.is_in(name, file.directive(it.directive), it.range.start)
+                    });
+                    let own = Vec::from_iter(own.map(|placement| placement.directive));
+                    rewritten.edits.retain(|(index, _)| own.binary_search(index).is_ok());
+                }
+                rewritten
+            });
+            let before = draft.clone();
+            draft.apply(edits.into_iter().map(|(_, edit)| edit).collect());
+            if round == MOST_ROUNDS || draft.text == before.text || self.parse(draft).is_err() {
+                *draft = before;
+                return self.problems(&file, &report, obstacles, draft);
             }
         }
+        Vec::new()
     }
-}
 
-/// The part of an output line that a pattern has to account for.
-fn trimmed<'l>(line: &'l str, check: &Check) -> &'l str {
-    if check.options.keeps_outer_blanks() { line } else { line.trim_ascii() }
-}
-
-/// The pattern for a line that has no check yet.
-fn whole_line(line: &str, check: &Check, spelling: &Spelling, variables: &Variables) -> String {
-    match trimmed(line, check) {
-        // -EMPTY does not match a line of blanks.
-        "" if !line.is_empty() => "{{^[[:blank:]]+$}}".to_owned(),
-        text => spelling.line(text, variables),
+    /// Whether a directive, whose line of the output holds `offset`, is one of the function `name`.
+    fn is_in(&self, name: &str, directive: Directive, offset: usize) -> bool {
+        match self.output.function_at(self.output.line_of(offset)) {
+            Some(function) => function == name,
+            None => directive.label().is_some_and(|label| {
+                label
+                    .pattern()
+                    .split(|byte| !crate::scan::is_name(*byte))
+                    .any(|word| word == name.as_bytes())
+            }),
+        }
     }
-}
 
-/// How many words of `text` lit would act on.
-fn lit_keywords(text: &[u8]) -> usize {
-    let words = LIT_KEYWORDS.iter().map(|word| format!("{word}:")).chain(["END.".to_owned()]);
-    words.map(|word| text.find_iter(&word).count()).sum()
+    fn problems(
+        &self,
+        file: &CheckFile,
+        report: &Report,
+        obstacles: Vec<(usize, Obstacle)>,
+        draft: &Draft,
+    ) -> Vec<Problem> {
+        let line =
+            |it: Directive| if it.is_implicit() { self.check.line } else { draft.line_of(it) };
+        let cause = |obstacle| match obstacle {
+            Obstacle::NoLineIsLikeIt => {
+                "does not match, and no line of the output is like it".to_owned()
+            }
+            Obstacle::LabelIsGone => {
+                "is not in the output, and no line there is like it".to_owned()
+            }
+            Obstacle::NoSmallChange => "does not match, and no small change makes it".to_owned(),
+            Obstacle::SwallowedBy(other) => format!(
+                "does not match, because a regex on line {} runs on over its text; tighten that regex",
+                line(file.directive(other))
+            ),
+        };
+        let mut causes = BTreeMap::from_iter(obstacles.into_iter().map(|(at, it)| (at, cause(it))));
+        let is_explained = !causes.is_empty();
+        for failure in report.failures() {
+            let text = match (file.directive(failure.directive).kind(), failure.kind) {
+                (_, FailureKind::Abandoned) => "takes too long to match".to_owned(),
+                (Kind::Not, FailureKind::Excluded) => {
+                    "finds what it forbids; a -NOT is never loosened".to_owned()
+                }
+                _ if is_explained => continue,
+                _ if self.request.function.is_some() => "does not match".to_owned(),
+                _ => cause(Obstacle::NoSmallChange),
+            };
+            causes.entry(failure.directive).or_insert(text);
+        }
+        let problem = |(index, cause): (usize, String)| {
+            let directive = file.directive(index);
+            let (name, pattern) = (directive.name(), directive.pattern().as_bstr());
+            Problem::at(
+                line(directive),
+                format!("under {}, '{name}: {pattern}' {cause}", run_lines([self.check.line])),
+            )
+        };
+        causes.into_iter().map(problem).collect()
+    }
+
+    fn doubts(&self, original: &[u8], draft: &Draft) -> Vec<Doubt> {
+        let (Ok(old), Ok(new)) = (self.parse(&Draft::new(original)), self.parse(draft)) else {
+            return Vec::new();
+        };
+        let by_line = |file, draft: &Draft| {
+            let own = CheckFile::directives(file).filter(|it| !it.is_implicit());
+            HashMap::<usize, Directive>::from_iter(own.map(|it| (draft.line_of(it), it)))
+        };
+        let (before, after) = (by_line(&old, &Draft::new(original)), by_line(&new, draft));
+        let found =
+            self.in_scene(&new, draft, |scene| doubts::judge(scene, &old, draft, &align(scene)));
+        let pattern = |all: &HashMap<usize, Directive>, line| {
+            all.get(&line).map(|it| it.pattern().to_str_lossy().into_owned())
+        };
+        let doubt = |(line, reason): (usize, Reason)| Doubt {
+            problem: Problem::at(line, reason.to_string()),
+            patterns: [&before, &after].map(|all| pattern(all, line).unwrap_or_default()),
+        };
+        found.into_iter().map(doubt).collect()
+    }
 }

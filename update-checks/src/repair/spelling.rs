@@ -1,99 +1,90 @@
 //! Writes a piece of output as a pattern that will go on matching it, here and on other machines.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use alight_filecheck::{CheckFile, Directive};
+use alight_filecheck::Options;
+use alight_test_text::keywords::keyword_lines;
 use bstr::ByteSlice;
 use regex::{Captures, Regex};
 
+use super::elements::SIGILS;
 use crate::comment::{ANYTHING, LIT_KEYWORDS};
-use crate::scan::{escape_pattern, is_name, is_word};
-use crate::verify::Check;
+use crate::gate::{VERSION, is_round};
+use crate::scan::{escape_pattern, is_name, is_word, span};
 
-/// The variables that a directive can use, and their values, the latest definition last.
+/// The variables that a directive can use.
 #[derive(Default)]
 pub(super) struct Variables {
-    all: Vec<Variable>,
-    /// Where those of the directive's own `-LABEL` block start.
-    nearby: usize,
-}
-
-struct Variable {
-    name: String,
-    value: String,
-    /// What stood before the value, where a capture is written as `%[[X:.*]]`.
-    sigil: Option<char>,
+    /// What each holds, with the sigil before it where a capture is written as `%[[X:.*]]`.
+    values: HashMap<String, String>,
+    /// For each such text, the latest variable of this `-LABEL` block to take it, and whether without its sigil.
+    holders: HashMap<String, (String, bool)>,
 }
 
 impl Variables {
-    pub fn before(file: &CheckFile, directive: Directive, check: &Check) -> Self {
-        let owned = |name: &[u8], value: &[u8]| Variable {
-            name: name.to_str_lossy().into_owned(),
-            value: value.to_str_lossy().into_owned(),
-            sigil: None,
-        };
-        let defines = check.options.defines.iter().filter_map(|define| define.split_once_str("="));
-        let mut variables =
-            Variables { all: defines.map(|(name, value)| owned(name, value)).collect(), nearby: 0 };
-        let label = directive.label().map_or(0, Directive::index);
-        for (index, name, range) in
-            file.captures(check.input()).into_iter().filter(|found| found.0 < directive.index())
+    pub fn new(options: &Options) -> Self {
+        let mut variables = Self::default();
+        for (name, value) in options.defines.iter().filter_map(|define| define.split_once_str("="))
         {
-            let input = check.input().text();
-            let sigil = input[..range.start].last().filter(|byte| b"%^#!@".contains(byte));
-            let sigil = sigil.filter(|_| !range.is_empty()).map(|&byte| char::from(byte));
-            variables.all.push(Variable { sigil, ..owned(name.as_bytes(), &input[range]) });
-            if index < label {
-                variables.nearby = variables.all.len();
-            }
+            variables.define(&name.to_str_lossy(), value, 0..value.len());
         }
         variables
     }
 
-    pub fn value(&self, name: &str) -> Option<&str> {
-        self.all
-            .iter()
-            .rfind(|variable| variable.name == name)
-            .map(|variable| variable.value.as_str())
+    pub fn enter_block(&mut self) {
+        self.holders.clear();
     }
 
-    /// `text` with a use of a variable for each whole name that one holds. A number or a single
-    /// letter with no sigil is too likely to be a coincidence.
+    pub fn define(&mut self, name: &str, output: &[u8], range: Range<usize>) {
+        let has_sigil = output[..range.start].last().is_some_and(|byte| SIGILS.contains(byte));
+        let text =
+            output[range.start - usize::from(has_sigil)..range.end].to_str_lossy().into_owned();
+        self.values.insert(name.to_owned(), text.clone());
+        // A number or a single letter with no sigil is too likely to be a coincidence.
+        if text.len() > 1 && text.parse::<f64>().is_err() {
+            self.holders.insert(text, (name.to_owned(), has_sigil));
+        }
+    }
+
+    /// `text` with a use of a variable for each whole name that one holds.
     fn put_into(&self, text: &str) -> String {
-        let mut result = String::new();
-        let mut rest = text;
-        while let Some(next) = rest.chars().next() {
-            let starts_name = !result
-                .bytes()
-                .next_back()
-                .is_some_and(|last| is_name(last) || b"%@!".contains(&last));
-            let after = |Variable { name, value, sigil }: &Variable| {
-                let after = match sigil {
-                    Some(sigil) => rest.strip_prefix(*sigil)?.strip_prefix(value)?,
-                    None => rest
-                        .strip_prefix(value)
-                        .filter(|_| value.len() > 1 && value.parse::<f64>().is_err())?,
-                };
-                let is_whole = starts_name && !after.bytes().next().is_some_and(is_name);
-                (is_whole && self.value(name) == Some(value)).then_some(after)
-            };
-            let mut latest = self.all[self.nearby..].iter().rev();
-            match latest.find_map(|variable| Some((variable, after(variable)?))) {
-                Some((variable, after)) => {
-                    result.extend(variable.sigil);
-                    result.extend(["[[", &variable.name, "]]"]);
-                    rest = after;
+        let (mut result, mut rest) = (String::new(), text);
+        while let Some(first) = rest.chars().next() {
+            let sigil = usize::from(SIGILS.contains(&rest.as_bytes()[0]));
+            let length = (sigil + span(&rest[sigil..], is_name).0.len()).max(first.len_utf8());
+            let name;
+            (name, rest) = rest.split_at(length);
+            match self.holders.get(name).filter(|(holder, _)| self.values[holder] == name) {
+                Some((holder, has_sigil)) => {
+                    result.extend([&name[..usize::from(*has_sigil)], "[[", holder, "]]"])
                 }
-                None => {
-                    result.push(next);
-                    rest = &rest[next.len_utf8()..];
-                }
+                None => result.push_str(name),
             }
         }
         result
     }
+}
+
+/// The pattern for a line that has no check yet.
+pub(super) fn whole_line(
+    line: &str,
+    options: &Options,
+    spelling: &Spelling,
+    variables: &Variables,
+) -> String {
+    match if options.keeps_outer_blanks() { line } else { line.trim_ascii() } {
+        // -EMPTY does not match a line of blanks.
+        "" if !line.is_empty() => "{{^[[:blank:]]+$}}".to_owned(),
+        text => spelling.line(text, variables),
+    }
+}
+
+/// Whether lit would act on the `new` pattern, and did not on the `old`.
+pub(super) fn spells_keyword(new: &[u8], old: &[u8]) -> bool {
+    keyword_lines(new).count() > keyword_lines(old).count()
 }
 
 /// What must not be written literally in one test.
@@ -113,17 +104,18 @@ impl Spelling {
         Spelling { folders, reserved: prefixes.map(str::to_owned).collect() }
     }
 
-    /// For a line that no one has written a check for, whose paths and addresses may be anything.
+    /// For a line that no one has written a check for, whose paths, versions and addresses may be anything.
     pub(super) fn line(&self, text: &str, variables: &Variables) -> String {
         static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
             let path = r#"(?<lead>^|[\s'"(=])(?:/[\w.+~-]+)+/"#;
-            let address = r"\b0x(?<address>[0-9a-f]{8,16})\b";
-            Regex::new(&[path, address].join("|")).expect("a valid regex")
+            let hexadecimal = r"\b0x(?<number>[0-9a-f]{8,16})\b";
+            Regex::new(&[path, hexadecimal, VERSION].join("|")).expect("a valid regex")
         });
-        let generalize = |found: &Captures| match found.name("lead") {
-            Some(lead) => [lead.as_str(), ANYTHING, "/"].concat(),
-            None if is_round(&found["address"]) => found[0].to_owned(),
-            None => "0x{{[0-9a-f]+}}".to_owned(),
+        let generalize = |found: &Captures| match (found.name("lead"), found.name("version")) {
+            (Some(lead), _) => [lead.as_str(), ANYTHING, "/"].concat(),
+            (_, Some(version)) => found[0].replace(version.as_str(), "{{[0-9.]+}}"),
+            _ if is_round(&found["number"]) => found[0].to_owned(),
+            _ => "0x{{[0-9a-f]+}}".to_owned(),
         };
         UNSTABLE.replace_all(&self.words(text, variables), generalize).into_owned()
     }
@@ -174,10 +166,4 @@ impl Spelling {
         });
         FOR_TOOL.replace_all(&result, "{{$1$3}}$2$4").replace("END.", "END{{[.]}}")
     }
-}
-
-/// Whether a hexadecimal number looks like a mask or a small constant, not an address.
-fn is_round(digits: &str) -> bool {
-    let significant = digits.trim_start_matches('0');
-    significant.len() < 7 || significant.bytes().collect::<HashSet<_>>().len() < 4
 }

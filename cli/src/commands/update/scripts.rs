@@ -62,6 +62,10 @@ pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
         proposal.warnings().iter().for_each(|warning| tell("WARNING", warning));
         match (proposal.outcome(), proposal.apply()) {
             (Outcome::Refused(problem), _) => tell("ERROR", problem),
+            (Outcome::Doubtful, _) => {
+                proposal.doubts().for_each(|doubt| tell("ERROR", doubt));
+                say(format_args!("{path} is unchanged; --force writes it anyway"));
+            }
             (_, Err(error)) => say(format_args!("ERROR: cannot write {path}: {error}")),
             (Outcome::Skipped(reason), _) => {
                 return say(format_args!("WARNING: Skipping test {path}: {reason}"));

@@ -1,5 +1,6 @@
 //! What `alight update` does with each proposal, what it prints, and how it exits.
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -28,6 +29,9 @@ struct Totals {
     changed: usize,
     functions: usize,
     unchanged: usize,
+    /// Written in part, or with failures left.
+    partial: usize,
+    doubtful: usize,
     declined: usize,
     skipped: usize,
     failed: usize,
@@ -53,6 +57,8 @@ pub struct Session<'a> {
     /// Whether standard output has failed.
     is_mute: bool,
     totals: Totals,
+    /// The programs from whose output tests were rewritten.
+    tools: BTreeSet<PathBuf>,
     folder: PathBuf,
     stdout: Stdout,
     stderr: StandardStream,
@@ -79,6 +85,7 @@ impl<'a> Session<'a> {
             pending: Vec::new(),
             is_mute: false,
             totals: Totals::default(),
+            tools: BTreeSet::new(),
             folder: std::env::current_dir().unwrap_or_default(),
             stdout: stdout(color),
             stderr: StandardStream::stderr(choice(is_coloured && errors_suit_colour)),
@@ -119,12 +126,26 @@ impl<'a> Session<'a> {
         if has_failed {
             self.fail(name, errors.iter().map(|error| (error.line, &*error.message)))?;
         }
-        if self.shows_diffs {
+        let is_changed = matches!(proposal.outcome(), Outcome::Changed | Outcome::Doubtful);
+        let is_doubtful = *proposal.outcome() == Outcome::Doubtful;
+        if is_changed && !is_check {
+            self.tools.extend(proposal.tools().map(Path::to_owned));
+            // A review of groups gives the reasons with each question.
+            for doubt in proposal
+                .doubts()
+                .filter(|_| self.action != Action::Review(Unit::Groups))
+                .collect::<Vec<_>>()
+            {
+                let level = if is_doubtful { "doubtful" } else { "warning" };
+                self.complain(name, level, Color::Yellow, doubt.line, &doubt.message)?;
+            }
+        }
+        if self.shows_diffs || is_doubtful && self.action == Action::Write {
             proposal.write_diff(name, &mut self.stdout)?;
         }
         match proposal.outcome() {
             _ if has_failed => {}
-            Outcome::Changed => return self.change(test, name, proposal),
+            _ if is_changed => return self.change(test, name, proposal),
             Outcome::Skipped(reason) => {
                 self.totals.skipped += 1;
                 writeln!(self.stdout, "skipped {}: {reason}", name.display())?;
@@ -139,14 +160,13 @@ impl<'a> Session<'a> {
         if self.is_verbose { writeln!(self.stdout, "unchanged {}", name.display()) } else { Ok(()) }
     }
 
-    fn change(&mut self, test: usize, name: &Path, proposal: Proposal) -> io::Result<()> {
+    fn change(&mut self, test: usize, name: &Path, mut proposal: Proposal) -> io::Result<()> {
         match self.action {
             Action::Check { exact: false } => self.unchanged(name)?,
             Action::Check { exact: true } => {
                 self.fail(name, [(None, "an update would change this file")])?
             }
-            Action::Preview => self.totals.count_change(&proposal),
-            Action::Write => self.write(name, &proposal)?,
+            Action::Preview | Action::Write => self.write(name, &proposal)?,
             Action::Review(Unit::Groups) => {
                 self.pending.push(Pending {
                     test,
@@ -156,22 +176,56 @@ impl<'a> Session<'a> {
                 });
             }
             Action::Review(Unit::Files) => {
-                match self.reviewer.accepts_file(name, &proposal, &mut self.stdout)? {
-                    true => self.write(name, &proposal)?,
-                    false => self.totals.declined += 1,
-                }
+                let is_accepted = self.reviewer.accepts_file(name, &proposal, &mut self.stdout)?;
+                self.conclude(name, &mut proposal, is_accepted)?;
             }
         }
         Ok(())
     }
 
+    /// Acts on a reviewer's answer.
+    fn conclude(
+        &mut self,
+        name: &Path,
+        proposal: &mut Proposal,
+        is_accepted: bool,
+    ) -> io::Result<()> {
+        match (is_accepted, proposal.outcome()) {
+            (true, _) => {
+                proposal.accept_doubts();
+                return self.write(name, proposal);
+            }
+            (false, Outcome::Doubtful) => self.totals.doubtful += 1,
+            (false, _) => self.totals.declined += 1,
+        }
+        Ok(())
+    }
+
+    /// Writes what is certain or accepted, unless this is a preview, and lists what is left.
     fn write(&mut self, name: &Path, proposal: &Proposal) -> io::Result<()> {
-        if let Err(error) = proposal.apply() {
+        let is_preview = self.action == Action::Preview;
+        if let Err(error) = if is_preview { Ok(()) } else { proposal.apply() } {
             return self.fail(name, [(None, &*format!("cannot write it: {error}"))]);
         }
-        self.totals.count_change(proposal);
+        for problem in proposal.remaining() {
+            self.complain(name, "error", Color::Red, problem.line, &problem.message)?;
+        }
+        let verb = if !proposal.writes() {
+            self.totals.doubtful += 1;
+            return Ok(());
+        } else if *proposal.outcome() == Outcome::Doubtful || !proposal.remaining().is_empty() {
+            self.totals.partial += 1;
+            "partly updated"
+        } else {
+            self.totals.count_change(proposal);
+            "updated"
+        };
         let functions = in_brackets(proposal.changed_functions().count());
-        writeln!(self.stdout, "updated {}{functions}", name.display())
+        if is_preview {
+            Ok(())
+        } else {
+            writeln!(self.stdout, "{verb} {}{functions}", name.display())
+        }
     }
 
     /// Counts the file as failed, and prints each error, after its line if it has one.
@@ -206,13 +260,15 @@ impl<'a> Session<'a> {
     pub fn finish(mut self) -> ExitCode {
         self.print(Self::settle_groups);
         self.print(Self::write_totals);
-        let is_well = self.totals.failed == 0 && !self.runner.is_interrupted();
+        let Totals { failed, doubtful, partial, .. } = self.totals;
+        let is_well = failed + doubtful + partial == 0 && !self.runner.is_interrupted();
         if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
 
     fn settle_groups(&mut self) -> io::Result<()> {
         let groups = std::mem::take(&mut self.grouping).finish(Subject::Changes);
-        let are_written = self.totals.changed > 0 && self.action != Action::Preview;
+        let are_written =
+            self.totals.changed + self.totals.partial > 0 && self.action != Action::Preview;
         summary::write(&groups, self.causes, are_written, &mut self.stdout)?;
         let mut pending = std::mem::take(&mut self.pending);
         if self.runner.is_interrupted() {
@@ -223,17 +279,15 @@ impl<'a> Session<'a> {
             &mut pending,
             &mut self.stdout,
         )?;
-        for Pending { name, proposal, is_declined, .. } in pending {
-            match is_declined {
-                true => self.totals.declined += 1,
-                false => self.write(&name, &proposal)?,
-            }
+        for Pending { name, mut proposal, is_declined, .. } in pending {
+            self.conclude(&name, &mut proposal, !is_declined)?;
         }
         Ok(())
     }
 
     fn write_totals(&mut self) -> io::Result<()> {
-        let Totals { changed, functions, unchanged, declined, skipped, failed } = self.totals;
+        let Totals { changed, functions, unchanged, partial, doubtful, declined, skipped, failed } =
+            self.totals;
         let changes = format!("{}{}", counted(changed, "file"), in_brackets(functions));
         let (first, others) = match self.action {
             Action::Check { .. } => {
@@ -245,6 +299,8 @@ impl<'a> Session<'a> {
                     format!("{verb} {changes}"),
                     vec![
                         (unchanged, "unchanged"),
+                        (partial, "updated in part"),
+                        (doubtful, "left with doubts"),
                         (declined, "declined"),
                         (failed, "left with errors"),
                     ],
@@ -255,6 +311,16 @@ impl<'a> Session<'a> {
             others.into_iter().chain([(skipped, "skipped")]).filter(|(count, _)| *count > 0);
         let others: String = others.map(|(count, state)| format!(", {count} {state}")).collect();
         let ending = if self.runner.is_interrupted() { "; interrupted" } else { "" };
+        if !self.tools.is_empty() {
+            let tools = Vec::from_iter(self.tools.iter().map(|tool| tool.to_string_lossy()));
+            writeln!(self.stdout, "Tools: {}", tools.join(", "))?;
+        }
+        if doubtful > 0 && !matches!(self.action, Action::Review(_)) {
+            writeln!(
+                self.stdout,
+                "--review asks about doubtful changes, --accept-doubtful writes them, and --good FOLDER settles most"
+            )?;
+        }
         if let warm @ 1.. = self.runner.warm_commands() {
             writeln!(self.stdout, "{} started warm", counted(warm, "command"))?;
         }

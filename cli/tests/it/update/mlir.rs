@@ -320,12 +320,12 @@ fn repair_keeps_captures_and_checks_a_changed_type_to_its_end() {
 fn repair_does_not_detach_a_capture_in_silence() {
     let test = format!("{RUN}// CHECK: %[[a:.*]] = foo.a\n// CHECK: foo.use %[[a]]\n");
     let project = suite(&test, "%0 = foo.a\nfoo.use %1\n");
-    let warning = "t.mlir:3: warning: this check no longer uses the variable a";
-    project.alight(&["update", "t.mlir"]).exits(0).prints(warning);
+    let doubt = "t.mlir:3: doubtful: it no longer uses the variable a";
+    project.alight(&["update", "t.mlir"]).exits(1).prints(doubt);
 
     let test = format!("{RUN}// CHECK: %[[a:.*]] = ext vector<4xi8> to vector<4xi32>\n");
     let project = suite(&test, "func @f(%arg0: vector<4xi8>) -> vector<4xi32> {\n");
-    refused(&project, "t.mlir", "does not match");
+    refused(&project, "t.mlir", "doubtful: the line has another operation");
 }
 
 #[test]

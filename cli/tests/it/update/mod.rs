@@ -3,6 +3,8 @@
 mod assembly;
 mod causes;
 mod conflicts;
+mod doubts;
+mod gate;
 mod ir;
 mod mir_and_analysis;
 mod mlir;

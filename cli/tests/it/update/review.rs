@@ -36,7 +36,8 @@ fn diff_shows_the_changed_words_and_writes_nothing() {
     project
         .alight(&["update", "--diff", "t.test"])
         .exits(0)
-        .prints("-CHECK: total 41\n+CHECK: total 42\nWould update 1 file\n");
+        .prints("-CHECK: total 41\n+CHECK: total 42\n")
+        .prints("Would update 1 file\n");
     project
         .alight(&["update", "--diff", "--color=always", "t.test"])
         .prints("\x1b[1m\x1b[4m\x1b[32m42\x1b[0m");

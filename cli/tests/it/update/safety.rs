@@ -177,14 +177,14 @@ fn another_run_lines_checks_are_not_discarded_with_comments() {
 }
 
 #[test]
-fn a_removed_check_of_a_global_gets_a_warning_even_if_metadata_is_checked() {
+fn a_removed_check_of_a_global_is_doubtful_even_if_metadata_is_checked() {
     let module =
         format!("@g = global i8 0\n{}!0 = !{{}}\n", function(1).replace(" 1", " 1, !a !0"));
     let project = suite(&[("t.ll", &format!("{RUN}{module}")), ("out", &module)]);
     let test = updated(&project, "t.ll", &[]);
     assert!(test.contains("; CHECK: [[META0]] = !{}"), "{test}");
     project.write("t.ll", test.replace(RUN, &format!("{RUN}; CHECK: @g = global\n")));
-    project.alight(&["update", "t.ll"]).exits(0).prints("t.ll:3: warning: this check is removed");
+    project.alight(&["update", "t.ll"]).exits(1).prints("t.ll:3: doubtful: this check is removed");
 }
 
 #[test]

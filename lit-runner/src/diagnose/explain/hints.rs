@@ -28,12 +28,15 @@ impl Hints {
         Self { program: "alight".to_owned(), test_and_options: words.join(" ") }
     }
 
-    /// Each of `options` is a name and its value.
+    /// Each of `options` is a name and its value, which is empty for a flag.
     pub fn command(&self, subcommand: &str, options: &[(&str, &str)]) -> String {
         let mut command = format!("{} {subcommand} {}", self.program, self.test_and_options);
         for (name, value) in options {
             let joint = if value.starts_with('-') { "=" } else { " " };
-            command.extend([" --", name, joint, &shell_quoted(value)]);
+            command.extend([" --", name]);
+            if !value.is_empty() {
+                command.extend([joint, &shell_quoted(value)]);
+            }
         }
         command
     }

@@ -6,8 +6,10 @@ mod hints;
 
 use std::io;
 
+use alight_filecheck::Kind;
 use alight_filecheck::command::Call;
-use alight_filecheck::explain::Mismatch;
+use alight_filecheck::explain::{Mismatch, MismatchKind};
+use alight_test_text::banner::{KNOWN_GENERATORS, credited_generator};
 use alight_test_text::chunks::Chunks;
 use alight_test_text::style::{Paint, paint, printable};
 pub(crate) use culprit::{Culprit, Ending, ToolFailure};
@@ -108,13 +110,38 @@ impl Explainer<'_> {
         }
         self.hint("rerun:", "run", &[("run-line", &line.run_line.line.to_string())])?;
         self.hint("bisect:", "bisect", &[])?;
-        if real.is_none()
-            && culprit.tool.is_none()
-            && culprit.call.is_some_and(|call| call.report().is_some())
+        match culprit
+            .call
+            .filter(|_| real.is_none() && culprit.tool.is_none())
+            .and_then(|it| self.update_options(it))
         {
-            self.hint("update:", "update", &[])?;
+            Some(options) => self.hint("update:", "update", options),
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// The options with which an update could mend `call`, if there are any.
+    fn update_options(&self, call: &Call) -> Option<&'static [(&'static str, &'static str)]> {
+        let (source, file, explanation) = (self.source(), call.check_file()?, call.explain()?);
+        let is_mendable = |mismatch: &Mismatch| match mismatch.kind {
+            MismatchKind::Changed | MismatchKind::Inserted => true,
+            MismatchKind::TooFew { found } => found > 0,
+            MismatchKind::Missing => {
+                matches!(
+                    file.directive(mismatch.directive).kind(),
+                    Kind::Next | Kind::Same | Kind::Empty
+                )
+            }
+            _ => false,
+        };
+        let is_repairable = explanation.mismatches().iter().all(is_mendable);
+        let first_line = String::from_utf8_lossy(source.split(|byte| *byte == b'\n').next()?);
+        match credited_generator(&first_line) {
+            _ if file.text() != source => None,
+            Some(generator) if KNOWN_GENERATORS.contains(&generator) => Some(&[]),
+            Some(_) => is_repairable.then_some(&[("force-update", "")]),
+            None => is_repairable.then_some(&[]),
+        }
     }
 
     fn mismatches(

@@ -11,7 +11,7 @@ use super::filters::{Filters, stress_test_ending};
 use super::layout::{self, Layout, Piece, Reach};
 use super::scopes::Numbering;
 use super::sharing::{Block, Listing, Sharing};
-use super::{Generated, Generator, Job, Run};
+use super::{ABOUT_IR, Generated, Generator, Job, Run, Sequel};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::{digits, escape_pattern, unquoted};
@@ -47,6 +47,31 @@ impl Generator for Assembly {
 
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
         pattern.strip_suffix([':', '(', '"']).map(unquoted)
+    }
+
+    fn ignored_options(&self) -> Vec<Key> {
+        ABOUT_IR.to_vec()
+    }
+
+    fn sequel(&self, line: &str) -> Sequel {
+        let code = line.trim_ascii_start();
+        let is_block =
+            [".LBB", "LBB", "$BB", ".Ltmp", "Ltmp"].iter().any(|it| line.starts_with(it));
+        let is_indented = code.len() < line.len();
+        if code.is_empty()
+            || is_block
+            || code.contains("%bb.")
+            || code.starts_with(".cfi_") && code != ".cfi_endproc"
+        {
+            Sequel::Filler
+        } else if is_indented
+            && code.starts_with(|first: char| first.is_ascii_lowercase())
+            && !code.starts_with("end_function")
+        {
+            Sequel::Instruction
+        } else {
+            Sequel::End
+        }
     }
 
     fn generate(&self, job: &Job) -> Result<Generated, Problem> {

@@ -20,7 +20,7 @@ use super::filters::Filters;
 use super::layout::{self, Layout, Piece, Reach};
 use super::scopes::Scopes;
 use super::sharing::{Block, Listing, Sharing};
-use super::{Fidelity, Generated, Generator, Job, Run};
+use super::{Fidelity, Generated, Generator, Job, Run, Sequel};
 use crate::comment::CheckLine;
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
@@ -61,6 +61,15 @@ impl Generator for Ir {
 
     fn reads_old_checks(&self, options: &ScriptOptions) -> bool {
         options.version() >= 2 && !options.has(Key::ResetVariableNames)
+    }
+
+    fn sequel(&self, line: &str) -> Sequel {
+        match functions::without_comment(line).trim_ascii() {
+            "" => Sequel::Filler,
+            _ if line.starts_with(' ') => Sequel::Instruction,
+            code if code.ends_with(':') => Sequel::Filler,
+            _ => Sequel::End,
+        }
     }
 
     fn generate(&self, job: &Job) -> Result<Generated, Problem> {

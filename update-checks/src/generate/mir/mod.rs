@@ -8,7 +8,7 @@ use std::convert::Infallible;
 
 use self::placement::Slot;
 use super::sharing::{Block, Listing, Sharing};
-use super::{Fidelity, Generated, Generator, Job, Run, layout};
+use super::{ABOUT_IR, Fidelity, Generated, Generator, Job, Run, Sequel, layout};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::{escape_pattern, is_word, span1};
@@ -47,6 +47,19 @@ impl Generator for Mir {
 
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
         document_name(pattern)
+    }
+
+    fn ignored_options(&self) -> Vec<Key> {
+        let own = [Key::Filter, Key::FilterOut, Key::FilterOutAfter, Key::IncludeGeneratedFuncs];
+        [own, ABOUT_IR].concat()
+    }
+
+    fn sequel(&self, line: &str) -> Sequel {
+        match line.trim_ascii() {
+            "" => Sequel::Filler,
+            _ if line.starts_with(' ') => Sequel::Instruction,
+            _ => Sequel::End,
+        }
     }
 
     fn generate(&self, job: &Job) -> Result<Generated, Problem> {

@@ -19,7 +19,7 @@ use self::patterns::{Check, FunctionPatterns};
 use self::placement::Placement;
 use super::sharing::{Block, Listing, Sharing};
 use super::{Fidelity, Generated, Generator, Job, Run};
-use crate::comment::{ANYTHING, BANNER};
+use crate::comment::{ANYTHING, BANNER, UNUSED_PREFIXES_IN_MLIR};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::repair::Spelling;
@@ -101,7 +101,7 @@ impl Generator for Mlir {
         let unused: Vec<_> =
             sharing.unused().into_iter().filter(|prefix| !is_hand_written(prefix)).collect();
         if !unused.is_empty() && !job.options.has(Key::NoUnusedPrefixes) {
-            draft.line(format_args!("{marker} {}", placement::UNUSED));
+            draft.line(format_args!("{marker} {UNUSED_PREFIXES_IN_MLIR}"));
             unused
                 .iter()
                 .for_each(|prefix| draft.line(format_args!("{marker} {prefix}: {ANYTHING}")));

@@ -12,14 +12,11 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 use super::Job;
 use super::patterns::FunctionPatterns;
 use super::syntax::defined_symbol;
-use crate::comment::{BANNER, CheckLine, comment_text};
+use crate::comment::{BANNER, CheckLine, UNUSED_PREFIXES_IN_MLIR, comment_text};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::split_indent;
 use crate::source::Draft;
-
-/// Heads the directives for prefixes that check nothing, which FileCheck would reject otherwise.
-pub(super) const UNUSED: &str = "NOTE: No function needs these prefixes.";
 
 /// A designator of `-verify-diagnostics` that points by counting lines.
 static OFFSET: LazyLock<Regex> =
@@ -49,7 +46,8 @@ impl<'a> Placement<'a> {
         let mut start = 0;
         for (at, text) in job.source.texts().enumerate() {
             placement.is_disabled.push(options.has(Key::Disable));
-            let is_generated = job.owns(text) || comment_text(text) == Some(UNUSED);
+            let is_generated =
+                job.owns(text) || comment_text(text) == Some(UNUSED_PREFIXES_IN_MLIR);
             placement.is_dropped.push(is_generated && !options.has(Key::Disable));
             if let Some(later) = ScriptOptions::in_comment(text) {
                 options = options.then(&later.map_err(|cause| Problem::at(at + 1, cause))?);

@@ -101,6 +101,14 @@ fn a_retry_has_other_addresses() {
 }
 
 #[test]
+fn a_repeated_test_has_other_addresses() {
+    let project =
+        suite("tool", "RUN: tool addresses >> log\nRUN: sort log | uniq -d | not grep 0x");
+    let output = project.alight(&["run", "--repeat=3", "--warm", "tool", "."]);
+    output.exits(0).prints("started warm");
+}
+
+#[test]
 fn the_preloaded_library_can_be_opened_by_its_name_as_a_crash_handler_does() {
     let test = "RUN: tool library | FileCheck %s\nCHECK: warm\nCHECK-NEXT: memfd:alight-preload";
     run_warm(&suite("tool", test), "tool").exits(0).prints("1 command started warm.");

@@ -106,17 +106,21 @@ impl Executor {
     }
 
     fn judge(&self, test: &Test) -> TestResult {
-        let workspace = &self.workspace(test);
+        let workspace = self.workspace(test);
         let judged = match test.config.format {
-            Format::ShTest => shell_test::judge(workspace),
-            Format::Python => python::judge(workspace),
+            Format::ShTest => shell_test::judge(&workspace),
+            Format::Python => python::judge(&workspace),
             Format::None => {
                 let cause = "the suite's configuration does not set config.test_format";
                 Ok(TestResult::new(ResultCode::UNRESOLVED, cause))
             }
         };
         let mut result = judged.unwrap_or_else(TestResult::from);
-        updaters::apply(workspace, &mut result);
+        updaters::apply(&workspace, &mut result);
+        // A failure that depends on addresses must get its chance in every run.
+        if self.context.options.repeat > 1 {
+            workspace.keep_layouts();
+        }
         result
     }
 }

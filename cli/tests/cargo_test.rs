@@ -146,8 +146,9 @@ fn the_program_stands_in_for_alight() {
 }
 
 fn a_failures_hint_updates_it() {
-    let package =
-        Package::new(&[("lit.toml", ""), ("a.test", "RUN: myc | FileCheck %s\nCHECK: now\n")]);
+    let test = "RUN: sh -c 'echo first; echo $(myc) value is 2' | FileCheck %s\n\
+                CHECK: first\nCHECK-NEXT: new value is 1\n";
+    let package = Package::new(&[("lit.toml", ""), ("a.test", test)]);
     let hint = "update: cargo test -p myc --test lit -- --alight update tests/lit/a.test\n";
     package.test(&[]).exits(101).prints(hint);
     package.test(&["--alight", "update", "tests/lit/a.test"]).exits(0);

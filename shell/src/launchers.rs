@@ -103,7 +103,7 @@ impl State {
         if let Some(alight) = &shell.settings.alight {
             let names = stand_ins::names().into_iter().filter(|_| shell.settings.stands_in);
             (names.chain(["alight"]))
-                .try_for_each(|name| process::link_program(alight, &folder.join(name)))?;
+                .try_for_each(|name| process::make_link(alight, &folder.join(name)))?;
         }
         Ok(Self { root, tools: HashMap::new() })
     }

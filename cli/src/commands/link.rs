@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use alight_process::{link_program, write_script};
+use alight_process::{make_link, write_script};
 use clap::{CommandFactory, Parser};
 
 use super::{COMMANDS, Command};
@@ -74,7 +74,7 @@ fn link(path: &Path, name: &str, alight: &Path) -> io::Result<()> {
     if name.ends_with("lit") || name.ends_with(".py") {
         write_script(&draft, &launcher(name, alight)?)?;
     } else {
-        link_program(alight, &draft)?;
+        make_link(alight, &draft)?;
     }
     fs::rename(draft, path)
 }

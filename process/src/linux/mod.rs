@@ -35,7 +35,7 @@ pub use orphans::Orphans;
 pub use process::Process;
 pub use programs::{
     become_program, can_run, extend_search_path, find_program, is_machine_code,
-    is_of_unknown_format, is_program, link_program, search_path, write_script,
+    is_of_unknown_format, is_program, make_link, search_path, write_script,
 };
 pub use pump::{ChildId, InputId, Log, LogId, Pump};
 pub use replace::{check_replaceable, replace_file, survive_file_size_limit};

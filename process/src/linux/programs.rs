@@ -61,9 +61,9 @@ pub fn extend_search_path(environment: &mut Environment, before: &[PathBuf], aft
     environment.insert("PATH".to_owned(), folders.join(PATH_LIST_SEPARATOR.as_ref()));
 }
 
-/// Gives `program` the further name `link`.
-pub fn link_program(program: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(program, link)
+/// Gives the file or folder `original` the further name `link`.
+pub fn make_link(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, link)
 }
 
 /// Writes a new file that is marked as a program.

@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
-#[cfg(unix)]
-use std::os::unix::fs::symlink as link_to;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use alight_lit_runner::{Runner, Test};
+use alight_process::make_link;
 use tempfile::TempDir;
 
 use crate::problem::Problem;
@@ -65,17 +64,11 @@ fn mirror(source: &Path, root: &Path, text: &[u8]) -> io::Result<PathBuf> {
             };
             fs::create_dir_all(&copy)?;
             for name in names.iter().filter(|name| *name != own && is_wanted(name)) {
-                link_to(real.join(name).as_path(), copy.join(name).as_path())?;
+                make_link(&real.join(name), &copy.join(name))?;
             }
             copy.push(own);
         }
         real.push(part);
     }
     Ok(copy)
-}
-
-#[cfg(windows)]
-fn link_to(original: &Path, link: &Path) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if original.is_dir() { symlink_dir(original, link) } else { symlink_file(original, link) }
 }

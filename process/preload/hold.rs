@@ -90,7 +90,9 @@ unsafe extern "C" fn in_place_of_main(_: c_int, argv: Strings, _: Strings) -> c_
     // SAFETY: there is one thread, and each pointer is to a live buffer of the length given with it.
     unsafe {
         let (errno, thread) = (*__errno_location(), Thread::current());
-        let (Some(main), request) = (TOOL_MAIN, &mut *(&raw mut REQUEST)) else { _exit(1) };
+        let (Some(main), Some(request)) = (TOOL_MAIN, (&raw mut REQUEST).as_mut()) else {
+            _exit(1)
+        };
         let auxiliary_vector = after_list(environ);
         binding::make_lazy_again(environ);
         write(SOCKET, c"".as_ptr(), 1);

@@ -5,10 +5,10 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use alight_process::{self as process, OpenMode, Watch};
+use alight_test_text::command::{MOST_WORDS, Word};
 
 use crate::limits;
 use crate::session::Refusal;
-use alight_test_text::command::{MOST_WORDS, Word};
 
 /// The absolute paths that `word` matches, sorted; or the word itself if it is no glob or matches nothing.
 pub(crate) fn expand_glob(word: &Word, cwd: &Path, watch: &Watch) -> Result<Vec<String>, Refusal> {

@@ -5,11 +5,12 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use alight_process::{self as process, OpenMode, Watch};
+use alight_test_text::command::{Dialect, Redirect};
+
 use crate::capture::with_gap;
 use crate::expand::expand_glob;
 use crate::session::Refusal;
-use alight_process::{self as process, OpenMode, Watch};
-use alight_test_text::command::{Dialect, Redirect};
 
 #[derive(Clone)]
 pub(crate) enum Stream {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use alight_filecheck::FailureKind;
 use alight_filecheck::command::Call;
-
-use crate::Job;
 use alight_process::Stop;
 use alight_test_text::RunLine;
 use alight_test_text::command::{Join, outline};
+
+use crate::Job;
 
 /// What happened when RUN lines were executed.
 #[derive(Default)]

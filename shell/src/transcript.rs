@@ -3,9 +3,10 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use crate::trace::{CommandTrace, Trace};
 use alight_process::Stop;
 use alight_test_text::command::shell_quoted;
+
+use crate::trace::{CommandTrace, Trace};
 
 const BOX_WIDTH: usize = 26;
 

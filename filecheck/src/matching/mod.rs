@@ -14,8 +14,6 @@ mod trace;
 
 use std::ops::Range;
 
-use crate::regex::Dispute;
-use crate::{CheckFile, Input, Kind};
 pub(crate) use dag::{Retry, Taken};
 pub use matcher::{Match, Matcher};
 pub use report::{Failure, FailureKind, Outcome, Report};
@@ -23,6 +21,9 @@ use searcher::SearchError;
 pub(crate) use searcher::{Searcher, Value};
 use trace::Trace;
 pub(crate) use trace::{Event, Happening, Verbosity};
+
+use crate::regex::Dispute;
+use crate::{CheckFile, Input, Kind};
 
 pub(crate) fn check(file: &CheckFile, input: &Input, should_stop: &dyn Fn() -> bool) -> Report {
     let mut checker = Checker::new(file, input, should_stop);

@@ -10,14 +10,15 @@ mod written;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::check_file::{Entry, NumberValue, Role, Span, Tables};
-use crate::diagnostic::{Diagnostic, Problem, message};
-use crate::encoding::is_utf16;
-use crate::{CheckFile, Error, Kind, Options, limits, whitespace};
 use pattern::{PatternError, PatternParser};
 use symbols::Symbols;
 pub(crate) use symbols::line_anchors;
 pub use written::WrittenVariable;
+
+use crate::check_file::{Entry, NumberValue, Role, Span, Tables};
+use crate::diagnostic::{Diagnostic, Problem, message};
+use crate::encoding::is_utf16;
+use crate::{CheckFile, Error, Kind, Options, limits, whitespace};
 
 pub(crate) fn parse(source: Arc<Vec<u8>>, options: &Options) -> Result<CheckFile, Error> {
     validate_prefixes(options)?;

@@ -20,11 +20,10 @@ mod tests;
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
 pub(crate) use disputes::Dispute;
 pub(crate) use needle::starts_with;
 pub(crate) use query::{Query, Signature, TooCostly};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use syntax::Node;
 pub(crate) use syntax::SyntaxError;
 

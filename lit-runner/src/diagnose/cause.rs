@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use alight_filecheck::command::Call;
+use alight_process::Stop;
+use alight_shell::{Halt, LineTrace, Trace};
 use alight_test_text::differences::{self, Finding, Kind, one_line, without_particulars};
 use serde::{Deserialize, Serialize};
 
@@ -11,8 +13,6 @@ use super::true_cause::TrueCause;
 use crate::diagnose::explain::{Culprit, ToolFailure};
 use crate::run::{ResultCode, TestResult};
 use crate::suite::Test;
-use alight_process::Stop;
-use alight_shell::{Halt, LineTrace, Trace};
 
 /// Stored reports hold these: fields may be added, never changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use alight_shell::{LineTrace, Trace};
 use alight_test_text::differences::{Finding, Kind, once_each, without_particulars};
 use regex::{Captures, Regex};
 
 use crate::diagnose::explain::{Culprit, Ending, ToolFailure};
 use crate::suite::Test;
-use alight_shell::{LineTrace, Trace};
 
 static UNKNOWN_OPTION: LazyLock<Regex> = LazyLock::new(|| {
     let unknown = "unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported";

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Remark, misreadings};
-use crate::suite::script::shared_files::SharedFiles;
 use alight_filecheck::Options;
-use alight_test_text::heads::is_word_byte;
-
-use crate::suite::Test;
 use alight_process::without_dots;
 use alight_test_text::RunLine;
 use alight_test_text::command::outline::{self, Stage};
+use alight_test_text::heads::is_word_byte;
+
+use super::{Remark, misreadings};
+use crate::suite::Test;
+use crate::suite::script::shared_files::SharedFiles;
 
 const INTERPRETERS: [&str; 4] = ["sh", "bash", "perl", "ruby"];
 

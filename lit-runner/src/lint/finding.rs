@@ -5,13 +5,13 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use alight_process as process;
 use alight_test_text::style::{Paint, paint, printable};
 use termcolor::WriteColor;
 
 use super::Rule;
 use crate::suite::Error;
 use crate::suite::short_path;
-use alight_process as process;
 
 /// One mistake.
 #[derive(Clone, Debug)]

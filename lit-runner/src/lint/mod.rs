@@ -33,13 +33,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-pub use crate::suite::Rule;
 use calls::{Enabled, SharedCheckFile};
 pub use finding::{Finding, fix, fixed_text};
 pub use misreadings::in_run;
 use rayon::prelude::*;
 use remark::Remark;
 
+pub use crate::suite::Rule;
 use crate::suite::script::read_directives;
 use crate::suite::{Error, Format, Test};
 

@@ -1,5 +1,6 @@
 //! Lines of the form `WORD: text` that FileCheck passes over: typos, prefixes that nothing enables, or prose.
 
+use alight_test_text::counted;
 use alight_test_text::heads::{Head, SUFFIXES, split};
 use alight_test_text::misreadings::with_suffix_last;
 use indexmap::IndexMap;
@@ -8,7 +9,6 @@ use super::calls::Enabled;
 use super::directives::is_enabled;
 use super::spelling::{Slip, has_pattern_syntax, is_prose, nearest, slip};
 use super::{Remark, Rule};
-use alight_test_text::counted;
 
 /// Words that head a remark, or that mark a directive as switched off on purpose.
 const REMARKS: [&str; 17] = [

@@ -8,8 +8,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use crate::diagnose::Cause;
 use alight_process as process;
+
+use crate::diagnose::Cause;
 
 /// Turns commands on again, so no test may be able to guess it.
 static TOKEN: LazyLock<String> = LazyLock::new(|| format!("alight-{:032x}", fastrand::u128(..)));

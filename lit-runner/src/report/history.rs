@@ -5,12 +5,13 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use alight_process as process;
+
 use super::names::{Name, Names};
 use crate::run::{Event, ResultCode};
 use crate::suite::test::Suite;
 use crate::suite::times::{self, Times};
 use crate::suite::{Error, bazel};
-use alight_process as process;
 
 /// Collects the times of a run's tests.
 #[derive(Default)]

@@ -5,12 +5,13 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use alight_test_text::counted;
+
 use super::github;
 use super::summary::Summary;
 use super::triage::Standing;
 use crate::diagnose::Cause;
 use crate::run::ResultCode;
-use alight_test_text::counted;
 
 /// GitHub drops a step's whole summary if it is larger.
 const LARGEST_FILE: usize = 1 << 20;

@@ -20,10 +20,9 @@ pub use files::{Format, ReportFile};
 pub use history::History;
 pub use listing::{list_suites, list_tests, list_used_features};
 pub use results::Results;
+use termcolor::{Color, ColorSpec, WriteColor};
 pub use terminal::{Causes, Level, Terminal, TerminalOptions};
 pub use triage::Triage;
-
-use termcolor::{Color, ColorSpec, WriteColor};
 
 use crate::run::ResultCode;
 

@@ -1,21 +1,21 @@
 //! The lists and totals at the end of a run.
 
-use super::triage::{Standing, fails_run};
-use crate::run::Runs;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use alight_test_text::differences::{Finding, Grouping, Groups, Kind, Subject};
+use alight_test_text::{counted, padded};
 use termcolor::WriteColor;
 
+use super::triage::{Standing, fails_run};
 use super::{Causes, RULE, TerminalOptions, histogram, write_in_colour_of};
 use crate::diagnose::Cause;
+use crate::run::Runs;
 use crate::run::{ResultCode, TestResult};
 use crate::suite::Test;
 use crate::suite::short_path;
-use alight_test_text::{counted, padded};
 
 const MOST_NOTES_SHOWN: usize = 20;
 

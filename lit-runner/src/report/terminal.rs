@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use alight_process::Console;
 use termcolor::{Ansi, NoColor, WriteColor};
 
 use super::job_summary::JobSummary;
@@ -16,7 +17,6 @@ use super::{RULE, Results, github, write_in_colour_of};
 use crate::diagnose::Cause;
 use crate::run::{EarlyStop, Event, ResultCode, TestResult};
 use crate::suite::Test;
-use alight_process::Console;
 
 const SHORT_RULE: &str = "**********";
 

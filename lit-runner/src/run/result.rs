@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use alight_shell::Trace;
+
 use crate::suite::expectations::Unsupported;
 use crate::suite::{Error, Options, Test};
-use alight_shell::Trace;
 
 /// A verdict, named as in lit. Configurations may define more than the constants here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use alight_process as process;
+use alight_shell::{CommandTrace, Mode, Trace, Work, with_part_replaced};
+use alight_test_text::command::outline::file_name;
+
 use super::{ResultCode, TestResult, Workspace, job};
 use crate::suite::python::protocol::{FailedCommand, Request};
 use crate::suite::short_path;
 use crate::suite::{Error, Test};
-use alight_process as process;
-use alight_shell::{CommandTrace, Mode, Trace, Work, with_part_replaced};
-use alight_test_text::command::outline::file_name;
 
 /// Gives the updaters their turn at the test, if it failed and the options ask for that.
 pub(super) fn apply(workspace: &Workspace, result: &mut TestResult) {

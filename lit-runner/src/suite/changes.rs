@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use alight_process as process;
 use walkdir::WalkDir;
 
 use crate::suite::config::Config;
 use crate::suite::script::without_hiding;
 use crate::suite::{Context, Test};
-use alight_process as process;
 
 /// The state of some tests' files, inputs, configurations and tools at one moment.
 #[derive(Clone, PartialEq)]

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use alight_process::without_dots;
 use walkdir::WalkDir;
 
 use super::Format;
@@ -12,7 +13,6 @@ use crate::suite::config::{Config, Loader};
 use crate::suite::python::protocol::{Request, Totals};
 use crate::suite::test::Suite;
 use crate::suite::{Context, Error, Test};
-use alight_process::without_dots;
 
 const NEVER_SEARCHED: [&str; 3] = ["Output", ".git", ".svn"];
 

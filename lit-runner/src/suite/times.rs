@@ -4,11 +4,11 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
+use alight_test_text::decode;
 use indexmap::IndexMap;
 
 use crate::suite::test::Suite;
 use crate::suite::{Error, Test, bazel};
-use alight_test_text::decode;
 
 pub(crate) const FILE_NAME: &str = ".lit_test_times.txt";
 

@@ -1,7 +1,6 @@
 //! Reads constants as bits: for `bitcast`, and for loads from globals that never change.
 
 use super::addresses;
-
 use crate::int::Int;
 use crate::ir::{Const, ConstData, FloatKind, Module, Opcode, Type};
 

@@ -29,12 +29,12 @@ mod x86;
 
 use std::fmt::{self, Write};
 
+use inputs::Inputs;
+use machine::{Choices, Machine, World};
 pub(crate) use refinement::check_refinement;
 
 use crate::ir::{Function, Module};
 use crate::random::Random;
-use inputs::Inputs;
-use machine::{Choices, Machine, World};
 
 /// How many steps `-interpret` gives one run.
 const FUEL: u64 = 1_000_000;

@@ -4,7 +4,6 @@ use super::{
     AttrKind, AttrSet, AttrValue, ConstData, Flags, Function, Inst, Intrinsic, Module, Opcode,
     Value, keyword_enum,
 };
-
 use crate::analysis::constrained::{Constrained, Exceptions};
 use crate::analysis::library;
 

@@ -11,14 +11,13 @@ pub(crate) mod libm;
 #[cfg(test)]
 mod tests;
 
+use float::Format;
 pub(crate) use float_ops::Latitude;
 pub(crate) use integer::{binary, icmp, int_cast, int_intrinsic, with_overflow};
-
 use rustc_apfloat::Round;
 
 use crate::int::Int;
 use crate::ir::{Flags, Intrinsic, Module, Opcode, OpcodeClass, Operation, Predicate, Type};
-use float::Format;
 
 /// Why an operation has no ordinary result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

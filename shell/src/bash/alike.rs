@@ -1,10 +1,11 @@
 //! Which scripts do not really need bash.
 
-use crate::redirect::effect;
 use alight_process::Environment;
 use alight_test_text::RunLine;
 use alight_test_text::command::Dialect;
 use alight_test_text::command::{self as syntax, Command, CommandLine};
+
+use crate::redirect::effect;
 
 /// bash's keywords and the built-ins that the internal shell does not match.
 const BASH_WORDS: &str = "! . alias bg bind break builtin caller case command compgen complete compopt continue \

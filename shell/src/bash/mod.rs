@@ -10,15 +10,14 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use alight_process::{self as process, Environment, Stop};
+use alight_test_text::RunLine;
+use alight_test_text::command::outline;
 pub(super) use alike::parse_if_alike;
 use journal::Entry;
 pub(crate) use journal::is_option as is_journal_option;
 pub use journal::journaled_check;
 use stand_in::StandIn;
-
-use alight_process::{self as process, Environment, Stop};
-use alight_test_text::RunLine;
-use alight_test_text::command::outline;
 
 use crate::session::{Context, Session};
 use crate::trace::require_verdict;

@@ -3,12 +3,13 @@
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
+use alight_test_text::RunLine;
+use alight_test_text::command::{path_quoted, shell_quoted};
+
 use super::journal::{BEGIN, DESCRIPTOR, END};
 use super::stand_in::StandIn;
 use crate::expand::replace_readfile;
 use crate::{Job, Mode};
-use alight_test_text::RunLine;
-use alight_test_text::command::{path_quoted, shell_quoted};
 
 /// A script that any shell can run.
 pub(super) fn plain(job: &Job, lines: &[RunLine]) -> String {

@@ -3,11 +3,12 @@
 
 use std::collections::BTreeSet;
 
+use alight_test_text::command::outline::{self, Stage, Word, file_name};
+use alight_test_text::command::{path_quoted, shell_quoted};
+
 use super::journal;
 use super::trace::texts;
 use crate::{Job, Mode, Shell, builtins};
-use alight_test_text::command::outline::{self, Stage, Word, file_name};
-use alight_test_text::command::{path_quoted, shell_quoted};
 
 const NAME: &str = "FileCheck";
 

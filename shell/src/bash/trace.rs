@@ -4,15 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use alight_process::{self as process, Status};
+use alight_test_text::RunLine;
+use alight_test_text::command::outline::{self, Stage};
 use termcolor::NoColor;
 
 use super::journal::{Check, Entry};
 use super::script::errors_path;
 use crate::negation::Negation;
 use crate::{CommandTrace, Job, LineTrace, Mode};
-use alight_process::{self as process, Status};
-use alight_test_text::RunLine;
-use alight_test_text::command::outline::{self, Stage};
 
 /// Bytes of a line's standard error that are kept.
 const KEPT_ERRORS: u64 = 1 << 20;

@@ -13,11 +13,10 @@ mod standalone;
 use std::io::{self, Write};
 use std::path::Path;
 
+use alight_process::{self as process, Environment, OpenMode, Watch};
 pub(crate) use echo::portable_echo;
 pub use split_file::with_part_replaced;
 pub use standalone::{read_standard_input, run_utility};
-
-use alight_process::{self as process, Environment, OpenMode, Watch};
 
 use crate::CheckRecord;
 use crate::redirect::standard_stream;

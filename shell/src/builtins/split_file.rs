@@ -5,10 +5,11 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use super::options::Arguments;
-use super::{Invocation, describe};
 use alight_process as process;
 use alight_test_text::line_end;
+
+use super::options::Arguments;
+use super::{Invocation, describe};
 
 pub(super) struct Request {
     input: String,

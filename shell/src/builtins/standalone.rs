@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::process::Command;
 
+use alight_process::{self as process, Environment, Interrupt, Status, Stop, Watch};
+
 use super::{Invocation, describe, stand_in};
 use crate::NAME_VARIABLE;
 use crate::negation::Negation;
-use alight_process::{self as process, Environment, Interrupt, Status, Stop, Watch};
 
 /// Does the work of LLVM's `not`, `count` or `split-file` on this process's own streams, and returns
 /// the exit code. `args` are the words after the program's name.

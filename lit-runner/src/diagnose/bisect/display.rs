@@ -2,6 +2,8 @@
 
 use std::io;
 
+use alight_test_text::differences::side_by_side;
+use alight_test_text::padded;
 use alight_test_text::style::{Paint, paint};
 use indexmap::{IndexMap, IndexSet};
 use termcolor::WriteColor;
@@ -12,8 +14,6 @@ use super::meaning::run_lines;
 use super::passes::Divergence;
 use super::row::{Row, State};
 use crate::diagnose::explain::abridged;
-use alight_test_text::differences::side_by_side;
-use alight_test_text::padded;
 
 /// A wider grid continues below.
 const WIDTH: usize = 100;

@@ -1,6 +1,5 @@
 //! The failures of one RUN line: one for each label's block, or for each error of a tool.
 
-use crate::suite::Test;
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::{Explanation, Mismatch, MismatchKind};
 use alight_filecheck::{CheckFile, FailureKind, Kind};
@@ -14,6 +13,7 @@ use super::passes::Divergence;
 use super::prefixes::Subsets;
 use super::reading::{Fault, Reading, line_start};
 use crate::diagnose::explain::{Ending, ToolFailure};
+use crate::suite::Test;
 use crate::suite::short_path;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]

@@ -34,6 +34,9 @@ mod tool;
 
 use std::{fs, io};
 
+use alight_process::Stop;
+use alight_shell::{Halt, Mode, Trace};
+use alight_test_text::RunLine;
 use failure::{Failure, Sort};
 use passes::Probe;
 pub use question::Question;
@@ -49,9 +52,6 @@ use crate::diagnose::explain::{Ending, Hints};
 use crate::run::{Executor, Workspace};
 use crate::suite::short_path;
 use crate::suite::{Error, Format, Test};
-use alight_process::Stop;
-use alight_shell::{Halt, Mode, Trace};
-use alight_test_text::RunLine;
 
 const JSON_VERSION: u32 = 1;
 

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use alight_test_text::RunLine;
+
 use super::failure::{Failure, Sort};
 use super::row::{Row, State, prefixes_of};
 use crate::suite::{Error, Test};
-use alight_test_text::RunLine;
 
 /// What to find out. The default asks about everything. Start from it and set fields.
 #[derive(Clone, Debug, Default)]

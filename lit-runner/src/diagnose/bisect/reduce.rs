@@ -5,6 +5,12 @@ use std::sync::Arc;
 use std::{fmt, fs};
 
 use alight_filecheck::{Directive, FailureKind, Kind};
+use alight_process as process;
+use alight_shell::Mode;
+use alight_test_text::RunLine;
+use alight_test_text::command::outline::{self, Stage};
+use alight_test_text::command::shell_quoted;
+use alight_test_text::counted;
 use alight_test_text::functions::{names, without_serial_numbers};
 use serde::Serialize;
 
@@ -17,12 +23,6 @@ use super::row::Examined;
 use crate::diagnose::explain::{Ending, ToolFailure};
 use crate::suite::Test;
 use crate::suite::test::Suite;
-use alight_process as process;
-use alight_shell::Mode;
-use alight_test_text::RunLine;
-use alight_test_text::command::outline::{self, Stage};
-use alight_test_text::command::shell_quoted;
-use alight_test_text::counted;
 
 /// How many lines of output, from where a directive failed, must stay as they were.
 const CONTEXT_LINES: usize = 4;

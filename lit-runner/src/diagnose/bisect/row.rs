@@ -1,6 +1,10 @@
 //! One RUN line's row of the grid.
 
 use alight_filecheck::Outcome;
+use alight_shell::{LineTrace, Trace};
+use alight_test_text::RunLine;
+use alight_test_text::chunks::Chunks;
+use alight_test_text::command::outline::{self, Stage};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -8,10 +12,6 @@ use super::failure::{self, Failure, Sort};
 use super::reading::Reading;
 use crate::diagnose::explain::{Culprit, ToolFailure};
 use crate::suite::Test;
-use alight_shell::{LineTrace, Trace};
-use alight_test_text::RunLine;
-use alight_test_text::chunks::Chunks;
-use alight_test_text::command::outline::{self, Stage};
 
 /// Of two states for one cell, the greater counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

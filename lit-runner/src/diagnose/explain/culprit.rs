@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use alight_filecheck::command::Call;
+use alight_process::{self as process, Status};
+use alight_shell::{CommandTrace, LineTrace};
+use alight_test_text::command::outline::file_name;
 use alight_test_text::verify::Unmet;
 use regex::Regex;
 
 use crate::suite::Test;
-use alight_process::{self as process, Status};
-use alight_shell::{CommandTrace, LineTrace};
-use alight_test_text::command::outline::file_name;
 
 const NOT_FOUND: i32 = 127;
 

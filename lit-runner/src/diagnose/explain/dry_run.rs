@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use crate::suite::{Error, Format, Options, Test};
 use alight_test_text::RunLine;
 use alight_test_text::command::path_quoted;
+
+use crate::suite::{Error, Format, Options, Test};
 
 /// Says whether every test could be read.
 pub(crate) fn write(options: &Options, tests: &[Test], out: &mut dyn Write) -> io::Result<bool> {

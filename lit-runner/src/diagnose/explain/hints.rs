@@ -1,8 +1,9 @@
 //! The commands that a person would type next.
 
+use alight_test_text::command::shell_quoted;
+
 use crate::suite::short_path;
 use crate::suite::{Options, Test};
-use alight_test_text::command::shell_quoted;
 
 /// Makes `alight` commands about one test, with the options that its suite was loaded under.
 pub(crate) struct Hints {

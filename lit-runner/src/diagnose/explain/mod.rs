@@ -9,6 +9,7 @@ use std::io;
 use alight_filecheck::Kind;
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::{Mismatch, MismatchKind};
+use alight_shell::{LineTrace, Trace};
 use alight_test_text::banner::{KNOWN_GENERATORS, credited_generator};
 use alight_test_text::chunks::Chunks;
 use alight_test_text::style::{Paint, paint, printable};
@@ -17,11 +18,9 @@ pub(crate) use hints::Hints;
 use termcolor::WriteColor;
 
 use super::true_cause::TrueCause;
-
 use crate::run::{ResultCode, TestResult};
 use crate::suite::Test;
 use crate::suite::short_path;
-use alight_shell::{LineTrace, Trace};
 
 const MOST_MISMATCHES: usize = 20;
 const MOST_TOOL_ERRORS: usize = 20;

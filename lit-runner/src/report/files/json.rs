@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
+use alight_test_text::without_mark;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -16,7 +17,6 @@ use crate::run::ResultCode;
 use crate::suite::Error;
 use crate::suite::expectations::missing_features_in_log;
 use crate::suite::selection::ShardRecord;
-use alight_test_text::without_mark;
 
 /// Raised only for a change that would make an older release misread a report. New fields need none.
 const FORMAT: u32 = 1;

@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use alight_process as process;
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
 
@@ -18,7 +19,6 @@ use super::results::{Entry, Kind, Results};
 use super::triage::Standing;
 use crate::suite::Error;
 use crate::suite::times::{self, Times};
-use alight_process as process;
 
 /// The lit whose formats these are. Its JSON reports give this as their schema's version.
 const LIT_VERSION: [u32; 3] = [23, 1, 8];

@@ -3,7 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use alight_process::{Layouts, Stop};
+use alight_shell::{Mode, Trace, Work, transcript};
+use alight_test_text::RunLine;
+use alight_test_text::command::Dialect;
 use alight_test_text::conditions::Features;
+use alight_test_text::keywords::split_conditions;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -17,11 +22,6 @@ use crate::suite::python::protocol::{EnvironmentData, Reply, Seconds, Substituti
 use crate::suite::script::piecewise::{self, StepData};
 use crate::suite::test::{GivenName, Placement, Suite};
 use crate::suite::{Context, Test, bazel};
-use alight_process::{Layouts, Stop};
-use alight_shell::{Mode, Trace, Work, transcript};
-use alight_test_text::RunLine;
-use alight_test_text::command::Dialect;
-use alight_test_text::keywords::split_conditions;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]

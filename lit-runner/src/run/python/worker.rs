@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use alight_process::{self as process, Stop, Watch};
 use serde::Deserialize;
 
 use super::services::{Service, Services};
@@ -14,7 +15,6 @@ use crate::suite::python::protocol::{Message, Request, Seconds, TestOverrides};
 use crate::suite::python::{Channel, Failure};
 use crate::suite::test::{GivenName, Listing};
 use crate::suite::{Context, Error, Test};
-use alight_process::{self as process, Stop, Watch};
 
 /// Formats that keep to the time limit themselves get this long to say so in their own words.
 const GRACE: Duration = Duration::from_secs(1);

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use alight_process as process;
+
 use super::native::{self, NativeFile};
 use super::{Config, python};
 use crate::suite::test::Suite;
 use crate::suite::{Context, Error};
-use alight_process as process;
 
 pub(crate) struct Loader<'a> {
     context: &'a Context,

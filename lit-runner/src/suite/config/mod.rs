@@ -10,6 +10,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use alight_process::Environment;
+use alight_test_text::command::Dialect;
 use alight_test_text::conditions::Features;
 pub(crate) use environment::INHERITED_VARIABLES;
 pub(crate) use loader::Loader;
@@ -17,8 +19,6 @@ pub(crate) use loader::Loader;
 use crate::suite::Options;
 use crate::suite::script::Substitution;
 use crate::suite::{Format, Rule};
-use alight_process::Environment;
-use alight_test_text::command::Dialect;
 
 #[derive(Clone)]
 pub(crate) struct Config {

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use alight_process as process;
+use alight_test_text::command::Dialect;
+use alight_test_text::decode;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::Spanned;
@@ -14,9 +17,6 @@ use super::Config;
 use crate::suite::script::{Substitution, hide_special_characters};
 use crate::suite::test::Suite;
 use crate::suite::{Error, Options};
-use alight_process as process;
-use alight_test_text::command::Dialect;
-use alight_test_text::decode;
 
 pub(super) const FILE_NAME: &str = "lit.toml";
 const FORMAT_VERSION: u32 = 1;

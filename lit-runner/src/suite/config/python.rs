@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use alight_test_text::command::Dialect;
+
 use super::Config;
 use crate::suite::python::protocol::{ConfigData, Request, SuiteData};
 use crate::suite::test::Suite;
 use crate::suite::{Context, Error};
-use alight_test_text::command::Dialect;
 
 /// The numbers by which Python knows a folder's live objects.
 #[derive(Clone, Copy)]

@@ -3,10 +3,9 @@
 use std::fs::File;
 use std::io;
 
+use alight_process::{Socket, Stop, Watch};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use alight_process::{Socket, Stop, Watch};
 
 const LONGEST_MESSAGE: usize = 256 << 20;
 

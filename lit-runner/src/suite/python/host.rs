@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use alight_process::{self as process, Group, Interrupt, Launch, Limits, Process, Stop, Watch};
 use serde::de::DeserializeOwned;
 
 use super::channel::Channel;
 use super::package::Package;
 use super::protocol::{Message, Reply, Request};
 use crate::suite::Error;
-use alight_process::{self as process, Group, Interrupt, Launch, Limits, Process, Stop, Watch};
 
 const INTERPRETER_VARIABLE: &str = "ALIGHT_PYTHON";
 /// How long a configuration's `atexit` handlers may take.

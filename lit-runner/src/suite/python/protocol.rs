@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use alight_process::{self as process, Environment};
 use alight_test_text::conditions::Features;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,6 @@ use crate::suite::config::INHERITED_VARIABLES;
 use crate::suite::script::{Substitution, hide_special_characters};
 use crate::suite::test::GivenName;
 use crate::suite::{Format, Options, Overrides, Test};
-use alight_process::{self as process, Environment};
 
 /// Suites, configurations and tests are named by the numbers that Python gave them.
 #[derive(Serialize)]

@@ -13,13 +13,13 @@ mod substitution;
 use std::fs;
 use std::path::Path;
 
+use alight_test_text::RunLine;
 use alight_test_text::keywords::{Directives, Step};
 use expander::Expander;
 pub(crate) use paths::{hide_special_characters, without_hiding};
 pub(crate) use substitution::Substitution;
 
 use crate::suite::{Error, Test};
-use alight_test_text::RunLine;
 
 /// What the test at `path`, whose bytes are `text`, says to the runner.
 pub(crate) fn read_directives(text: &[u8], path: &Path) -> Result<Directives, Error> {

@@ -5,8 +5,9 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
-use crate::suite::{Error, Test, limits};
 use alight_process as process;
+
+use crate::suite::{Error, Test, limits};
 
 const HIDDEN_BASE: u32 = 0x10_C000;
 

@@ -1,9 +1,10 @@
 //! Running some of a test's RUN lines: which earlier ones they cannot do without.
 
-use crate::suite::{Error, Test};
 use alight_test_text::RunLine;
 use alight_test_text::command::Dialect;
 use alight_test_text::command::outline::{self, Stage};
+
+use crate::suite::{Error, Test};
 
 impl Test {
     /// The RUN lines on the lines `numbers` of the file and their preparation, or with no numbers all.

@@ -20,12 +20,12 @@ mod signs;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
+
 pub(crate) use classes::Classes;
 pub(crate) use expr::{Expr, extreme_predicate, opposite_extreme};
 pub(crate) use known::Known;
 pub(crate) use range::Range;
-
-use std::cell::Cell;
 
 use super::dominators::DomTree;
 use crate::int::Int;

@@ -5,11 +5,12 @@ mod magic;
 #[cfg(test)]
 mod tests;
 
+use lower::Lowering;
+
 use super::PassContext;
 use super::dce::erase_if_dead;
 use crate::int::Int;
 use crate::ir::{Builder, Function, Inst, Module, Opcode, Value};
-use lower::Lowering;
 
 /// Twice this is still a type that every target can multiply, and finding the multiplier is quick.
 const MAX_WIDTH: u32 = 512;

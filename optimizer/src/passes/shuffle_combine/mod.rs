@@ -7,11 +7,10 @@ mod provenance;
 mod rebuild;
 mod x86;
 
-pub(crate) use x86::ByteShuffle;
-
 use provenance::Provenance;
 use rebuild::Recipe;
 use rustc_hash::FxHashMap;
+pub(crate) use x86::ByteShuffle;
 
 use super::PassContext;
 use super::dce::erase_if_dead;

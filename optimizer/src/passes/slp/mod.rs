@@ -17,13 +17,14 @@ mod reductions;
 mod stores;
 mod tree;
 
+use plan::{Consumer, Plan};
+use tree::Tree;
+
 use super::PassContext;
 use crate::analysis::dominators::DomTree;
 use crate::ir::{AttrKind, Block, Function, Inst, Module, Opcode, Value};
 use crate::target::Target;
 use crate::target::costs::{Costs, Element};
-use plan::{Consumer, Plan};
-use tree::Tree;
 
 struct Vectorizer<'a> {
     module: &'a mut Module,

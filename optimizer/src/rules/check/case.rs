@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::super::evaluate::Bindings;
 use super::super::form::{Fact, Flag, Kind, MAX_PATTERN, Node, NodeId, Op, Stage};
-
 use super::super::subject::{Input, Subject};
 use crate::int::Int;
 use crate::ir::Predicate;

@@ -11,7 +11,6 @@ mod tests;
 use case::{Case, Verdict};
 
 use super::subject::Subject;
-
 use super::syntax::Library;
 use crate::random::Random;
 

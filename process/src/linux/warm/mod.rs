@@ -16,11 +16,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use rustix::process::Pid;
+use server::Server;
+use terms::Terms;
 
 use super::lock;
 use crate::{Launch, Limits, real_path};
-use server::Server;
-use terms::Terms;
 
 /// A trial and a server pay once a tool has been started this often.
 const STARTS_BEFORE_TRIAL: usize = 16;

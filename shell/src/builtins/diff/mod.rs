@@ -8,12 +8,12 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use alight_process::{self as process, Stop};
 use alight_test_text::python_regex;
 use fancy_regex::Regex;
 
 use super::options::Arguments;
 use super::{Invocation, describe};
-use alight_process::{self as process, Stop};
 
 const DEFAULT_CONTEXT: usize = 3;
 

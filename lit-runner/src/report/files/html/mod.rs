@@ -1,21 +1,21 @@
 //! One self-contained page. The results are JSON inside it, which its script shows only ever as text.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::io::{self, Write};
+use std::path::Path;
 
-use crate::report::triage::{Standing, fails_run};
-use crate::suite::short_path;
 use alight_test_text::differences::{Finding, Grouping, Kind, Subject};
 use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 use serde_json::json;
-use std::collections::HashMap;
-use std::path::Path;
 
 use super::Report;
 use crate::report::record::{Details, Record};
 use crate::report::results::Entry;
+use crate::report::triage::{Standing, fails_run};
 use crate::run::ResultCode;
+use crate::suite::short_path;
 
 /// A page with much more text than these allow is slow to open. Logs are the longer and say less,
 /// so they have room of their own and cannot crowd out later failures' explanations.

@@ -14,7 +14,6 @@ pub(super) use demanded::Edit;
 use shapes::{Insert, Shuffle};
 
 use super::{Change, Site};
-
 use crate::analysis::values::Query;
 use crate::ir::{Const, Function, Inst, Module, Opcode, Operation, Type, Value};
 use crate::plan::{Plan, Slot};

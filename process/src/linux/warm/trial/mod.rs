@@ -20,11 +20,12 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use start_state::StartState;
+use tracee::Tracee;
+
 use super::preload::TRIAL;
 use super::terms::Terms;
 use crate::Launch;
-use start_state::StartState;
-use tracee::Tracee;
 
 /// What the constructors of each twin are told. The first is true.
 const ARGUMENT_COUNTS: [u8; 2] = [3, 1];

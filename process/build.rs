@@ -1,4 +1,5 @@
-//! Compiles the two libraries that are preloaded into warm tools, for the crate to carry inside it.
+//! Says whether Linux's own system calls are used. If so, compiles the two libraries that are preloaded
+//! into warm tools, for the crate to carry inside it.
 
 use std::env;
 use std::path::PathBuf;
@@ -7,6 +8,12 @@ use std::process::Command;
 fn main() {
     println!("cargo::rerun-if-changed=preload");
     let variable = |name| env::var(name).unwrap_or_default();
+    println!("cargo::rustc-check-cfg=cfg(native_linux)");
+    if variable("CARGO_CFG_TARGET_OS") != "linux" || env::var_os("CARGO_FEATURE_PORTABLE").is_some()
+    {
+        return;
+    }
+    println!("cargo::rustc-cfg=native_linux");
     let target =
         ["CARGO_CFG_TARGET_OS", "CARGO_CFG_TARGET_ENV", "CARGO_CFG_TARGET_ARCH"].map(variable);
     if target != ["linux", "gnu", "x86_64"] {

@@ -10,7 +10,7 @@ use crate::commands::{self, AS_FLAG, COMMANDS, Command};
 
 /// The whole `alight` program.
 pub fn main() -> ExitCode {
-    alight_process::survive_file_size_limit();
+    alight_process::prepare_process();
     let mut args: Vec<OsString> = std::env::args_os().collect();
     if let Some(name) = args.get(1).and_then(|word| word.to_str()?.strip_prefix(AS_FLAG)) {
         args.splice(..2, [OsString::from(name)]);

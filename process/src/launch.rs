@@ -1,12 +1,9 @@
 //! A command that is ready to start, and how one ended.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
 
-/// A command's variables.
-pub type Environment = BTreeMap<String, OsString>;
+use crate::Environment;
 
 /// What `ulimit` can limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,16 +51,16 @@ pub struct Launch<'a> {
 pub enum Status {
     /// With this exit code.
     Exited(i32),
-    /// By this signal.
+    /// By this signal, or on Windows by the exception with this code, which is negative.
     Signalled(i32),
 }
 
 impl Status {
-    /// The exit code, or the signal's number negated.
+    /// The exit code, or for a crash a negative number.
     pub fn code(self) -> i32 {
         match self {
             Self::Exited(code) => code,
-            Self::Signalled(signal) => -signal,
+            Self::Signalled(signal) => signal.min(signal.wrapping_neg()),
         }
     }
 
@@ -71,4 +68,9 @@ impl Status {
     pub fn signal(self) -> Option<i32> {
         if let Self::Signalled(signal) = self { Some(signal) } else { None }
     }
+}
+
+/// The signal that a shell passes on as the exit code `code`, if it is such a code.
+pub fn signal_in_exit_code(code: i32) -> Option<i32> {
+    (129..160).contains(&code).then(|| code - 128)
 }

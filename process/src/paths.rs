@@ -1,11 +1,11 @@
-//! Two ways to tidy a path.
+//! Ways to tidy a path.
 
-use std::fs;
+use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 
 /// `path` with the symbolic links resolved in as much of it as exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+    crate::system::canonical(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => real_path(parent).join(name),
         _ => path.to_owned(),
     })
@@ -22,4 +22,15 @@ pub fn without_dots(path: &Path) -> PathBuf {
         }
     }
     result
+}
+
+/// The name under which lit knows the absolute `folder`. On Windows that keeps a substituted drive, which
+/// people use to make paths short.
+pub fn resolved_folder(folder: &Path) -> PathBuf {
+    if cfg!(windows) { without_dots(folder) } else { real_path(folder) }
+}
+
+/// `path` with `/` between its parts, as in tests' names on every system.
+pub fn with_slashes(path: &str) -> Cow<'_, str> {
+    if cfg!(windows) { path.replace('\\', "/").into() } else { path.into() }
 }

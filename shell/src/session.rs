@@ -152,7 +152,8 @@ impl<'a> Session<'a> {
             self.context.watch.check()?;
             let _allowance = Allowance::of(pipeline::descriptors(commands), self.context.watch)?;
             let (first, warm_commands) = (traces.len(), &mut self.trace.warm_commands);
-            let mut pump = Pump::new(self.context.watch, &mut self.group);
+            let mut pump =
+                Pump::new(self.context.watch, &mut self.group, &self.context.job.output_base);
             let outcome =
                 Pipeline { context: &self.context, state, pump: &mut pump, warm_commands }
                     .run(commands, traces);
@@ -187,7 +188,8 @@ impl<'a> Session<'a> {
     ) -> Result<(), Stop> {
         let (cwd, watch) = (self.context.job.folder.clone(), self.context.watch);
         let _allowance = Allowance::of(pipeline::DESCRIPTORS_TO_START, watch)?;
-        let mut pump = Pump::new(self.context.watch, &mut self.group);
+        let mut pump =
+            Pump::new(self.context.watch, &mut self.group, &self.context.job.output_base);
         let logs = self.context.captures().map(|capture| pump.add_log(capture));
         let child = {
             let pipe = || process::pipe(watch).map_err(|error| watch.explain(error));

@@ -56,7 +56,10 @@ impl Shell {
 
     /// A folder that is removed when the shell is dropped, or its process is killed.
     pub fn scratch_folder(&self) -> io::Result<&Path> {
-        let make = || self.temporary_folder("lit-tmp-", &tempfile::env::temp_dir());
+        let make = || {
+            let folder = self.temporary_folder("lit-tmp-", &tempfile::env::temp_dir());
+            folder.inspect(|folder| self.orphans.recognise_by(folder.path()))
+        };
         let made = self.scratch.get_or_init(|| make().map_err(|error| error.to_string()));
         made.as_ref().map(TempDir::path).map_err(|cause| io::Error::other(&**cause))
     }

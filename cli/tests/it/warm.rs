@@ -1,5 +1,5 @@
 //! Warm tools: a fork of a held tool must be like the tool started afresh, or the command starts cold.
-#![cfg(all(target_arch = "x86_64", target_env = "gnu"))]
+#![cfg(all(native_linux, target_arch = "x86_64", target_env = "gnu"))]
 
 use std::fs;
 use std::path::{Path, PathBuf};

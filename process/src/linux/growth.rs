@@ -7,16 +7,19 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::Group;
+use rustix::process::{Pid, getpgid, getpid};
+
 use super::table::children_of_main_thread;
-use crate::{ENDLESS_OUTPUT, SAVED_OUTPUT};
+use crate::{ENDLESS_OUTPUT, Group, Launch, SAVED_OUTPUT};
 
 const BYTES_IN_BLOCK: u64 = 512;
 
-pub(super) struct Growth {
+pub(crate) struct Growth<'a> {
     last_look: Instant,
     /// How large each file was when first seen, by its device and inode.
     first_seen: HashMap<(u64, u64), Size>,
+    /// `/proc` shows every open file, wherever it is.
+    _output_base: &'a Path,
 }
 
 #[derive(Clone, Copy)]
@@ -26,13 +29,15 @@ struct Size {
     allocated: u64,
 }
 
-impl Growth {
+impl<'a> Growth<'a> {
     /// How often to [`look`](Self::look). Most commands end sooner, and cost nothing.
     pub const INTERVAL: Duration = Duration::from_millis(200);
 
-    pub fn new() -> Self {
-        Self { last_look: Instant::now(), first_seen: HashMap::new() }
+    pub fn new(_output_base: &'a Path) -> Self {
+        Self { last_look: Instant::now(), first_seen: HashMap::new(), _output_base }
     }
+
+    pub fn follow(&mut self, _: &Launch) {}
 
     /// Ends `group` if one of its files has grown past the limit, and says whether it did.
     pub fn look(&mut self, group: &mut Group) -> io::Result<bool> {
@@ -40,7 +45,7 @@ impl Growth {
             return Ok(false);
         }
         self.last_look = Instant::now();
-        let mut processes = group.roots();
+        let mut processes = roots(group);
         while let Some(pid) = processes.pop() {
             processes.extend(children_of_main_thread(pid));
             let mut descriptors =
@@ -72,4 +77,15 @@ impl Growth {
         }
         Some((File::options().write(true).open(descriptor).ok()?, first))
     }
+}
+
+/// The commands that are running, and the members whose parent has gone, if they have been adopted.
+fn roots(group: &Group) -> Vec<Pid> {
+    let leader = group.leader.as_ref().map(|leader| leader.pid);
+    let mut roots = children_of_main_thread(getpid());
+    roots.retain(|pid| {
+        getpgid(Some(*pid)).is_ok_and(|own| Some(own) == leader) && !group.running.contains(pid)
+    });
+    roots.extend(&group.running);
+    roots
 }

@@ -1,53 +1,64 @@
-//! Linux.
+//! The flavour of Unix that uses Linux's own system calls, to go faster and to see more.
 
-mod claims;
-mod console;
-mod files;
-mod group;
 mod growth;
-mod guard;
-mod interrupt;
 mod listings;
+mod name_lock;
 mod orphans;
-mod process;
-mod programs;
-mod pump;
-mod replace;
-mod shortage;
-mod signals;
-mod socket;
+mod process_limits;
 mod spawn;
 mod table;
 mod warm;
-mod watch;
 
-pub use claims::Claim;
-pub use console::Console;
-pub use files::{
-    FileVersion, OpenMode, ensure_folder, file_version, open, own_stream, pipe, read_file,
-    remove_all, write_file,
-};
-pub use group::{Group, end_adopted_group};
-pub use guard::Guard;
-pub use interrupt::Interrupt;
+use std::fs::File;
+use std::os::fd::OwnedFd;
+
+pub(crate) use growth::Growth;
 pub use listings::Listings;
+pub(crate) use name_lock::NameLock;
 pub use orphans::Orphans;
-pub use process::Process;
-pub use programs::{
-    become_program, can_run, extend_search_path, find_program, is_machine_code,
-    is_of_unknown_format, is_program, make_link, search_path, write_script,
-};
-pub use pump::{ChildId, InputId, Log, LogId, Pump};
-pub use replace::{check_replaceable, replace_file, survive_file_size_limit};
-pub use shortage::{Allowance, is_shortage, most_workers, patiently};
-pub use signals::{BROKEN_PIPE, forbid_core_files, kill_self, signal_in_exit_code};
-pub use socket::{Socket, system_text};
+pub(crate) use process_limits::process_room;
+use rustix::net::SendFlags;
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
+pub(crate) use spawn::{found_group, spawn_in_group};
+pub(crate) use table::{command_line, live_processes, open_descriptors, processes_with};
 pub use warm::{Layouts, Released, WarmTools};
-pub use watch::Watch;
 
-/// What stands between the folders of PATH.
-pub const PATH_LIST_SEPARATOR: &str = ":";
+use crate::unix::{Awaited, process, shortage, socket};
+use crate::{Group, Launch, Process, Stop, Watch, is_shortage, lock};
 
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+/// More than any run needs. The kernel refuses an unlimited one.
+pub(crate) const WANTED_DESCRIPTORS: u64 = 1 << 16;
+pub(crate) const SEND_FLAGS: SendFlags = SendFlags::NOSIGNAL;
+
+/// Becomes readable when the child `pid` ends.
+pub(crate) fn exit_descriptor(pid: Pid) -> Option<OwnedFd> {
+    pidfd_open(pid, PidfdFlags::empty()).ok()
+}
+
+/// Linux marks a descriptor as not to be inherited in the call that makes it, so this needs no lock.
+pub(crate) fn while_none_forks<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// Waits until reading `file` would not block.
+pub(crate) fn await_input(file: &File, watch: &Watch) -> Result<(), Stop> {
+    while watch.wait(&[Awaited::input(file)], None)? != [true] {}
+    Ok(())
+}
+
+/// Starts `launch` in `group` as a fork of a held tool, if it can.
+pub(crate) fn fork_warm(
+    group: &mut Group,
+    launch: &Launch,
+    tools: &WarmTools,
+    layouts: &Layouts,
+    is_eager: bool,
+) -> Option<Process> {
+    let pid = tools.fork(launch, group.leader().ok()?, layouts, is_eager)?;
+    Some(group.admit(pid))
+}
+
+/// `killall alight` must pass the guard by.
+pub(crate) fn name_guard() {
+    _ = rustix::thread::set_name(c"test-guard");
 }

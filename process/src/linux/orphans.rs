@@ -7,10 +7,9 @@ use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, WaitOptions, getpid, test_kill_process, waitpid};
 
-use super::group::end_adopted_group;
-use super::guard::Guarded;
 use super::table::{children_of_main_thread, environment};
-use super::{Guard, lock};
+use crate::unix::guard::Guarded;
+use crate::{Guard, end_adopted_group, lock};
 
 /// Bounds the chase after a process that forks as fast as it is killed.
 const MOST_GENERATIONS: usize = 100;
@@ -28,6 +27,9 @@ impl Orphans {
     pub fn new(guard: Arc<Guard>) -> Self {
         Self { guard, own_children: Mutex::default(), guarded: Mutex::default() }
     }
+
+    /// Names the TMPDIR that the tests are given. Linux finds their daemons without it.
+    pub fn recognise_by(&self, _temporary_folder: &std::path::Path) {}
 
     /// Until [`finish`](Self::finish), the main thread must start no process, and no thread that has may end.
     pub fn adopt(&self) {

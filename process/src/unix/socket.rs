@@ -9,19 +9,21 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
 
 use rustix::io::retry_on_intr;
-use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, sendmsg};
 
-use super::Watch;
-use super::watch::Readiness;
-use crate::Stop;
+use super::{Awaited, flavour};
+use crate::{Stop, Watch};
 
 /// This process's end of a connection.
 pub struct Socket(UnixStream);
 
 impl Socket {
+    /// Whether [`send`](Self::send) can attach a file, which lets the other process serve through forks.
+    pub const CARRIES_FILES: bool = true;
+
     /// A socket, and the end to give to another process.
     pub fn pair() -> io::Result<(Self, File)> {
-        let (own, other) = UnixStream::pair()?;
+        let (own, other) = flavour::while_none_forks(UnixStream::pair)?;
         Ok((Self(own), OwnedFd::from(other).into()))
     }
 
@@ -37,7 +39,7 @@ impl Socket {
 
     /// Waits for some bytes, and says how many came: 0 if the other side has gone.
     pub fn receive(&self, buffer: &mut [u8], watch: &Watch) -> Result<usize, Stop> {
-        while watch.wait(&[(self.0.as_fd(), Readiness::Readable)], None)? != [true] {}
+        while watch.wait(&[Awaited::input(&self.0)], None)? != [true] {}
         match (&self.0).read(buffer) {
             Err(error) if error.kind() == ErrorKind::ConnectionReset => Ok(0),
             count => Ok(count?),
@@ -52,7 +54,7 @@ impl Socket {
 }
 
 /// Sends the start of `bytes` with up to four descriptors, and says how much that was.
-pub(super) fn send_with(
+pub(crate) fn send_with(
     socket: BorrowedFd,
     bytes: &[u8],
     attached: &[BorrowedFd],
@@ -63,7 +65,7 @@ pub(super) fn send_with(
         control.push(SendAncillaryMessage::ScmRights(attached));
     }
     Ok(retry_on_intr(|| {
-        sendmsg(socket, &[IoSlice::new(bytes)], &mut control, SendFlags::NOSIGNAL)
+        sendmsg(socket, &[IoSlice::new(bytes)], &mut control, flavour::SEND_FLAGS)
     })?)
 }
 

@@ -13,14 +13,14 @@ pub struct Interrupt {
     /// The last signal to raise it, or 0.
     signal: Arc<AtomicUsize>,
     handlers: Mutex<Vec<SigId>>,
-    pub(super) reader: PipeReader,
+    pub(crate) reader: PipeReader,
     writer: PipeWriter,
 }
 
 impl Interrupt {
     /// A switch that has not been raised.
     pub fn new() -> io::Result<Self> {
-        let (reader, writer) = io::pipe()?;
+        let (reader, writer) = super::flavour::while_none_forks(io::pipe)?;
         Ok(Self {
             raised: Arc::default(),
             signal: Arc::default(),
@@ -30,7 +30,7 @@ impl Interrupt {
         })
     }
 
-    /// Stops every [`Watch`](super::Watch) on this switch.
+    /// Stops every [`Watch`](crate::Watch) on this switch.
     pub fn raise(&self) {
         if !self.raised.swap(true, Ordering::SeqCst) {
             // An empty pipe has room, and waiters also read the flag.

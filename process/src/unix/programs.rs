@@ -1,20 +1,11 @@
 //! Finding programs on a search path, and making small ones.
 
-use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-use super::PATH_LIST_SEPARATOR;
-use crate::Environment;
-
-/// The folders in the environment's PATH.
-pub fn search_path(environment: &Environment) -> impl Iterator<Item = PathBuf> {
-    environment.get("PATH").into_iter().flat_map(std::env::split_paths)
-}
 
 /// Whether a file could not be started because it is neither a binary nor a script with `#!`.
 pub fn is_of_unknown_format(error: &io::Error) -> bool {
@@ -38,11 +29,6 @@ pub fn is_program(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
-/// Whether a file that starts with `bytes` is a compiled program, and not a script.
-pub fn is_machine_code(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\x7fELF")
-}
-
 /// Whether the system would start `program`. On some mounts it starts nothing.
 pub fn can_run(program: &Path) -> bool {
     rustix::fs::access(program, rustix::fs::Access::EXEC_OK).is_ok()
@@ -51,14 +37,6 @@ pub fn can_run(program: &Path) -> bool {
 /// Runs `command` in place of this process, and returns only if that fails.
 pub fn become_program(command: &mut Command) -> io::Error {
     command.exec()
-}
-
-/// Puts folders before and after those in the environment's PATH.
-pub fn extend_search_path(environment: &mut Environment, before: &[PathBuf], after: &[PathBuf]) {
-    let current = environment.remove("PATH").map(PathBuf::from);
-    let folders: Vec<&OsStr> =
-        before.iter().chain(&current).chain(after).map(|folder| folder.as_os_str()).collect();
-    environment.insert("PATH".to_owned(), folders.join(PATH_LIST_SEPARATOR.as_ref()));
 }
 
 /// Gives the file or folder `original` the further name `link`.

@@ -15,8 +15,9 @@ use std::sync::{Arc, Mutex, Weak};
 
 use rustix::process::{Pid, Signal, kill_process, setpgid};
 
-use super::spawn::{block_signals, set_signal_mask};
-use super::{group, lock, process, table};
+use super::plan::{block_signals, set_signal_mask};
+use super::{flavour, group, process};
+use crate::lock;
 
 /// Far more than the groups that exist at once.
 const SLOTS: usize = 1 << 16;
@@ -25,7 +26,7 @@ static CURRENT: Mutex<Weak<Guard>> = Mutex::new(Weak::new());
 
 /// Ends the processes of every [`Group`](super::Group) if this process dies without doing so.
 pub struct Guard {
-    pub(super) pid: Pid,
+    pub(crate) pid: Pid,
     pipe: PipeWriter,
     leaders: Table,
     /// How many slots have been used, and those of them that are free again.
@@ -33,7 +34,7 @@ pub struct Guard {
 }
 
 /// A process, and the group that it leads if it leads one, in the guard's care.
-pub(super) struct Guarded {
+pub(crate) struct Guarded {
     pub pid: Pid,
     guard: Arc<Guard>,
     slot: usize,
@@ -50,11 +51,11 @@ impl Guard {
 
     fn start() -> io::Result<Self> {
         super::shortage::descriptor_room();
-        let ((reader, pipe), leaders) = (io::pipe()?, Table::new()?);
+        let ((reader, pipe), leaders) = (flavour::while_none_forks(io::pipe)?, Table::new()?);
         // The guard keeps this mask, so that only SIGKILL can end it.
         let mask = block_signals();
         // SAFETY: the child takes no lock but the allocator's, which libc makes safe across a fork.
-        let pid = unsafe { libc::fork() };
+        let pid = flavour::while_none_forks(|| unsafe { libc::fork() });
         if pid == 0 {
             // It must not unwind into the runner's code.
             _ = std::panic::catch_unwind(|| stand_guard(&reader, leaders.slots()));
@@ -74,7 +75,7 @@ impl Guard {
         (&self.pipe).write_all(&[folder.as_os_str().as_bytes(), b"\0"].concat())
     }
 
-    pub(super) fn watch_over(self: &Arc<Self>, pid: Pid) -> Guarded {
+    pub(crate) fn watch_over(self: &Arc<Self>, pid: Pid) -> Guarded {
         let (used, free) = &mut *lock(&self.slots);
         let slot = free.pop().unwrap_or_else(|| std::mem::replace(used, *used + 1));
         self.leaders.set(slot, pid.as_raw_pid());
@@ -97,23 +98,21 @@ impl Drop for Guarded {
 }
 
 fn stand_guard(mut pipe: &PipeReader, leaders: &[AtomicI32]) {
-    // SAFETY: the name is a C string. `killall alight` must pass this process by.
-    unsafe { libc::prctl(libc::PR_SET_NAME, c"test-guard".as_ptr()) };
-    let open = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-    let open = Vec::from_iter(open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()));
+    flavour::name_guard();
+    let open = flavour::open_descriptors();
     for descriptor in open.into_iter().filter(|descriptor| *descriptor != pipe.as_raw_fd()) {
         // SAFETY: the descriptors' owners belong to the runner, and never run in this process.
         unsafe { libc::close(descriptor) };
     }
+    // A program that is started from here needs the first three descriptors to be taken.
+    let _standard = [(); 3].map(|()| fs::File::open("/dev/null"));
     let mut folders = Vec::new();
     _ = pipe.read_to_end(&mut folders);
     let folders = Vec::from_iter(folders.split(|byte| *byte == 0).filter(|it| !it.is_empty()));
     let leaders = leaders.iter().filter_map(|slot| Pid::from_raw(slot.load(Ordering::SeqCst)));
     let leaders = Vec::from_iter(leaders);
-    let is_temporary_folder = |setting: &[u8]| {
-        setting.strip_prefix(b"TMPDIR=").is_some_and(|value| folders.contains(&value))
-    };
-    let daemons = table::processes_with(is_temporary_folder);
+    let settings = Vec::from_iter(folders.iter().map(|folder| [b"TMPDIR=", *folder].concat()));
+    let daemons = flavour::processes_with(&settings);
     group::kill_with_descendants(&leaders, &[&leaders[..], &daemons].concat());
     for folder in folders {
         _ = super::remove_all(Path::new(OsStr::from_bytes(folder)));
@@ -126,7 +125,7 @@ struct Table(&'static [AtomicI32; SLOTS]);
 impl Table {
     fn new() -> io::Result<Self> {
         let (access, kind) =
-            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANON);
         // SAFETY: fresh pages are zeros, which are valid slots, and they stay mapped until the drop.
         unsafe {
             let size = size_of::<[AtomicI32; SLOTS]>();

@@ -4,6 +4,7 @@
 use std::ffi::CStr;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::Arc;
 
 use rustix::process::{Resource, Rlimit, setrlimit};
 use signal_hook::consts::{SIGKILL, SIGPIPE};
@@ -12,11 +13,6 @@ use crate::Status;
 
 /// What ends a program whose reader has gone.
 pub const BROKEN_PIPE: i32 = SIGPIPE;
-
-/// The signal that a shell passes on as the exit code `code`, if it is such a code.
-pub fn signal_in_exit_code(code: i32) -> Option<i32> {
-    (129..160).contains(&code).then(|| code - 128)
-}
 
 /// Ends this process in a way that no caller can take for an ordinary failure.
 pub fn kill_self() -> std::io::Result<()> {
@@ -29,7 +25,7 @@ pub fn forbid_core_files() {
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
 }
 
-pub(super) fn handler(signal: i32) -> libc::sighandler_t {
+pub(crate) fn handler(signal: i32) -> libc::sighandler_t {
     // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
@@ -52,4 +48,10 @@ impl From<ExitStatus> for Status {
     fn from(status: ExitStatus) -> Self {
         status.signal().map_or(Self::Exited(status.code().unwrap_or(1)), Self::Signalled)
     }
+}
+
+/// Makes a write past `ulimit -f` an error instead of the end of this process. Unlike ignoring the
+/// signal, that is not passed on to the programs that it starts.
+pub fn prepare_process() {
+    _ = signal_hook::flag::register(libc::SIGXFSZ, Arc::default());
 }

@@ -3,16 +3,13 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use rustix::process::{
-    Pid, Signal, getpgid, getpid, kill_process, kill_process_group, test_kill_process_group,
-};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
 
+use super::family::members_and_descendants;
+use super::flavour::{found_group, spawn_in_group};
 use super::guard::Guarded;
 use super::process::reap;
-use super::spawn::{Place, found_group, spawn};
-use super::table::{children_of_main_thread, command_line, members_and_descendants};
-use super::{Guard, Process, Watch, patiently};
-use crate::Launch;
+use crate::{Guard, Launch, Process, Watch, patiently};
 
 /// Another thread's child may briefly hold a just-written script open.
 const TRIES_AT_BUSY_PROGRAM: usize = 100;
@@ -21,16 +18,16 @@ const TRIES_AT_BUSY_PROGRAM: usize = 100;
 #[derive(Default)]
 pub struct Group {
     /// Has ended, and stays unreaped so that commands can join its group.
-    leader: Option<Guarded>,
+    pub(crate) leader: Option<Guarded>,
     /// Commands that have not been seen to end.
-    running: Vec<Pid>,
+    pub(crate) running: Vec<Pid>,
     was_used: bool,
 }
 
 impl Group {
     /// Starts `launch`. If the system stays short of processes, `watch` has a fault.
     pub fn spawn(&mut self, launch: &Launch, watch: &Watch) -> io::Result<Process> {
-        let mut attempt = || patiently(watch, || spawn(launch, Place::InGroup(self.leader()?)));
+        let mut attempt = || patiently(watch, || spawn_in_group(launch, self.leader()?));
         let mut started = attempt();
         for _ in 0..TRIES_AT_BUSY_PROGRAM {
             if !started.as_ref().is_err_and(|it| it.kind() == ErrorKind::ExecutableFileBusy) {
@@ -47,7 +44,7 @@ impl Group {
         self.was_used
     }
 
-    pub(super) fn leader(&mut self) -> io::Result<Pid> {
+    pub(crate) fn leader(&mut self) -> io::Result<Pid> {
         if let Some(leader) = &self.leader {
             return Ok(leader.pid);
         }
@@ -55,26 +52,14 @@ impl Group {
     }
 
     /// Takes on a child that has joined the group.
-    pub(super) fn admit(&mut self, pid: Pid) -> Process {
+    pub(crate) fn admit(&mut self, pid: Pid) -> Process {
         self.was_used = true;
         self.running.push(pid);
         Process::of_child(pid)
     }
 
-    /// The commands that are running, and the members whose parent has gone, if they have been adopted.
-    pub(super) fn roots(&self) -> Vec<Pid> {
-        let leader = self.leader.as_ref().map(|leader| leader.pid);
-        let mut roots = children_of_main_thread(getpid());
-        roots.retain(|pid| {
-            getpgid(Some(*pid)).is_ok_and(|group| Some(group) == leader)
-                && !self.running.contains(pid)
-        });
-        roots.extend(&self.running);
-        roots
-    }
-
     /// Takes back a process that has ended.
-    pub(super) fn release(&mut self, process: Process) {
+    pub(crate) fn release(&mut self, process: Process) {
         self.running.retain(|pid| *pid != process.pid);
         reap(process.pid);
     }
@@ -107,15 +92,16 @@ pub fn end_adopted_group(leader: i32) -> Vec<String> {
 }
 
 /// Kills `groups`, `processes` and all that descends from them, and returns their command lines.
-pub(super) fn kill_with_descendants(groups: &[Pid], processes: &[Pid]) -> Vec<String> {
+pub(crate) fn kill_with_descendants(groups: &[Pid], processes: &[Pid]) -> Vec<String> {
     // These calls fail only for a process that has already gone.
     let signal_groups =
         |signal| groups.iter().for_each(|group| _ = kill_process_group(*group, signal));
     // Stopped first, so that nothing forks or loses its parent while the table is read.
     signal_groups(Signal::STOP);
     let survivors = members_and_descendants(groups, processes);
-    let names = survivors.iter().filter_map(|pid| command_line(*pid)).collect();
+    let names = survivors.iter().filter_map(super::flavour::command_line).collect();
     signal_groups(Signal::KILL);
-    survivors.iter().chain(processes).for_each(|pid| _ = kill_process(*pid, Signal::KILL));
+    let all = survivors.iter().map(|entry| &entry.pid).chain(processes);
+    all.for_each(|pid| _ = kill_process(*pid, Signal::KILL));
     names
 }

@@ -2,19 +2,10 @@
 
 use std::cell::{Cell, OnceCell};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
-use super::Interrupt;
-use crate::Stop;
-
-#[derive(Clone, Copy)]
-pub(super) enum Readiness {
-    Readable,
-    Writable,
-}
+use crate::system::{self, Awaited};
+use crate::{Interrupt, Stop};
 
 /// One test's reasons to stop.
 pub struct Watch<'a> {
@@ -31,7 +22,7 @@ impl<'a> Watch<'a> {
     }
 
     /// Does `wait`, which is for the runner's sake and so costs the test none of its time.
-    pub(super) fn off_the_clock<T>(&self, wait: impl FnOnce() -> T) -> T {
+    pub(crate) fn off_the_clock<T>(&self, wait: impl FnOnce() -> T) -> T {
         let (start, deadline) = (Instant::now(), self.deadline.take());
         let outcome = wait();
         self.deadline.set(deadline.and_then(|deadline| deadline.checked_add(start.elapsed())));
@@ -64,37 +55,15 @@ impl<'a> Watch<'a> {
         self.check().err().unwrap_or_else(|| error.into())
     }
 
-    /// Sleeps until a descriptor is ready or `at_most` has passed, and says which are ready.
-    pub(super) fn wait(
+    /// Sleeps until one of `awaited` is ready or `at_most` has passed, and says which are ready.
+    pub(crate) fn wait(
         &self,
-        descriptors: &[(BorrowedFd, Readiness)],
+        awaited: &[Awaited],
         at_most: Option<Duration>,
     ) -> Result<Vec<bool>, Stop> {
         self.check()?;
-        let mut polled: Vec<PollFd> = descriptors
-            .iter()
-            .chain(&[(self.interrupt.reader.as_fd(), Readiness::Readable)])
-            .map(|(descriptor, readiness)| {
-                let flags = if matches!(readiness, Readiness::Readable) {
-                    PollFlags::IN
-                } else {
-                    PollFlags::OUT
-                };
-                PollFd::from_borrowed_fd(*descriptor, flags)
-            })
-            .collect();
         let left =
             self.deadline.get().map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let timeout =
-            left.into_iter().chain(at_most).min().and_then(|time| Timespec::try_from(time).ok());
-        match poll(&mut polled, timeout.as_ref()) {
-            Ok(_) | Err(rustix::io::Errno::INTR) => {}
-            Err(error) => return Err(io::Error::from(error).into()),
-        }
-        Ok(polled[..descriptors.len()].iter().map(|entry| !entry.revents().is_empty()).collect())
+        Ok(system::wait(self.interrupt, awaited, left.into_iter().chain(at_most).min())?)
     }
-}
-
-pub(super) fn set_nonblocking(descriptor: impl AsFd, nonblocking: bool) -> io::Result<()> {
-    Ok(rustix::io::ioctl_fionbio(descriptor, nonblocking)?)
 }

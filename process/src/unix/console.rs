@@ -13,7 +13,7 @@ use rustix::pipe::PIPE_BUF;
 const PATIENCE: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
 
 /// Set by every signal that interrupts a runner.
-pub(super) static IS_SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+pub(crate) static IS_SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// An unbuffered standard stream. After a signal, a reader that has stalled counts as one that has gone.
 pub struct Console {

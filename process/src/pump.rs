@@ -1,17 +1,16 @@
 //! Moves bytes for one pipeline and waits for its processes, all on the test's own thread.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::AsFd;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
 use std::time::Duration;
 
-use super::growth::Growth;
-use super::process::PROCESS_TICK;
-use super::watch::{Readiness, set_nonblocking};
-use super::{Group, Layouts, Process, WarmTools, Watch};
 use crate::stop::extend_piped_input;
-use crate::{Launch, Status, Stop};
+use crate::system::{self, Awaited, Feed, Growth};
+use crate::{Group, Launch, Layouts, Process, Status, Stop, WarmTools, Watch};
 
+/// How often to look at a process whose end cannot be waited for.
+const PROCESS_TICK: Duration = Duration::from_millis(2);
 /// More than a pipe holds, so reading this much gets all that an ended command wrote.
 const PIPE_CAPACITY: usize = 1 << 20;
 const CHUNK: usize = 32 << 10;
@@ -45,12 +44,6 @@ enum Destination {
     Input(Vec<u8>),
 }
 
-struct Writer {
-    file: File,
-    bytes: Vec<u8>,
-    written: usize,
-}
-
 struct Child {
     process: Option<Process>,
     status: Option<Status>,
@@ -63,16 +56,16 @@ pub struct Pump<'a, L> {
     group: &'a mut Group,
     logs: Vec<Option<L>>,
     readers: Vec<Reader>,
-    writers: Vec<Writer>,
+    writers: Vec<Feed>,
     children: Vec<Child>,
-    growth: Growth,
+    growth: Growth<'a>,
 }
 
 impl<'a, L: Log> Pump<'a, L> {
-    /// A pump whose processes join `group`.
-    pub fn new(watch: &'a Watch<'a>, group: &'a mut Group) -> Self {
+    /// A pump whose processes join `group`. The paths of their temporary files start with `output_base`.
+    pub fn new(watch: &'a Watch<'a>, group: &'a mut Group, output_base: &'a Path) -> Self {
         let (logs, readers, writers, children) = Default::default();
-        Self { watch, group, logs, readers, writers, children, growth: Growth::new() }
+        Self { watch, group, logs, readers, writers, children, growth: Growth::new(output_base) }
     }
 
     /// Keeps `log` until it is taken back.
@@ -127,13 +120,13 @@ impl<'a, L: Log> Pump<'a, L> {
 
     /// Writes `bytes` to a pipe as its reader makes room, then closes it.
     pub fn feed(&mut self, pipe: File, bytes: Vec<u8>) -> Result<(), Stop> {
-        set_nonblocking(&pipe, true)?;
-        self.writers.push(Writer { file: pipe, bytes, written: 0 });
+        self.writers.push(Feed::new(pipe, bytes)?);
         Ok(())
     }
 
     /// Starts `launch` afresh.
     pub fn spawn(&mut self, launch: &Launch) -> io::Result<ChildId> {
+        self.growth.follow(launch);
         self.group.spawn(launch, self.watch).map(|process| self.add_child(process))
     }
 
@@ -146,10 +139,9 @@ impl<'a, L: Log> Pump<'a, L> {
         layouts: &Layouts,
         is_eager: bool,
     ) -> Option<ChildId> {
-        let leader = self.group.leader().ok()?;
         // A trial, or the start of a server, is not the test's doing.
-        let pid = self.watch.off_the_clock(|| tools.fork(launch, leader, layouts, is_eager))?;
-        let process = self.group.admit(pid);
+        let fork = || system::fork_warm(self.group, launch, tools, layouts, is_eager);
+        let process = self.watch.off_the_clock(fork)?;
         Some(self.add_child(process))
     }
 
@@ -191,7 +183,7 @@ impl<'a, L: Log> Pump<'a, L> {
             .children
             .iter()
             .flat_map(|child| &child.process)
-            .any(|process| process.exit_descriptor().is_none());
+            .any(|process| process.awaited().is_none());
         self.transfer(if must_ask { PROCESS_TICK } else { Growth::INTERVAL })?;
         if self.growth.look(self.group)? {
             return Err(Stop::endless_output());
@@ -211,24 +203,18 @@ impl<'a, L: Log> Pump<'a, L> {
                 .pipe
                 .as_ref()
                 .filter(|_| reader.after.is_none_or(|child| self.status(child).is_some()))?;
-            Some((Waiter::Reader(index), (pipe.as_fd(), Readiness::Readable)))
+            Some((Waiter::Reader(index), Awaited::input(pipe)))
         });
         let writers = self.writers.iter().enumerate().rev();
-        let writers = writers.map(|(index, writer)| {
-            (Waiter::Writer(index), (writer.file.as_fd(), Readiness::Writable))
-        });
+        let writers = writers.map(|(index, writer)| (Waiter::Writer(index), writer.awaited()));
         let children = self.children.iter().enumerate().filter_map(|(index, child)| {
-            Some((
-                Waiter::Child(index),
-                (child.process.as_ref()?.exit_descriptor()?, Readiness::Readable),
-            ))
+            Some((Waiter::Child(index), child.process.as_ref()?.awaited()?))
         });
-        let (waiters, descriptors): (Vec<_>, Vec<_>) =
-            readers.chain(writers).chain(children).unzip();
+        let (waiters, awaited): (Vec<_>, Vec<_>) = readers.chain(writers).chain(children).unzip();
         if waiters.is_empty() && at_most.is_zero() {
             return Ok(false);
         }
-        let ready = self.watch.wait(&descriptors, Some(at_most))?;
+        let ready = self.watch.wait(&awaited, Some(at_most))?;
         for (waiter, _) in waiters.iter().zip(&ready).filter(|(_, ready)| **ready) {
             match *waiter {
                 Waiter::Reader(index) => self.read(index)?,
@@ -263,18 +249,7 @@ impl<'a, L: Log> Pump<'a, L> {
     }
 
     fn write(&mut self, index: usize) {
-        let writer = &mut self.writers[index];
-        writer.written += match writer.file.write(&writer.bytes[writer.written..]) {
-            Ok(count) => count,
-            Err(error)
-                if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) =>
-            {
-                0
-            }
-            // The reader has gone, and wants no more.
-            Err(_) => writer.bytes.len() - writer.written,
-        };
-        if writer.written == writer.bytes.len() {
+        if self.writers[index].advance() {
             self.writers.remove(index);
         }
     }

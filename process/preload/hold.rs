@@ -7,7 +7,6 @@
 #![no_std]
 
 mod binding;
-mod huge_pages;
 mod start;
 
 use core::ffi::{c_char, c_int, c_long};
@@ -23,6 +22,14 @@ unsafe extern "C" {
     safe fn getpid() -> c_int;
     safe fn setpgid(process: c_int, group: c_int) -> c_int;
     fn chdir(path: *const c_char) -> c_int;
+    fn mmap(
+        at: usize,
+        length: usize,
+        access: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: c_long,
+    ) -> usize;
     fn prctl(option: c_int, ...) -> c_int;
     fn recvmsg(socket: c_int, message: &mut Message, flags: c_int) -> isize;
     fn syscall(number: c_long, ...) -> c_long;
@@ -36,7 +43,7 @@ struct Header {
     map: MemoryMap,
     /// The process group to join.
     group: c_int,
-    /// 0 asks for huge pages instead of a command.
+    /// 0 if the request is not a command, but for [`use_copy`].
     argument_count: u32,
     variable_count: u32,
 }
@@ -99,7 +106,7 @@ unsafe extern "C" fn in_place_of_main(_: c_int, argv: Strings, _: Strings) -> c_
         loop {
             let rights = receive(request);
             if request.header.argument_count == 0 {
-                huge_pages::use_for_all_code();
+                use_copy(request, rights.streams[0]);
                 continue;
             }
             if thread.fork_as_sibling() == 0 {
@@ -110,6 +117,23 @@ unsafe extern "C" fn in_place_of_main(_: c_int, argv: Strings, _: Strings) -> c_
             rights.close();
         }
     }
+}
+
+/// Puts `copy` in the place of the read-only memory that it equals. After its header, the request has
+/// that memory's start and end, and 1 if it is code.
+unsafe fn use_copy(request: &Request, copy: c_int) {
+    const READ: c_int = 1;
+    const EXECUTE: c_int = 4;
+    const PRIVATE_AND_FIXED: c_int = 0x12;
+    // SAFETY: the buffer is longer than three words, and the runner vouches for the copy.
+    unsafe {
+        let [start, end, is_code] = request.strings.as_ptr().cast::<[usize; 3]>().read_unaligned();
+        let access = if is_code == 1 { READ | EXECUTE } else { READ };
+        if mmap(start, end - start, access, PRIVATE_AND_FIXED, copy, 0) != start {
+            _exit(1);
+        }
+    }
+    close(copy);
 }
 
 unsafe fn after_list(mut list: Strings) -> Strings {

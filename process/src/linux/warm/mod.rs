@@ -3,6 +3,8 @@
 //! A [trial] first shows that a fork cannot be told from a fresh start. Whenever it could be, the
 //! command simply starts cold.
 
+mod huge_pages;
+mod mapping;
 mod preload;
 mod server;
 mod terms;
@@ -12,9 +14,9 @@ mod trial;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
+use huge_pages::HugePages;
 use rustix::process::Pid;
 use server::Server;
 use terms::Terms;
@@ -31,7 +33,8 @@ const MOST_SERVERS: usize = 128;
 const MOST_LAYOUTS: usize = 32;
 /// Copying a tool into huge pages takes as long as this many forks save, and over 100 MB.
 const FORKS_BEFORE_HUGE_PAGES: usize = 64;
-const MOST_SERVERS_IN_HUGE_PAGES: usize = 8;
+/// When a server looks for copies that were made for others.
+const FORKS_AT_LOOKS: [usize; 4] = [2, 8, 24, FORKS_BEFORE_HUGE_PAGES];
 /// A tool whose servers keep dying stays cold.
 const MOST_DEATHS: usize = 3;
 
@@ -46,7 +49,7 @@ pub struct WarmTools {
     tools: Mutex<HashMap<ToolKey, (PathBuf, SharedTool)>>,
     /// Each server holds a copy, so this counts them.
     server_count: Arc<()>,
-    in_huge_pages: AtomicUsize,
+    huge_pages: HugePages,
 }
 
 /// The address layouts that one test has had. All forks of a server share one, so a test that compiles
@@ -104,7 +107,10 @@ impl WarmTools {
         };
         let terms = current_terms()?.or_else(|| current_terms()?).filter(|it| it.suit(launch))?;
         *layout += 1;
-        let server = lock(&tool).server(launch, &terms, *layout, is_eager, self)?;
+        let (server, forks) = lock(&tool).server(launch, &terms, *layout, is_eager, self)?;
+        if FORKS_AT_LOOKS.contains(&forks) {
+            server.use_huge_pages(&self.huge_pages, forks == FORKS_BEFORE_HUGE_PAGES);
+        }
         server.fork(launch, group).unwrap_or_else(|_| {
             lock(&tool).count_death(&server);
             None
@@ -171,6 +177,7 @@ impl Tool {
         self.terms.clone()
     }
 
+    /// The server for `layout`, and how many commands it has been given, with this one.
     fn server(
         &mut self,
         launch: &Launch,
@@ -178,7 +185,7 @@ impl Tool {
         layout: usize,
         is_eager: bool,
         all: &WarmTools,
-    ) -> Option<Arc<Server>> {
+    ) -> Option<(Arc<Server>, usize)> {
         // Another thread may have been here since the terms were checked.
         self.terms.as_ref().filter(|own| Arc::ptr_eq(own, terms) && self.releases == 0)?;
         let argument_count = terms.keeps_argument_count.then_some(launch.args.len());
@@ -193,12 +200,7 @@ impl Tool {
         }
         let server = seat.server.as_ref()?;
         seat.forks += 1;
-        if seat.forks == FORKS_BEFORE_HUGE_PAGES
-            && all.in_huge_pages.fetch_add(1, Ordering::Relaxed) < MOST_SERVERS_IN_HUGE_PAGES
-        {
-            server.use_huge_pages();
-        }
-        Some(Arc::clone(server))
+        Some((Arc::clone(server), seat.forks))
     }
 
     fn count_death(&mut self, dead: &Arc<Server>) {

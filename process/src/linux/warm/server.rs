@@ -12,6 +12,7 @@ use rustix::io::retry_on_intr;
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType};
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::huge_pages::HugePages;
 use super::preload::{EARLY_BINDING, HOLD};
 use crate::Launch;
 use crate::linux::lock;
@@ -76,9 +77,15 @@ impl Server {
         Ok(server)
     }
 
-    pub fn use_huge_pages(&self) {
-        // A dead server is noticed at the next fork.
-        _ = send_with(self.socket.as_fd(), &self.header(0, 0, 0), &[]);
+    pub fn use_huge_pages(&self, copies: &HugePages, may_copy: bool) {
+        let Some(pid) = *lock(&self.pid) else { return };
+        copies.offer(pid, may_copy, |stretch, copy| {
+            let words = [stretch.range.start, stretch.range.end, stretch.is_executable.into()];
+            let request =
+                [&self.header(0, 0, 0), words.map(u64::to_ne_bytes).as_flattened()].concat();
+            // A dead server is noticed at the next fork.
+            _ = send_with(self.socket.as_fd(), &request, &[copy.as_fd()]);
+        });
     }
 
     /// Nothing if this command must start cold; an error if the server is of no more use.

@@ -8,8 +8,9 @@ use std::io;
 use std::path::Path;
 
 use super::start_state::StartState;
-use super::tracee::{Mapping, Registers, Tracee};
+use super::tracee::{Registers, Tracee};
 use super::{constructors, require};
+use crate::linux::warm::mapping::Mapping;
 use crate::linux::warm::preload::{self, TRIAL};
 use crate::linux::warm::terms::Terms;
 

@@ -3,8 +3,9 @@
 use std::io;
 
 use super::start_state::StartState;
-use super::tracee::{Mapping, Tracee};
+use super::tracee::Tracee;
 use super::{ARGUMENT_COUNTS, require};
+use crate::linux::warm::mapping::Mapping;
 
 /// A tool that has more than this before `main` is not worth the comparison.
 const MOST_BYTES: u64 = 512 << 20;

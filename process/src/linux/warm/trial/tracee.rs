@@ -4,7 +4,6 @@
 use std::ffi::{CStr, OsStr, c_int, c_uint};
 use std::fs::{self, File};
 use std::io;
-use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
@@ -16,6 +15,7 @@ use super::require;
 use crate::Launch;
 use crate::linux::process::reap;
 use crate::linux::spawn::{Place, spawn};
+use crate::linux::warm::mapping::Mapping;
 
 pub(super) type Registers = libc::user_regs_struct;
 
@@ -30,22 +30,6 @@ pub(super) struct Tracee {
 }
 
 struct Child(Pid);
-
-/// A line of `/proc/PID/maps`.
-#[derive(PartialEq)]
-pub(super) struct Mapping {
-    pub range: Range<u64>,
-    pub is_readable: bool,
-    pub is_writable: bool,
-    /// A file's path, a word in brackets, or nothing.
-    pub name: String,
-}
-
-impl Mapping {
-    pub fn is_libc(&self) -> bool {
-        self.name.ends_with("/libc.so.6")
-    }
-}
 
 impl Tracee {
     /// Starts `launch`, and stops it before its first instruction.
@@ -151,20 +135,12 @@ impl Tracee {
     }
 
     pub fn mappings(&self) -> io::Result<Vec<Mapping>> {
-        let parse = |line: &str| {
-            let [range, access, _, _, _, name] = Vec::from_iter(line.splitn(6, ' '))[..] else {
-                return None;
-            };
-            let (start, end) = range.split_once('-')?;
-            Some(Mapping {
-                range: u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?,
-                is_readable: access.contains('r'),
-                is_writable: access.contains('w'),
-                name: name.trim_start().to_owned(),
-            })
-        };
         let table = fs::read_to_string(format!("/proc/{}/maps", self.process.0))?;
-        table.lines().map(parse).collect::<Option<_>>().ok_or(io::ErrorKind::InvalidData.into())
+        table
+            .lines()
+            .map(Mapping::parse)
+            .collect::<Option<_>>()
+            .ok_or(io::ErrorKind::InvalidData.into())
     }
 }
 

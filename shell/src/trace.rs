@@ -98,6 +98,17 @@ impl LineTrace {
         let paths = words.filter_map(|word| word.text.rsplit('=').next().map(PathBuf::from));
         paths.filter(|path| path.is_absolute()).collect()
     }
+
+    /// Whether an `||` follows `command`, whether or not it was reached.
+    pub fn has_fallback_after(&self, command: &CommandTrace) -> bool {
+        let stages = outline::stages(&self.run_line.command);
+        stages.iter().any(|it| it.pipeline > command.pipeline && it.join == Join::OnFailure)
+    }
+
+    /// Whether one of the line's commands is FileCheck, whether or not it was reached.
+    pub fn names_filecheck(&self) -> bool {
+        outline::stages(&self.run_line.command).iter().any(outline::Stage::is_filecheck)
+    }
 }
 
 /// One command's part of a [`Trace`].

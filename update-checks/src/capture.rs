@@ -3,13 +3,11 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test};
 use alight_test_text::chunks::Chunks;
-use alight_test_text::command::Join;
 use alight_test_text::command::outline::file_name;
-use alight_test_text::command::outline::{Stage, Word, stages};
 use alight_test_text::differences::Finding;
 
 use crate::problem::Problem;
@@ -99,13 +97,11 @@ fn ignores_comments(command: &CommandTrace) -> bool {
 
 /// Whether `command` is a FileCheck call that fails, with an `||` after it.
 fn is_excused(line: &LineTrace, command: &CommandTrace) -> bool {
-    let is_later =
-        |stage: &Stage| stage.pipeline > command.pipeline && stage.join == Join::OnFailure;
     command
         .check
         .as_ref()
         .is_some_and(|record| (record.call.exit_code() != 0) != command.is_negated())
-        && stages(&line.run_line.command).iter().any(is_later)
+        && line.has_fallback_after(command)
 }
 
 fn failed_command(line: &LineTrace, test: &Test, text: &[u8]) -> Fault {
@@ -135,7 +131,7 @@ fn failed_command(line: &LineTrace, test: &Test, text: &[u8]) -> Fault {
         }
         None => format!("this RUN line failed with exit status {}", line.exit_code),
     };
-    let checked = failed.filter(|_| stages(&line.run_line.command).iter().any(Stage::is_filecheck));
+    let checked = failed.filter(|_| line.names_filecheck());
     let chunks = Chunks::of(line.commands.iter().flat_map(|command| &command.args), text);
     let rejected = test.rejected_lines(line);
     let chunks = chunks.iter().flat_map(|chunks| chunks.ranges(usize::MAX - 1));
@@ -222,10 +218,7 @@ fn file_writers<'a>(
 ) -> impl Iterator<Item = &'a CommandTrace> {
     let folder = test.output_folder();
     let temporaries = |line: &LineTrace| {
-        let stages = stages(&line.run_line.command).into_iter();
-        let words = stages.flat_map(|it| it.words.into_iter().chain(it.input).chain(it.outputs));
-        let path = |word: Word| PathBuf::from(word.text.rsplit('=').next().unwrap_or_default());
-        Vec::from_iter(words.map(path).filter(|path| path.starts_with(&folder)))
+        Vec::from_iter(line.named_paths().into_iter().filter(|path| path.starts_with(&folder)))
     };
     let own = temporaries(line);
     let shares_file = |other: &&LineTrace| {

@@ -14,7 +14,7 @@ mod trial;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use huge_pages::HugePages;
 use rustix::process::Pid;
@@ -25,9 +25,7 @@ use super::lock;
 use crate::{Launch, Limits, real_path};
 
 /// A trial and a server pay once a tool has been started this often.
-const STARTS_BEFORE_TRIAL: usize = 16;
-/// One more server for a tool costs little more than one cold start.
-const STARTS_BEFORE_SERVER: usize = 2;
+const STARTS_BEFORE_TRIAL: usize = 8;
 /// Each takes a descriptor, and the memory that loading its tool has written to.
 const MOST_SERVERS: usize = 128;
 const MOST_LAYOUTS: usize = 32;
@@ -47,8 +45,8 @@ type SharedTool = Arc<Mutex<Tool>>;
 pub struct WarmTools {
     /// Each with the path that its links lead to.
     tools: Mutex<HashMap<ToolKey, (PathBuf, SharedTool)>>,
-    /// Each server holds a copy, so this counts them.
-    server_count: Arc<()>,
+    /// The one that was used longest ago comes first.
+    servers: Mutex<Vec<Arc<Server>>>,
     huge_pages: HugePages,
 }
 
@@ -73,9 +71,9 @@ struct Tool {
 
 #[derive(Default)]
 struct Seat {
-    starts: usize,
+    /// Of its present server, or else of its last.
     forks: usize,
-    server: Option<Arc<Server>>,
+    server: Weak<Server>,
 }
 
 /// Keeps some tools from being held, until it is dropped.
@@ -107,7 +105,8 @@ impl WarmTools {
         };
         let terms = current_terms()?.or_else(|| current_terms()?).filter(|it| it.suit(launch))?;
         *layout += 1;
-        let (server, forks) = lock(&tool).server(launch, &terms, *layout, is_eager, self)?;
+        let (server, forks) = lock(&tool).server(launch, &terms, *layout)?;
+        self.keep(&server);
         if FORKS_AT_LOOKS.contains(&forks) {
             server.use_huge_pages(&self.huge_pages, forks == FORKS_BEFORE_HUGE_PAGES);
         }
@@ -147,9 +146,14 @@ impl WarmTools {
         named.map(|(_, (_, tool))| Arc::clone(tool)).collect()
     }
 
-    fn has_room(&self) -> bool {
-        let most = MOST_SERVERS.min(super::shortage::descriptor_room() / 16);
-        Arc::strong_count(&self.server_count) <= most
+    /// Notes a use of `server`, and lets go of the least used one if there are too many.
+    fn keep(&self, server: &Arc<Server>) {
+        let most = MOST_SERVERS.min(super::shortage::descriptor_room() / 16).max(1);
+        let mut servers = lock(&self.servers);
+        servers.retain(|other| !Arc::ptr_eq(other, server));
+        servers.push(Arc::clone(server));
+        let _evicted = (servers.len() > most).then(|| servers.remove(0));
+        drop(servers);
     }
 }
 
@@ -168,7 +172,7 @@ impl Tool {
             return None;
         }
         if self.terms.is_none() && terms::loads_alike_anywhere(launch.environment) {
-            self.seats.clear();
+            self.stop_servers();
             let outcome = trial::run(launch);
             // A shortage says nothing about the tool.
             self.stays_cold = outcome.as_ref().is_err_and(|error| !super::is_shortage(error));
@@ -183,35 +187,35 @@ impl Tool {
         launch: &Launch,
         terms: &Arc<Terms>,
         layout: usize,
-        is_eager: bool,
-        all: &WarmTools,
     ) -> Option<(Arc<Server>, usize)> {
         // Another thread may have been here since the terms were checked.
         self.terms.as_ref().filter(|own| Arc::ptr_eq(own, terms) && self.releases == 0)?;
         let argument_count = terms.keeps_argument_count.then_some(launch.args.len());
         let seat = self.seats.entry((layout, argument_count)).or_default();
-        seat.starts += 1;
-        let is_due = is_eager || layout == 1 || seat.starts > STARTS_BEFORE_SERVER;
-        if seat.server.is_none() && is_due && all.has_room() {
-            let server = Server::start(launch, &all.server_count);
+        let server = seat.server.upgrade().or_else(|| {
+            seat.forks = 0;
+            let server = Server::start(launch).map(Arc::new);
             self.deaths += usize::from(server.is_err());
             self.stays_cold |= self.deaths >= MOST_DEATHS;
-            seat.server = server.ok().map(Arc::new);
-        }
-        let server = seat.server.as_ref()?;
+            server.ok()
+        })?;
+        seat.server = Arc::downgrade(&server);
         seat.forks += 1;
-        Some((Arc::clone(server), seat.forks))
+        Some((server, seat.forks))
     }
 
     fn count_death(&mut self, dead: &Arc<Server>) {
         let mut seats = self.seats.values_mut();
-        if seats.any(|seat| seat.server.take_if(|server| Arc::ptr_eq(server, dead)).is_some()) {
+        if let Some(seat) = seats.find(|seat| seat.server.as_ptr() == Arc::as_ptr(dead)) {
+            seat.server = Weak::new();
+            dead.stop();
             self.deaths += 1;
             self.stays_cold |= self.deaths >= MOST_DEATHS;
         }
     }
 
     fn stop_servers(&mut self) {
-        self.seats.values_mut().filter_map(|seat| seat.server.take()).for_each(|it| it.stop());
+        let servers = self.seats.values_mut().map(|seat| std::mem::take(&mut seat.server));
+        servers.filter_map(|server| server.upgrade()).for_each(|server| server.stop());
     }
 }

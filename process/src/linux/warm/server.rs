@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::retry_on_intr;
@@ -36,19 +36,18 @@ pub(super) struct Server {
     socket: File,
     /// The start of every request.
     memory_map: Vec<u8>,
-    _counted: Arc<()>,
 }
 
 impl Server {
-    pub fn start(launch: &Launch, counted: &Arc<()>) -> io::Result<Self> {
+    pub fn start(launch: &Launch) -> io::Result<Self> {
         let ([name, value], mut environment) = (EARLY_BINDING, launch.environment.clone());
         environment.entry(name.to_owned()).or_insert(value.into());
         // That fails if a symbol that is never used is missing.
-        Self::start_as_it_is(&Launch { environment: &environment, ..*launch }, counted)
-            .or_else(|_| Self::start_as_it_is(launch, counted))
+        Self::start_as_it_is(&Launch { environment: &environment, ..*launch })
+            .or_else(|_| Self::start_as_it_is(launch))
     }
 
-    fn start_as_it_is(launch: &Launch, counted: &Arc<()>) -> io::Result<Self> {
+    fn start_as_it_is(launch: &Launch) -> io::Result<Self> {
         let (own_end, tools_end) = net::socketpair(
             AddressFamily::UNIX,
             SocketType::SEQPACKET,
@@ -63,12 +62,8 @@ impl Server {
         let streams = [&File::from(tools_end), &output, &output];
         let held = Launch { cwd: Path::new("/"), environment: &environment, streams, ..*launch };
         let pid = spawn(&held, Place::Alone)?;
-        let mut server = Self {
-            pid: Mutex::new(Some(pid)),
-            socket: own_end.into(),
-            memory_map: Vec::new(),
-            _counted: Arc::clone(counted),
-        };
+        let mut server =
+            Self { pid: Mutex::new(Some(pid)), socket: own_end.into(), memory_map: Vec::new() };
         if !is_answered(server.socket.as_fd())? {
             return Err(io::ErrorKind::TimedOut.into());
         }

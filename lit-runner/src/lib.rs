@@ -36,6 +36,7 @@ pub use run::{EarlyStop, Event, Metric, ResultCode, Runs, TestResult};
 pub use runner::Runner;
 #[cfg(fuzzing)]
 pub use suite::script::properties::{features_properties, run_line_properties};
+pub use suite::script::shared_files::Race;
 pub use suite::{
     DiagnosticLevel, Discovery, Error, Filter, Launcher, Options, Order, Overrides, Selected,
     Selection, Shard, Snapshot, Test, Warm,

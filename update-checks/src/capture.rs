@@ -166,6 +166,9 @@ fn read_call(
     let lacks_input = call.error().is_some() && call.check_file().is_some();
     match &record.input {
         _ if is_excused(line, command) => Ok(None),
+        _ if !holds && let Some(race) = test.race_on(&line.run_line) => {
+            Err(Problem::at(line.run_line.line, race.to_string()))
+        }
         Some(output) if is_own && !lacks_input => {
             let piped = line.commands[..at]
                 .iter()

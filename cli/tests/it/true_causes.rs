@@ -31,6 +31,8 @@ fn a_label_that_matches_too_early_is_named() {
                 "{output:?}"
             );
         }
+        let output = project.alight(&["update", "--accept-doubtful", "a.test"]);
+        output.exits(1).prints("(line 5) matched too early");
     }
     let project =
         Project::new(&[SUITE, ("a.test", &format!("{run}CHECK: ret 7\nCHECK-LABEL: @helper\n"))]);
@@ -64,6 +66,7 @@ fn a_file_that_another_test_writes_is_named() {
     let output = project.alight(&["run", "a.test"]);
     output.exits(1).prints("scratch.txt is also written by b.test");
     assert!(!output.stdout.contains("alight update"), "{output:?}");
+    project.alight(&["update", "a.test"]).exits(1).prints("also written by b.test");
     project.write("b.test", "RUN: echo b > %t");
     project.alight(&["run", "a.test"]).prints("alight update");
 }
@@ -80,7 +83,7 @@ fn several_configurations_that_broke_are_not_each_the_only_one() {
         ("a.test", &[run("A", "mul"), run("B", "shl"), run("C", "shl"), checks].concat()),
     ]);
     let output = project.alight(&["bisect", "a.test"]);
-    output.exits(1).prints("RUN lines 2, 3 both changed in f; RUN line 1 did not");
+    output.exits(1).prints("RUN lines 2 and 3 both changed in f; RUN line 1 did not");
     assert!(!output.stdout.contains("only one"), "{output:?}");
 }
 

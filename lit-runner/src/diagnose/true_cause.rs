@@ -4,7 +4,7 @@ use alight_filecheck::command::Call;
 use alight_shell::LineTrace;
 use alight_test_text::false_leads::false_leads;
 
-use crate::suite::{Test, short_path};
+use crate::suite::Test;
 
 /// A cause that no update of the checks would mend.
 pub(crate) struct TrueCause {
@@ -28,12 +28,7 @@ impl TrueCause {
     }
 
     fn race(test: &Test, line: &LineTrace) -> Option<Self> {
-        let (file, other) = test.contested_file(&line.run_line)?;
-        let message = format!(
-            "{} is also written by {}, which may run at the same time; name the file after `%t`",
-            short_path(&file),
-            short_path(&other),
-        );
+        let message = test.race_on(&line.run_line)?.to_string();
         Some(Self { check_line: None, symptom: "two tests write one file", message })
     }
 }

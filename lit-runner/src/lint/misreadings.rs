@@ -11,8 +11,8 @@ use memchr::memmem;
 
 use super::calls::Enabled;
 use super::{Finding, Remark, Rule, file};
-use crate::suite::script::shared_files::SharedFiles;
-use crate::suite::{Test, short_path};
+use crate::suite::Test;
+use crate::suite::script::shared_files::{Race, SharedFiles};
 
 pub(super) fn in_command(
     stage: &Stage,
@@ -143,9 +143,5 @@ pub(super) fn with_rival(
     writers: &[&Path],
 ) -> Option<Remark> {
     let other = writers.iter().find(|other| **other != path)?;
-    Some(remark.saying(format!(
-        "{} is also written by {}, which may run at the same time",
-        short_path(file),
-        short_path(other)
-    )))
+    Some(remark.saying(Race { file: file.into(), other_test: other.into() }.to_string()))
 }

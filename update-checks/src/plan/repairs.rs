@@ -44,6 +44,7 @@ impl Planner<'_> {
             spelling: &Spelling::new(&folders, checks.iter().flat_map(|it| it.options.prefixes())),
             function: self.settings.script_options.value(Key::Function),
             rejected: &self.rejected,
+            path: &source,
             should_stop: &|| self.runner.is_interrupted(),
         };
         let Repaired { text, certain, doubts, mut remaining } =

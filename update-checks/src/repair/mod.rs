@@ -20,8 +20,10 @@ mod spelling;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::path::Path;
 
 use alight_filecheck::{CheckFile, Directive, FailureKind, Kind, Report};
+use alight_test_text::false_leads::{FalseLead, false_leads_in};
 use bstr::ByteSlice;
 
 use self::alignment::{Scene, align};
@@ -47,6 +49,8 @@ pub(crate) struct Request<'a> {
     pub function: Option<&'a str>,
     /// The lines of the test that the tool rejected, and whose checks can so have no output.
     pub rejected: &'a [Range<usize>],
+    /// Where the test is, which a tool may have printed.
+    pub path: &'a Path,
     pub should_stop: &'a dyn Fn() -> bool,
 }
 
@@ -185,6 +189,11 @@ impl<'a> Call<'a> {
             if report.passed() || (self.request.should_stop)() {
                 break;
             }
+            if round == 0
+                && let leads @ [_, ..] = &self.false_leads(&file, &report, draft)[..]
+            {
+                return leads.to_vec();
+            }
             let Rewritten { edits, obstacles } = self.in_scene(&file, draft, |scene| {
                 let placements = align(scene);
                 let mut rewritten = rewrite(scene, &placements, self.request.spelling);
@@ -205,6 +214,18 @@ impl<'a> Call<'a> {
             }
         }
         Vec::new()
+    }
+
+    /// The failures that are not those of stale checks, so that a repair would only hide their cause.
+    fn false_leads(&self, file: &CheckFile, report: &Report, draft: &Draft) -> Vec<Problem> {
+        let (check, path) = (self.check, self.request.path.to_string_lossy());
+        let problem = |lead: FalseLead| {
+            let directive = file.directive(lead.directive);
+            let line = if directive.is_implicit() { check.line } else { draft.line_of(directive) };
+            Problem::at(line, lead.message)
+        };
+        let leads = false_leads_in(file, &check.options, check.input(), report, &path);
+        leads.into_iter().map(problem).collect()
     }
 
     /// Whether a directive, whose line of the output holds `offset`, is one of the function `name`.

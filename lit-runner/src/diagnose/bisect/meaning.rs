@@ -18,10 +18,15 @@ pub(super) enum Meaning {
     OwnPath,
 }
 
-/// `RUN line 3`, or `RUN lines 3, 4`.
+/// `RUN line 3`, or `RUN lines 3, 4 and 5`.
 pub(super) fn run_lines(lines: &[usize]) -> String {
     let numbers: Vec<String> = lines.iter().map(usize::to_string).collect();
-    format!("RUN line{} {}", if lines.len() == 1 { "" } else { "s" }, numbers.join(", "))
+    match &numbers[..] {
+        [others @ .., last] if !others.is_empty() => {
+            format!("RUN lines {} and {last}", others.join(", "))
+        }
+        _ => format!("RUN line {}", numbers.concat()),
+    }
 }
 
 /// Gives each mismatch its meaning. `examined` must be every RUN line that has their prefixes.

@@ -1,14 +1,30 @@
 //! Files that a test writes outside `%t`, where another test may write them too.
 
-use std::fs;
 use std::path::PathBuf;
+use std::{fmt, fs};
 
 use alight_process::without_dots;
 use alight_test_text::RunLine;
 use alight_test_text::command::outline::{self, Stage, file_name};
 use alight_test_text::misreadings::written_files;
 
-use crate::suite::Test;
+use crate::suite::{Test, short_path};
+
+/// A file that two tests write.
+pub struct Race {
+    pub(crate) file: PathBuf,
+    pub(crate) other_test: PathBuf,
+}
+
+impl fmt::Display for Race {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [file, other] = [&self.file, &self.other_test].map(|path| short_path(path));
+        write!(
+            out,
+            "{file} is also written by {other}, which may run at the same time; name the file after `%t`"
+        )
+    }
+}
 
 /// Follows a test's commands to learn which files they mean.
 pub(crate) struct SharedFiles<'a> {
@@ -46,8 +62,8 @@ impl Test {
         stages.flat_map(|stage| files.written_by(&stage)).collect()
     }
 
-    /// A file that `line` names and that both this test and one beside it write, and that test's path.
-    pub fn contested_file(&self, line: &RunLine) -> Option<(PathBuf, PathBuf)> {
+    /// A file that `line` names and that both this test and one beside it write.
+    pub fn race_on(&self, line: &RunLine) -> Option<Race> {
         let mut files = self.shared_files();
         let stages = outline::stages(&line.command);
         let words = stages
@@ -64,10 +80,8 @@ impl Test {
         others.sort();
         others.retain(|name| self.config.is_test_name(&name.to_string_lossy()));
         others.iter().map(|name| self.beside(name)).find_map(|other| {
-            Some((
-                other.shared_files().into_iter().find(|file| files.contains(file))?,
-                other.source_path(),
-            ))
+            let file = other.shared_files().into_iter().find(|file| files.contains(file))?;
+            Some(Race { file, other_test: other.source_path() })
         })
     }
 }

@@ -1,5 +1,7 @@
 //! The failures of one RUN line: one for each label's block, or for each error of a tool.
 
+use std::collections::HashMap;
+
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::{Explanation, Mismatch, MismatchKind};
 use alight_filecheck::{CheckFile, FailureKind, Kind};
@@ -75,6 +77,10 @@ pub(super) fn of_reading(
     reading: &Reading,
 ) -> Vec<Failure> {
     let explanation = (!reading.faults.is_empty()).then(|| reading.call.explain()).flatten();
+    let mut mismatches = HashMap::new();
+    for mismatch in explanation.iter().flat_map(Explanation::mismatches) {
+        mismatches.entry(mismatch.directive).or_insert(mismatch);
+    }
     let mut subsets = Subsets::new(reading);
     let faults = reading.faults.iter().enumerate();
     let leads = false_leads(reading.call, &test.source_path().to_string_lossy());
@@ -87,7 +93,7 @@ pub(super) fn of_reading(
                 if lead.cause == Cause::OwnPath { Meaning::OwnPath } else { Meaning::EarlyLabel }
             }),
             diagnosis: lead.map(|lead| lead.message.clone()),
-            ..of_fault(run_line, reading, fault, explanation.as_ref())
+            ..of_fault(run_line, reading, fault, mismatches.get(&fault.directive).copied())
         }
     };
     faults.map(failure).collect()
@@ -97,12 +103,10 @@ fn of_fault(
     run_line: usize,
     reading: &Reading,
     fault: &Fault,
-    explanation: Option<&Explanation>,
+    mismatch: Option<&Mismatch>,
 ) -> Failure {
     let directive = reading.file.directive(fault.directive);
     let label = fault.label.map(|label| lossy(reading.file.directive(label).pattern()));
-    let mut mismatches = explanation.into_iter().flat_map(Explanation::mismatches);
-    let mismatch = mismatches.find(|mismatch| mismatch.directive == fault.directive);
     let text = match directive.is_implicit() {
         true => format!("--implicit-check-not={}", lossy(directive.pattern())),
         false => lossy(&reading.file.text()[Reading::span(directive)]),

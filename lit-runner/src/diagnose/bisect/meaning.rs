@@ -1,5 +1,7 @@
 //! What the pattern of failures across RUN lines says about a test.
 
+use std::collections::{HashMap, HashSet};
+
 use alight_filecheck::Outcome;
 use serde::Serialize;
 
@@ -31,29 +33,69 @@ pub(super) fn run_lines(lines: &[usize]) -> String {
 
 /// Gives each mismatch its meaning. `examined` must be every RUN line that has their prefixes.
 pub(super) fn assign(failures: &mut [Failure], examined: &[Examined]) {
-    let judged: Vec<_> =
-        failures.iter().map(|failure| judge(failure, failures, examined)).collect();
+    let all = Overview::new(failures, examined);
+    let judged: Vec<_> = failures.iter().map(|failure| judge(failure, &all, examined)).collect();
     for (failure, judged) in failures.iter_mut().zip(judged) {
         (failure.meaning, failure.diagnosis) = judged.unzip();
     }
 }
 
-fn judge(failure: &Failure, all: &[Failure], examined: &[Examined]) -> Option<(Meaning, String)> {
+/// A directive's file and line.
+type Place = (Option<String>, Option<usize>);
+
+/// All the RUN lines' outcomes, arranged so that judging one failure takes no search.
+#[derive(Default)]
+struct Overview<'a> {
+    failures_at: HashMap<Place, Vec<&'a Failure>>,
+    /// The RUN lines on which each directive was tried, and held.
+    holding_at: HashMap<Place, Vec<usize>>,
+    /// Each RUN line with each function that has a mismatch under it.
+    changed: HashSet<(usize, Option<&'a str>)>,
+    failing_lines: HashSet<usize>,
+}
+
+impl<'a> Overview<'a> {
+    fn new(failures: &'a [Failure], examined: &[Examined]) -> Self {
+        let mut all = Self::default();
+        for failure in failures {
+            let place = (failure.check_file.clone(), failure.check_line);
+            all.failures_at.entry(place).or_default().push(failure);
+            all.failing_lines.insert(failure.run_line);
+            if failure.kind == Sort::Mismatch {
+                all.changed.insert((failure.run_line, failure.function.as_deref()));
+            }
+        }
+        for Examined { line, readings, .. } in examined {
+            for reading in readings {
+                let file = reading.call.arguments().check_path().map(short_path);
+                for (directive, outcome) in reading.file.directives().zip(&reading.outcomes) {
+                    let place = (file.clone(), Some(directive.line()));
+                    if matches!(outcome, Outcome::Matched(_) | Outcome::Absent(_))
+                        && all.failures_at.contains_key(&place)
+                    {
+                        let lines = all.holding_at.entry(place).or_default();
+                        lines.push(line.line);
+                        lines.dedup();
+                    }
+                }
+            }
+        }
+        all
+    }
+}
+
+fn judge(failure: &Failure, all: &Overview, examined: &[Examined]) -> Option<(Meaning, String)> {
     let prefix = failure.prefix.as_ref().filter(|_| failure.kind == Sort::Mismatch)?;
     if let Some(known) = failure.meaning.zip(failure.diagnosis.clone()) {
         return Some(known);
     }
-    let is_here = |other: &&Failure| {
-        (other.check_line, &other.check_file) == (failure.check_line, &failure.check_file)
-    };
-    let alike: Vec<&Failure> = all.iter().filter(is_here).collect();
+    let place = (failure.check_file.clone(), failure.check_line);
+    let alike = &all.failures_at[&place];
     let failing: Vec<usize> = alike.iter().map(|failure| failure.run_line).collect();
-    let passing: Vec<usize> =
-        examined.iter().filter(|line| holds(line, failure)).map(|line| line.line.line).collect();
     let mut symptoms = alike.iter().filter_map(|failure| failure.symptom.as_ref());
     let first = symptoms.next();
-    let disagreement = if !passing.is_empty() {
-        Some(format!("it holds on {}", run_lines(&passing)))
+    let disagreement = if let Some(passing) = all.holding_at.get(&place) {
+        Some(format!("it holds on {}", run_lines(passing)))
     } else {
         symptoms.any(|other| Some(other) != first).then(|| "each prints something else".to_owned())
     };
@@ -63,12 +105,8 @@ fn judge(failure: &Failure, all: &[Failure], examined: &[Examined]) -> Option<(M
         );
         return Some((Meaning::SplitPrefix, text));
     }
-    let has_failure = |line: &Examined| {
-        all.iter().any(|other| {
-            other.run_line == line.line.line
-                && (&other.function, other.kind) == (&failure.function, failure.kind)
-        })
-    };
+    let has_failure =
+        |line: &Examined| all.changed.contains(&(line.line.line, failure.function.as_deref()));
     let checking: Vec<&Examined> =
         examined.iter().filter(|line| !line.readings.is_empty()).collect();
     let (changed, unchanged): (Vec<&Examined>, Vec<_>) =
@@ -89,7 +127,7 @@ fn judge(failure: &Failure, all: &[Failure], examined: &[Examined]) -> Option<(M
         (Meaning::SomeConfigurations, text)
     } else if failing.len() > 1 {
         (Meaning::Stale, format!("every RUN line with {prefix} fails alike, so the test is stale"))
-    } else if all.iter().any(|other| other.run_line != failure.run_line) {
+    } else if all.failing_lines.len() > 1 {
         (
             Meaning::OneConfiguration,
             format!(
@@ -102,16 +140,5 @@ fn judge(failure: &Failure, all: &[Failure], examined: &[Examined]) -> Option<(M
             Meaning::OneConfiguration,
             format!("only one configuration broke, that of {}", run_lines(&failing)),
         )
-    })
-}
-
-/// Whether the directive of `failure` was tried on `line`, and held.
-fn holds(line: &Examined, failure: &Failure) -> bool {
-    line.readings.iter().any(|reading| {
-        let mut directives = reading.file.directives().zip(&reading.outcomes);
-        let outcome =
-            directives.find(|(directive, _)| Some(directive.line()) == failure.check_line);
-        matches!(outcome, Some((_, Outcome::Matched(_) | Outcome::Absent(_))))
-            && reading.call.arguments().check_path().map(short_path) == failure.check_file
     })
 }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+use alight_test_text::command::outline::file_name;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 use crate::commands::{self, AS_FLAG, COMMANDS, Command};
@@ -12,17 +13,16 @@ use crate::commands::{self, AS_FLAG, COMMANDS, Command};
 pub fn main() -> ExitCode {
     alight_process::prepare_process();
     let mut args: Vec<OsString> = std::env::args_os().collect();
+    if let Err(error) = alight_shell::follow_launcher(args.get(1..).unwrap_or_default()) {
+        return cannot_start(&args, &error);
+    }
     if let Some(name) = args.get(1).and_then(|word| word.to_str()?.strip_prefix(AS_FLAG)) {
         args.splice(..2, [OsString::from(name)]);
     }
-    if let Some(command) = args.first().and_then(|name| replaced_program(name)) {
+    if let Some(command) = args.first().and_then(replaced_program) {
         return match alight_shell::give_way_to_suites_program(&args) {
             Ok(()) => (command.main)(args),
-            // As from a shell, so that `not` does not take it for the program's own failure.
-            Err(error) => {
-                crate::shared::say(format_args!("{}: {error}", args[0].display()));
-                ExitCode::from(126)
-            }
+            Err(error) => cannot_start(&args, &error),
         };
     }
     if args.get(1).is_some_and(|word| word == "help") {
@@ -44,8 +44,14 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn replaced_program(started_as: &OsString) -> Option<&'static Command> {
-    let name = Path::new(started_as).file_name()?.to_str()?;
+/// Fails as a shell would, so that `not` does not take it for the program's own failure.
+fn cannot_start(args: &[OsString], error: &std::io::Error) -> ExitCode {
+    crate::shared::say(format_args!("{}: {error}", args[0].display()));
+    ExitCode::from(126)
+}
+
+pub(crate) fn replaced_program(started_as: impl AsRef<Path>) -> Option<&'static Command> {
+    let name = file_name(started_as.as_ref().file_name()?.to_str()?);
     COMMANDS.iter().find(|command| command.replaces.contains(&name))
 }
 

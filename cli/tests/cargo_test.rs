@@ -4,15 +4,15 @@
 #[allow(dead_code)]
 #[path = "it/project.rs"]
 mod project;
+#[allow(dead_code)]
+#[path = "it/system.rs"]
+mod system;
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
-use std::time::Duration;
 
 use libtest_mimic::{Arguments, Trial};
 use project::{Output, Project};
-use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
 macro_rules! trials {
     ($($check:ident),*) => {
@@ -52,8 +52,13 @@ impl Package {
     /// `files` are the suite's. The package's binary `myc` prints `new`.
     fn new(files: &[(&str, &str)]) -> Self {
         let build = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let program = build.path().join("lit-0123");
-        Output::of(Command::new("cp").arg(std::env::current_exe().unwrap()).arg(&program)).exits(0);
+        let program = build.path().join("lit-0123").with_extension(std::env::consts::EXE_EXTENSION);
+        // By another process: a child of this one could inherit the descriptor and keep it busy.
+        let mut copy = Project::new(&[]).program("cp", &[]);
+        Output::of(
+            copy.arg(std::env::current_exe().unwrap()).arg(&program).current_dir(build.path()),
+        )
+        .exits(0);
         let package = Self { project: Project::new(&[]), program, _build: build };
         for (name, text) in files {
             package.project.write(&format!("tests/lit/{name}"), text);
@@ -67,9 +72,8 @@ impl Package {
     }
 
     fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(args).current_dir(self.project.path("")).stdin(Stdio::null()).env_clear();
-        command.env("PATH", "/usr/bin:/bin").env("CARGO_PKG_NAME", "myc");
+        let mut command = self.project.program(&self.program, args);
+        command.env("CARGO_PKG_NAME", "myc");
         command.env("CARGO_MANIFEST_DIR", self.project.path(""));
         command.env("CARGO_BIN_EXE_myc", self.project.path("target/release/myc"));
         command
@@ -136,18 +140,19 @@ fn nextests_own_variables_name_the_binaries() {
 
 fn the_program_stands_in_for_alight() {
     let package = Package::new(&[
-        ("lit.toml", "shell = 'bash'"),
-        ("bash.test", "RUN: for i in 1; do myc | FileCheck %s; done\nCHECK: new"),
-        ("bash-fails.test", "XFAIL: *\nRUN: for i in 1; do myc | FileCheck %s; done\nCHECK: old"),
-        ("script.test", "RUN: sh -c 'not false && myc | count 1'"),
+        ("lit.toml", "[tools]\nsay = ['myc']"),
+        ("bash/lit.toml", if cfg!(windows) { "unsupported = true" } else { "shell = 'bash'" }),
+        ("bash/passes.test", "RUN: for i in 1; do myc | FileCheck %s; done\nCHECK: new"),
+        ("bash/fails.test", "XFAIL: *\nRUN: for i in 1; do myc | FileCheck %s; done\nCHECK: old"),
+        ("script.test", "RUN: sh -c 'not false && say | count 1'"),
         ("nested.test", "RUN: alight init %t && alight run %t | FileCheck %s\nCHECK: Passed: 2"),
     ]);
-    package.test(&[]).exits(0).prints("4 passed");
+    package.test(&[]).exits(0).prints(if cfg!(windows) { "2 passed" } else { "4 passed" });
 }
 
 fn a_failures_hint_updates_it() {
-    let test = "RUN: sh -c 'echo first; echo $(myc) value is 2' | FileCheck %s\n\
-                CHECK: first\nCHECK-NEXT: new value is 1\n";
+    let test = "RUN: sh -c 'echo first; myc; echo value is 2' | FileCheck %s\n\
+                CHECK: first\nCHECK-NEXT: new\nCHECK-NEXT: value is 1\n";
     let package = Package::new(&[("lit.toml", ""), ("a.test", test)]);
     let hint = "update: cargo test -p myc --test lit -- --alight update tests/lit/a.test\n";
     package.test(&[]).exits(101).prints(hint);
@@ -162,8 +167,7 @@ fn python_configurations_get_parameters() {
     let test = "RUN: echo %answer | FileCheck %s\nRUN: myc\nCHECK: 42";
     let package = Package::new(&[("lit.cfg.py", configuration), ("a.test", test)]);
     for (args, said) in [(&[][..], "1 passed"), (&["--alight", "run", "tests/lit"], "Passed: 1")] {
-        let mut command = package.command(args);
-        Output::of(command.env("PATH", std::env::var_os("PATH").unwrap())).exits(0).prints(said);
+        package.test(args).exits(0).prints(said);
     }
 }
 
@@ -177,15 +181,9 @@ fn a_missing_suite_or_cargo_is_an_error() {
 fn a_signal_ends_the_tests_and_is_no_success() {
     let test = "RUN: sh -c 'echo $$ > draft; mv draft pid; exec sleep 600'";
     let package = Package::new(&[("lit.toml", ""), ("a.test", test)]);
-    let mut child = package.command(&[]).stdout(Stdio::null()).spawn().unwrap();
-    let pid = loop {
-        assert!(child.try_wait().unwrap().is_none());
-        match fs::read_to_string(package.project.path("tests/lit/pid")) {
-            Ok(text) => break Pid::from_raw(text.trim().parse().unwrap()).unwrap(),
-            Err(_) => std::thread::sleep(Duration::from_millis(10)),
-        }
-    };
-    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(143));
-    assert!(test_kill_process(pid).is_err());
+    let mut child = system::start_interruptible(package.command(&[]).stdout(Stdio::null()));
+    system::wait_for("the test", || package.project.path("tests/lit/pid").exists());
+    let status = system::interrupt(&child);
+    assert_eq!(child.wait().unwrap().code(), Some(status));
+    assert!(!system::is_running(str::from_utf8(&package.project.read("tests/lit/pid")).unwrap()));
 }

@@ -32,7 +32,7 @@ mod windows;
 pub use claims::Claim;
 pub use files::{FileVersion, OpenMode, ensure_folder, pipe, read_file};
 pub use launch::{Launch, Limits, Resource, Status, signal_in_exit_code};
-pub use paths::{real_path, resolved_folder, with_slashes, without_dots};
+pub use paths::{below_root, real_path, resolved_folder, with_slashes, without_dots};
 pub use programs::{extend_search_path, is_machine_code, is_path, search_path};
 pub use pump::{ChildId, InputId, Log, LogId, Pump};
 pub use replace::{check_replaceable, replace_file};

@@ -34,3 +34,10 @@ pub fn resolved_folder(folder: &Path) -> PathBuf {
 pub fn with_slashes(path: &str) -> Cow<'_, str> {
     if cfg!(windows) { path.replace('\\', "/").into() } else { path.into() }
 }
+
+/// The absolute `path` as a relative one, to put below another folder. It loses any drive's name.
+pub fn below_root(path: &Path) -> PathBuf {
+    path.components()
+        .skip_while(|it| matches!(it, Component::Prefix(_) | Component::RootDir))
+        .collect()
+}

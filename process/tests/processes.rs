@@ -7,6 +7,9 @@ use std::time::Duration;
 
 use alight_process::*;
 
+const SHELL: &str = if cfg!(windows) { r"C:\Windows\System32\cmd.exe" } else { "/bin/sh" };
+const FOLDER: &str = if cfg!(windows) { r"C:\Windows" } else { "/usr" };
+
 /// Runs `sh -c script`, and returns how it ended and what it printed.
 fn run(program: &str, script: &str, limits: &Limits) -> io::Result<(Status, String)> {
     let interrupt = Interrupt::new()?;
@@ -14,8 +17,8 @@ fn run(program: &str, script: &str, limits: &Limits) -> io::Result<(Status, Stri
     let ((input, _), (mut output, writer)) = (pipe(&watch)?, pipe(&watch)?);
     let launch = Launch {
         program: program.as_ref(),
-        args: &["name", "-c", script].map(String::from),
-        cwd: "/usr".as_ref(),
+        args: &["name", if cfg!(windows) { "/c" } else { "-c" }, script].map(String::from),
+        cwd: FOLDER.as_ref(),
         environment: &[("A".to_owned(), "b".into())].into(),
         limits,
         streams: [&input, &writer, &writer],
@@ -28,6 +31,21 @@ fn run(program: &str, script: &str, limits: &Limits) -> io::Result<(Status, Stri
 }
 
 #[test]
+#[cfg(windows)]
+fn a_command_gets_what_its_launch_says() {
+    let cases = [
+        ("echo %a% %CD%", Status::Exited(0), "b C:\\Windows\r\n"),
+        ("exit 3", Status::Exited(3), ""),
+        ("exit -1", Status::Exited(-1), ""),
+        ("exit -1073741819", Status::Signalled(0xC000_0005_u32.cast_signed()), ""),
+    ];
+    for (script, status, output) in cases {
+        assert_eq!(run(SHELL, script, &Limits::default()).unwrap(), (status, output.to_owned()));
+    }
+}
+
+#[test]
+#[cfg(unix)]
 fn a_command_gets_what_its_launch_says() {
     let limited = Limits { umask: Some(0o77), resources: vec![(Resource::Descriptors, Some(50))] };
     let cases = [
@@ -39,7 +57,7 @@ fn a_command_gets_what_its_launch_says() {
         ("/bin/sleep 1000 & echo left", Limits::default(), Status::Exited(0), "left\n"),
     ];
     for (script, limits, status, output) in cases {
-        assert_eq!(run("/bin/sh", script, &limits).unwrap(), (status, output.to_owned()));
+        assert_eq!(run(SHELL, script, &limits).unwrap(), (status, output.to_owned()));
     }
 }
 
@@ -47,8 +65,8 @@ fn a_command_gets_what_its_launch_says() {
 fn a_command_that_cannot_start_is_an_error() {
     let cases = [
         ("/none", "", ErrorKind::NotFound),
-        ("/usr", "", ErrorKind::PermissionDenied),
-        ("/bin/sh", "\0", ErrorKind::InvalidInput),
+        (FOLDER, "", ErrorKind::PermissionDenied),
+        (SHELL, "\0", ErrorKind::InvalidInput),
     ];
     for (program, script, kind) in cases {
         assert_eq!(run(program, script, &Limits::default()).unwrap_err().kind(), kind);
@@ -58,7 +76,8 @@ fn a_command_that_cannot_start_is_an_error() {
 #[test]
 fn a_shortage_is_waited_out_and_costs_the_test_no_time() {
     let interrupt = Interrupt::new().unwrap();
-    let mut failures = (0..3).map(|_| io::Error::from_raw_os_error(libc::EMFILE));
+    let too_many_open_files = if cfg!(windows) { 4 } else { 24 };
+    let mut failures = (0..3).map(|_| io::Error::from_raw_os_error(too_many_open_files));
     let attempt = || failures.next().map_or(Ok(7), Err);
     // A watch whose time is up from the start would stop any wait that counted.
     let watch = Watch::new(&interrupt, Some(Duration::ZERO));

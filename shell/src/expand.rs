@@ -1,8 +1,8 @@
 //! Expansions made as a command starts: globs and `%{readfile:…}`.
 
-use std::fs::File;
+use std::fs::{self, DirEntry, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf, is_separator};
 
 use alight_process::{self as process, OpenMode, Watch};
 use alight_test_text::command::{MOST_WORDS, Word};
@@ -13,31 +13,29 @@ use crate::session::Refusal;
 /// The absolute paths that `word` matches, sorted; or the word itself if it is no glob or matches nothing.
 pub(crate) fn expand_glob(word: &Word, cwd: &Path, watch: &Watch) -> Result<Vec<String>, Refusal> {
     let Some(pattern) = &word.glob else { return Ok(vec![word.text.clone()]) };
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let mut matches = vec![cwd.to_string_lossy().into_owned()];
     let too_many = |limit: usize, what: &str| {
         Refusal::Fault(format!("'{}' leads to more than {limit} {what}", word.text))
     };
-    // One wildcard at a time, since links that lead back make the paths multiply.
-    for part in steps(pattern) {
-        if matches.len() > limits::GLOB_FOLDERS {
+    // As in lit, the folder before the first wildcard stays as it was written.
+    let wildcard = pattern.find(['*', '?', '[']).unwrap_or(0);
+    let (start, rest) =
+        pattern.split_at(pattern[..wildcard].rfind(is_separator).map_or(0, |at| at + 1));
+    let mut paths = vec![cwd.join(start).components().as_path().to_owned()];
+    // One part at a time, since links that lead back make the paths multiply.
+    for part in rest.split(is_separator) {
+        if paths.len() > limits::GLOB_FOLDERS {
             return Err(too_many(limits::GLOB_FOLDERS, "folders"));
         }
-        let within = |folder: &String| Path::new(&glob::Pattern::escape(folder)).join(part);
         let list = || {
-            let paths = (matches.iter().map(within))
-                .filter_map(|pattern| glob::glob_with(&pattern.to_string_lossy(), options).ok())
-                .flatten()
-                .map(|path| path.map_err(io::Error::from));
+            let found = paths.iter().flat_map(|folder| matches_in(folder, part));
             // A folder that may not be read has no matches, but a shortage says nothing about it.
-            let paths = paths.filter(|path| path.as_ref().err().is_none_or(process::is_shortage));
-            let texts = paths.map(|path| Ok(path?.to_string_lossy().into_owned()));
-            texts.take(MOST_WORDS + 1).collect()
+            let found = found.filter(|path| path.as_ref().err().is_none_or(process::is_shortage));
+            found.take(MOST_WORDS + 1).collect()
         };
-        matches =
+        paths =
             process::patiently(watch, list).map_err(|error| Refusal::Fault(error.to_string()))?;
     }
+    let mut matches = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy().into_owned()));
     if matches.len() > MOST_WORDS {
         return Err(too_many(MOST_WORDS, "paths"));
     }
@@ -48,15 +46,27 @@ pub(crate) fn expand_glob(word: &Word, cwd: &Path, watch: &Watch) -> Result<Vec<
     Ok(matches)
 }
 
-/// `pattern` cut after each part that has a wildcard.
-fn steps(mut pattern: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let wildcard = pattern.find(['*', '?']).unwrap_or(pattern.len());
-        let end = pattern[wildcard..].find('/').map_or(pattern.len(), |at| wildcard + at + 1);
-        let (step, rest) = pattern.split_at(end);
-        pattern = rest.trim_start_matches('/');
-        (!step.is_empty()).then_some(step)
-    })
+/// What `part`, one name of a pattern, matches in `folder`. Only a dot matches a leading dot.
+fn matches_in(folder: &Path, part: &str) -> Vec<io::Result<PathBuf>> {
+    if !part.contains(['*', '?', '[']) {
+        let path = folder.join(part);
+        return vec![path.symlink_metadata().map(|_| path)];
+    }
+    let Ok(pattern) = glob::Pattern::new(part) else { return Vec::new() };
+    let options = glob::MatchOptions {
+        case_sensitive: !cfg!(windows),
+        require_literal_leading_dot: true,
+        require_literal_separator: false,
+    };
+    let is_match =
+        |entry: &DirEntry| pattern.matches_with(&entry.file_name().to_string_lossy(), options);
+    match fs::read_dir(folder) {
+        Ok(entries) => entries
+            .filter(|it| it.as_ref().map_or(true, is_match))
+            .map(|it| Ok(it?.path()))
+            .collect(),
+        Err(error) => vec![Err(error)],
+    }
 }
 
 /// `text` with each `%{readfile:NAME}` replaced by what `replacement` makes of the name.

@@ -54,6 +54,8 @@ pub struct Job<'a> {
     pub dialect: Dialect,
     /// The real bash runs the lines even where the internal shell would do the same.
     pub needs_real_bash: bool,
+    /// On Windows without bash, `cmd.exe` runs the lines that ask for bash, as under lit.
+    pub accepts_cmd: bool,
     /// A program to run bash under, and its arguments.
     pub bash_wrapper: Vec<String>,
     /// Whether any stage's failure fails a pipeline, or only the last one's.
@@ -92,7 +94,7 @@ impl Job<'_> {
     pub(crate) fn expects_program(&self, program: &str) -> bool {
         let path = Path::new(program);
         let mut folders = alight_process::search_path(&self.environment);
-        !program.contains('/')
+        !alight_process::is_path(program)
             || path.is_absolute()
                 && (folders.any(|folder| Some(&*folder) == path.parent())
                     || self.configured_text.iter().any(|text| text.contains(program)))

@@ -1,16 +1,19 @@
 //! Folders on PATH through which bash and other programs reach a job's tools and the stand-ins.
 
 use std::collections::{BTreeMap, HashMap};
+use std::env::consts::EXE_SUFFIX;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use alight_process as process;
+use alight_process::{self as process, Environment};
+use alight_test_text::command::outline::file_name;
 use alight_test_text::command::{path_quoted, shell_quoted};
 use tempfile::TempDir;
 
-use crate::{Job, Shell, Tools, stand_ins};
+use crate::{Job, Shell, Tools, stand_ins, windows_launcher};
 
 const ROOT_PREFIX: &str = "alight-tools-";
 const STAND_INS: &str = "stand-ins";
@@ -23,7 +26,9 @@ pub(crate) struct Launchers {
 struct State {
     /// Apart from the jobs' TMPDIR, which a job may empty.
     root: TempDir,
-    tools: HashMap<Tools, Arc<ToolFolders>>,
+    tools: HashMap<(Tools, String), Arc<ToolFolders>>,
+    /// The `alight` binary, under a name that this run can link to and remove.
+    alight: Option<PathBuf>,
 }
 
 /// Each tool's launcher is in a folder of its own, so that it can be taken off PATH alone.
@@ -61,13 +66,14 @@ impl Launchers {
             return Ok(Arc::default());
         }
         self.with_state(shell, job, |state| {
-            if !state.tools.contains_key(&job.tools) {
+            let key = (job.tools.clone(), loader_exports(&job.environment));
+            if !state.tools.contains_key(&key) {
                 let folder = state.root.path().join(state.tools.len().to_string());
-                state
-                    .tools
-                    .insert(job.tools.clone(), write_all(&folder, shell, &job.tools)?.into());
+                let folders =
+                    write_all(&folder, shell, &job.tools, &key.1, state.alight.as_deref())?;
+                state.tools.insert(key.clone(), folders.into());
             }
-            Ok(Arc::clone(&state.tools[&job.tools]))
+            Ok(Arc::clone(&state.tools[&key]))
         })
     }
 
@@ -100,40 +106,80 @@ impl State {
         })?;
         let folder = root.path().join(STAND_INS);
         fs::create_dir(&folder)?;
-        if let Some(alight) = &shell.settings.alight {
-            let names = stand_ins::names().into_iter().filter(|_| shell.settings.stands_in);
-            (names.chain(["alight"]))
-                .try_for_each(|name| process::make_link(alight, &folder.join(name)))?;
+        let link = |name: &str| folder.join(format!("{name}{EXE_SUFFIX}"));
+        let mut alight = shell.settings.alight.clone();
+        if let Some(alight) = &mut alight {
+            match cfg!(windows) {
+                // A hard link to a running program could not be removed.
+                true => {
+                    fs::copy(std::mem::replace(alight, link("alight")), link("alight")).map(drop)?
+                }
+                false => process::make_link(alight, &link("alight"))?,
+            }
+            let mut names = stand_ins::names().into_iter().filter(|_| shell.settings.stands_in);
+            names.try_for_each(|name| process::make_link(alight, &link(name)))?;
         }
-        Ok(Self { root, tools: HashMap::new() })
+        Ok(Self { root, tools: HashMap::new(), alight })
     }
 }
 
-fn write_all(parent: &Path, shell: &Shell, tools: &Tools) -> io::Result<ToolFolders> {
+fn write_all(
+    parent: &Path,
+    shell: &Shell,
+    tools: &Tools,
+    exports: &str,
+    alight: Option<&Path>,
+) -> io::Result<ToolFolders> {
+    // The number keeps `cc` from `CC` where files' names have no case.
+    let folder_of = |name: &str| {
+        Some(parent.join(format!("{}-{name}", tools.keys().position(|it| it == name)?)))
+    };
     let mut folders = ToolFolders::new();
     // A path is not looked up on PATH.
-    for (name, tool) in tools.iter().filter(|(name, _)| !name.contains('/')) {
-        let (path, words) = (parent.join(name), shell.tool_words(tool));
-        let is_hidden_from_tool = !is_the_program_itself(name, Path::new(&words[0]));
+    for (name, tool) in tools.iter().filter(|(name, _)| !process::is_path(name)) {
+        let (path, words) = (folder_of(name).unwrap_or_default(), shell.tool_words(tool));
+        let is_hidden_from_tool = !is_the_program_itself(name, &words[0]);
         // As in the internal shell, one tool's command never means another tool.
-        let other = tools.contains_key(&words[0]).then(|| parent.join(&words[0]));
-        let hidden = other.iter().chain(is_hidden_from_tool.then_some(&path));
-        let prologue: String = hidden.map(|folder| taking_off_path(folder)).collect();
-        let command = Vec::from_iter(words.iter().map(|word| shell_quoted(word))).join(" ");
+        let hidden = Vec::from_iter(
+            folder_of(&words[0]).into_iter().chain(is_hidden_from_tool.then(|| path.clone())),
+        );
         fs::create_dir_all(&path)?;
-        let text = format!("#!/bin/sh\n{prologue}exec {command} \"$@\"\n");
-        process::write_script(&path.join(name), &text)?;
+        if cfg!(windows) {
+            windows_launcher::write(&path.join(name), &words, &hidden, alight)?;
+        } else {
+            let prologue: String = hidden.iter().map(|folder| taking_off_path(folder)).collect();
+            let command = Vec::from_iter(words.iter().map(|word| shell_quoted(word))).join(" ");
+            let text = format!("#!/bin/sh\n{exports}{prologue}exec {command} \"$@\"\n");
+            process::write_script(&path.join(name), &text)?;
+        }
         folders.insert(name.clone(), ToolFolder { path, is_hidden_from_tool });
     }
     Ok(folders)
 }
 
+/// Shell commands that bring back the `DYLD_` variables, which macOS takes from its own `sh` and bash.
+pub(crate) fn loader_exports(environment: &Environment) -> String {
+    let is_loaders = |name: &str| {
+        name.starts_with("DYLD_") && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let export = |(name, value): (&String, &OsString)| {
+        format!(
+            "test -n \"${{{name}+set}}\" || export {name}={};",
+            shell_quoted(&value.to_string_lossy())
+        )
+    };
+    environment.iter().filter(|(name, _)| is_loaders(name)).map(export).collect()
+}
+
 /// A compiler that starts itself again by its name must find itself, and not an installed one.
-fn is_the_program_itself(name: &str, program: &Path) -> bool {
+fn is_the_program_itself(name: &str, program: &str) -> bool {
     let mut start = [0; 4];
-    program.is_absolute()
-        && program.ends_with(name)
-        && File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+    let file = || process::find_program(program, std::iter::empty(), Path::new(""));
+    Path::new(program).is_absolute()
+        && file_name(program) == name
+        && file().is_some_and(|file| {
+            File::open(file).and_then(|mut it| it.read_exact(&mut start)).is_ok()
+        })
         && process::is_machine_code(&start)
 }
 

@@ -5,6 +5,7 @@
 mod bash;
 mod builtins;
 mod capture;
+mod cmd;
 mod expand;
 mod faults;
 mod job;
@@ -21,6 +22,7 @@ mod state;
 mod trace;
 pub mod transcript;
 mod warm;
+mod windows_launcher;
 
 pub use bash::journaled_check;
 pub use builtins::{read_standard_input, run_utility, with_part_replaced};
@@ -29,6 +31,7 @@ pub use shell::{Settings, Shell};
 pub use stand_ins::give_way_to_suites_program;
 pub use trace::{CheckRecord, CommandTrace, Halt, LineTrace, Trace};
 pub use warm::Warming;
+pub use windows_launcher::{follow_launcher, is_launcher};
 
 /// The variable that tells commands the name of their job.
 pub const NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";

@@ -25,6 +25,10 @@ impl Negation {
     pub fn apply(self, status: Status) -> Status {
         let crashed = match status {
             Status::Signalled(_) => true,
+            // `abort` exits with 3 there, which LLVM's `not` takes for a crash only if it expects one.
+            Status::Exited(code) if cfg!(windows) => {
+                (self == Self::NotCrash && code == 3) || (self.is_program() && code == 126)
+            }
             Status::Exited(code) => self.is_program() && matches!(code, 126 | 127),
         };
         let failed = status != Status::Exited(0);

@@ -131,6 +131,14 @@ impl Pipeline<'_, '_> {
                 resolved.negations.clear();
                 Ok((resolved, Streams::default()))
             }
+            // lit expands a command's globs once it has made the files that the command writes.
+            Ok(streams)
+                if dialect == Dialect::Lit
+                    && !streams.written.is_empty()
+                    && command.words.iter().any(|word| word.glob.is_some()) =>
+            {
+                Ok((resolve(command, is_alone, self.state, self.context)?, streams))
+            }
             streams => Ok((resolved, streams?)),
         }
     }
@@ -212,9 +220,9 @@ impl Pipeline<'_, '_> {
             Err(error)
                 if self.state.dialect == Dialect::Bash
                     && process::is_of_unknown_format(&error)
-                    && !is_under_not =>
+                    && !is_under_not
+                    && let Some(bash) = crate::bash::program(environment) =>
             {
-                let bash = crate::bash::program(environment);
                 let script =
                     [bash.as_path(), program].map(|path| path.to_string_lossy().into_owned());
                 start(&Launch { program: &bash, args: &[&script, &args[1..]].concat(), ..launch })

@@ -12,6 +12,8 @@ use crate::capture::with_gap;
 use crate::expand::expand_glob;
 use crate::session::Refusal;
 
+pub(crate) const NULL_DEVICE: &str = "/dev/null";
+
 #[derive(Clone)]
 pub(crate) enum Stream {
     /// The command's own place in the pipeline: 0 for its input, 1 its output, 2 its error log.
@@ -28,6 +30,7 @@ pub(crate) struct WrittenFile {
     pub name: String,
     pub file: Rc<File>,
     path: PathBuf,
+    mode: OpenMode,
 }
 
 pub(crate) enum Effect {
@@ -40,7 +43,7 @@ pub(crate) fn effect(redirect: &Redirect, dialect: Dialect) -> Option<Effect> {
     let is_bash = dialect == Dialect::Bash;
     let target = redirect.target.text.as_str();
     // bash reads these as its own descriptors, which are not the runner's.
-    if is_bash && target.starts_with("/dev/") && target != "/dev/null" {
+    if is_bash && target.starts_with("/dev/") && target != NULL_DEVICE {
         return None;
     }
     let descriptor = redirect
@@ -105,14 +108,30 @@ impl Streams {
         if let Some(index) = standard_stream(Path::new(&name)) {
             return Ok(self.targets[index].clone());
         }
-        let path = cwd.join(&name);
+        let path = located(cwd, Path::new(&name));
+        // On Windows, two handles that append would write over one another.
+        let is_same = |file: &&WrittenFile| {
+            (&file.path, file.mode, mode) == (&path, OpenMode::Append, OpenMode::Append)
+        };
+        if let Some(earlier) = self.written.iter().find(is_same) {
+            return Ok(Stream::File(Rc::clone(&earlier.file)));
+        }
         let file = process::open(&path, mode, watch)
             .map_err(|error| Refusal::Unopenable(format!("cannot open '{name}': {error}")))?;
         let file = Rc::new(file);
         if mode != OpenMode::Read {
-            self.written.push(WrittenFile { name, file: Rc::clone(&file), path });
+            self.written.push(WrittenFile { name, file: Rc::clone(&file), path, mode });
         }
         Ok(Stream::File(file))
+    }
+}
+
+/// The file that a command in `cwd` means by `name`. Tests use Unix's names for devices on Windows too.
+pub(crate) fn located(cwd: &Path, name: &Path) -> PathBuf {
+    match name.to_str() {
+        Some(NULL_DEVICE) if cfg!(windows) => "NUL".into(),
+        Some("/dev/tty") if cfg!(windows) => "CON".into(),
+        _ => cwd.join(name),
     }
 }
 

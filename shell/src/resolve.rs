@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use alight_process::{self as process, Environment, Limits, Resource};
 use alight_test_text::command::{Command, Dialect};
+use tempfile::TempPath;
 
 use crate::builtins::{self, Builtin};
 use crate::expand::{expand_glob, with_files_read};
 use crate::launchers::is_stand_in_folder;
 use crate::limits::PREFIXES;
 use crate::negation::{Negation, combine_as_lit};
-use crate::redirect::{Effect, effect};
+use crate::redirect::{Effect, NULL_DEVICE, effect};
 use crate::session::{Context, Refusal};
 use crate::stand_ins;
 use crate::state::{self, State, StateCommand};
@@ -36,6 +37,8 @@ pub(crate) struct Resolved {
     pub environment: Option<Environment>,
     pub limits: Limits,
     pub stands_in_for: Vec<&'static str>,
+    /// Files that are removed once the command has run.
+    pub _null_files: Vec<TempPath>,
 }
 
 pub(crate) fn resolve(
@@ -76,9 +79,25 @@ pub(crate) fn resolve(
         }
         limits.resources.push((Resource::CoreSize, Some(0)));
     }
-    let Resolver { args, environment, negations, stands_in_for, .. } = resolver;
+    let Resolver { mut args, environment, negations, stands_in_for, .. } = resolver;
     let environment = matches!(environment, Cow::Owned(_)).then(|| environment.into_owned());
-    Ok(Resolved { action, args, negations, environment, limits, stands_in_for })
+    let _null_files = match action {
+        Action::Program(_) if cfg!(windows) => replace_null_device(&mut args[1..], context)?,
+        _ => Vec::new(),
+    };
+    Ok(Resolved { action, args, negations, environment, limits, stands_in_for, _null_files })
+}
+
+/// As lit does on Windows, gives a program an empty file for each argument that has `/dev/null` in it.
+fn replace_null_device(args: &mut [String], context: &Context) -> Result<Vec<TempPath>, Refusal> {
+    let replace = |word: &mut String| {
+        let file =
+            tempfile::NamedTempFile::new_in(context.shell.scratch_folder()?)?.into_temp_path();
+        *word = word.replace(NULL_DEVICE, &file.to_string_lossy());
+        Ok(file)
+    };
+    let files = args.iter_mut().filter(|word| word.contains(NULL_DEVICE)).map(replace);
+    files.collect::<std::io::Result<_>>().map_err(|error| Refusal::Fault(error.to_string()))
 }
 
 struct Resolver<'a> {
@@ -279,7 +298,7 @@ impl Resolver<'_> {
             .filter(|_| shell.settings.stands_in && !job.tools.contains_key(word))?;
         // An empty file that cannot be run only keeps the place, for a configuration that looks.
         let is_placeholder = |file: &PathBuf| {
-            word.contains('/')
+            process::is_path(word)
                 && file.metadata().is_ok_and(|it| it.len() == 0)
                 && !process::is_program(file)
         };

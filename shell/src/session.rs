@@ -69,6 +69,9 @@ impl<'a> Session<'a> {
         };
         let parsed = match job.dialect {
             Dialect::Lit => self.parse(lines)?,
+            Dialect::Bash if job.accepts_cmd && bash::program(&environment).is_none() => {
+                return Ok(self.run_batch_file(lines, environment)?);
+            }
             Dialect::Bash => match bash::parse_if_alike(lines, &environment) {
                 Some(parsed) if !job.needs_real_bash && job.bash_wrapper.is_empty() => parsed,
                 _ => return Ok(self.run_bash(lines, environment)?),

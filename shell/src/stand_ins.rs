@@ -10,6 +10,7 @@ use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 use alight_process::{self as process, FileVersion};
+use alight_test_text::command::outline::file_name;
 
 use crate::launchers::is_stand_in_folder;
 
@@ -41,7 +42,7 @@ pub(crate) fn names() -> [&'static str; 4] {
 
 /// The utility that the command word `word` is named after.
 pub(crate) fn named_by(word: &str) -> Option<&'static str> {
-    names().into_iter().find(|name| Path::new(word).file_name().is_some_and(|file| file == *name))
+    names().into_iter().find(|name| file_name(word) == *name)
 }
 
 /// The program that `word` would run if Alight had put no stand-ins among `folders`.
@@ -94,9 +95,16 @@ pub fn give_way_to_suites_program(args: &[OsString]) -> io::Result<()> {
     let folders = || std::env::split_paths(&path);
     let is_journaled = args.get(1).is_some_and(|option| crate::bash::is_journal_option(option));
     let is_through_link = || {
+        // On Windows, a program is not looked for on PATH alone, and its link is a file in its own right.
+        let found = || {
+            if cfg!(windows) {
+                std::env::current_exe().ok()
+            } else {
+                process::find_program(word, folders(), here)
+            }
+        };
         folders().any(|folder| is_stand_in_folder(&folder))
-            && process::find_program(word, folders(), here)
-                .is_some_and(|found| found.parent().is_some_and(is_stand_in_folder))
+            && found().is_some_and(|found| found.parent().is_some_and(is_stand_in_folder))
     };
     let own = match is_journaled {
         true => find(word, folders(), here),

@@ -36,6 +36,10 @@ fn only_argument<'a>(command: &str, args: &'a [String]) -> Result<&'a str, Strin
     }
 }
 
+fn require_unix(command: &str) -> Result<(), String> {
+    if cfg!(unix) { Ok(()) } else { Err(format!("'{command}' not supported on this system")) }
+}
+
 impl State {
     pub fn new(dialect: Dialect, cwd: PathBuf, mut environment: Environment) -> Self {
         if dialect == Dialect::Bash {
@@ -49,8 +53,11 @@ impl State {
         let target = self.cwd.join(folder);
         if self.dialect == Dialect::Lit {
             // As in lit, a missing folder is noticed by the next command.
-            self.cwd =
-                if Path::new(folder).is_absolute() { target } else { process::real_path(&target) };
+            self.cwd = if Path::new(folder).is_absolute() {
+                target
+            } else {
+                process::resolved_folder(&target)
+            };
             return Ok(());
         }
         let logical = process::without_dots(&target);
@@ -86,6 +93,7 @@ impl State {
     }
 
     fn umask(&mut self, args: &[String]) -> Result<(), String> {
+        require_unix("umask")?;
         let mask = only_argument("umask", args)?;
         let parsed = u32::from_str_radix(mask, 8)
             .map_err(|_| format!("Error: 'umask': '{mask}' is not an octal number"))?;
@@ -94,6 +102,7 @@ impl State {
     }
 
     fn ulimit(&mut self, args: &[String]) -> Result<(), String> {
+        require_unix("ulimit")?;
         let [option, amount] = args else {
             return Err("'ulimit' requires two arguments".to_owned());
         };

@@ -96,7 +96,7 @@ impl LineTrace {
         let stages = outline::stages(&self.run_line.command).into_iter();
         let words = stages.flat_map(|it| it.words.into_iter().chain(it.input).chain(it.outputs));
         let paths = words.filter_map(|word| word.text.rsplit('=').next().map(PathBuf::from));
-        paths.filter(|path| path.is_absolute()).collect()
+        paths.filter(|path| path.has_root()).collect()
     }
 
     /// Whether an `||` follows `command`, whether or not it was reached.

@@ -68,7 +68,14 @@ fn write_command(log: &mut String, command: &CommandTrace, timed_out: bool) {
         if command.stdout.trim().is_empty() && command.stderr.trim().is_empty() {
             log.push_str("# note: command had no output on stdout or stderr\n");
         }
-        let _ = writeln!(log, "# error: command failed with exit status: {}", command.exit_code);
+        let status = match command.exit_code {
+            // As lit does, since Windows's codes are known by their hexadecimal form.
+            code if cfg!(windows) && !command.was_stopped && u8::try_from(code).is_err() => {
+                format!("{code:#x}")
+            }
+            code => code.to_string(),
+        };
+        let _ = writeln!(log, "# error: command failed with exit status: {status}");
     }
     if command.was_stopped && timed_out {
         log.push_str("# error: command reached timeout: True\n");

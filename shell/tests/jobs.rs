@@ -27,6 +27,7 @@ fn run(dialect: Dialect, mode: Mode, script: &str) -> Trace {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs sh and tr")]
 fn statuses_and_output() {
     use Dialect::{Bash, Lit};
     let cases = [
@@ -61,8 +62,8 @@ fn statuses_and_output() {
 #[test]
 fn a_halt_has_its_line_and_cause() {
     let cases = [
-        ("true\ntrue &", 2, "unsupported shell operator: '&'"),
-        ("true\ntrue\nnot cat < none", 3, "cannot open 'none'"),
+        (":\n: &", 2, "unsupported shell operator: '&'"),
+        (":\n:\nnot cat < none", 3, "cannot open 'none'"),
         ("echo *", 1, "lit's echo cannot take the wildcard in '*'"),
     ];
     for (script, line, start) in cases {

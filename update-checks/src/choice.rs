@@ -89,7 +89,7 @@ impl Choice {
         let tool = self.options.value(Key::Tool).or(self.generator.map(Generator::tool));
         let tool = tool.or_else(|| tools.find(|tool| runs_tool(&[binary.to_owned()], tool)));
         // Commands run in the test's folder, and the path is from the user's.
-        let absolute = std::path::absolute(binary).ok().filter(|_| binary.contains('/'));
+        let absolute = std::path::absolute(binary).ok().filter(|_| alight_process::is_path(binary));
         test.with_tool(
             tool.unwrap_or(GENERATORS[0].tool()),
             absolute.as_deref().unwrap_or(Path::new(binary)),

@@ -4,6 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use alight_process::file_version;
+
+use crate::dispatch::replaced_program;
+
 const ALIGHT: &str = "alight";
 
 pub struct TestProgram {
@@ -17,15 +21,23 @@ impl TestProgram {
 
     /// Cargo ends a test program's own name with a hash, so that is never taken for this.
     pub fn is_alight(&self) -> bool {
-        self.path.ends_with(ALIGHT)
+        // On Windows the stand-ins and the tools' launchers are hard links too.
+        self.path.file_stem() == Some(ALIGHT.as_ref())
+            || replaced_program(&self.path).is_some()
+            || alight_shell::is_launcher()
     }
 
     /// The link is a hard one, so that the program finds that name for itself however it is started.
     pub fn link_as_alight(&self) -> Result<PathBuf, String> {
         let folder = self.path.with_added_extension(ALIGHT);
-        let link = folder.join(ALIGHT);
+        let link = folder.join(ALIGHT).with_extension(env::consts::EXE_EXTENSION);
         let make = || {
             fs::create_dir_all(&folder)?;
+            // Windows would not replace a program that is running.
+            if file_version(&link).is_some_and(|version| Some(version) == file_version(&self.path))
+            {
+                return Ok(());
+            }
             // A link to an earlier build may be there, and other test processes do this too.
             let drafts = tempfile::tempdir_in(&folder)?;
             let draft = drafts.path().join(ALIGHT);

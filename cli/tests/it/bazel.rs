@@ -1,19 +1,23 @@
 //! A run as a Bazel test, with the variables that Bazel's `test-setup.sh` exports.
 
 use std::fs;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::project::{Output, Project};
 use crate::python_configs::suite;
 use crate::python_formats::google_test;
 use crate::reports::elements;
 
+fn times_below(path: &Path) -> Vec<(PathBuf, SystemTime)> {
+    let entries = fs::read_dir(path).into_iter().flatten();
+    let below = entries.flat_map(|entry| times_below(&entry.unwrap().path()));
+    below.chain([(path.to_owned(), path.metadata().unwrap().modified().unwrap())]).collect()
+}
+
 /// Runs the suite in `runfiles`, which must be left exactly as it was. All else goes to `out`.
 fn run(runfiles: &Project, out: &Project, shard: Option<&str>, flags: &[&str]) -> Output {
-    let contents = || {
-        let find = ["-printf", "%p %T@\n"];
-        Output::of(Command::new("find").arg(runfiles.path("")).args(find)).stdout
-    };
+    let contents = || times_below(&runfiles.path(""));
     let before = contents();
     fs::create_dir_all(out.path("tmp")).unwrap();
     let mut command = runfiles.command(&["run", "-v", "--shard=auto", "."]);
@@ -36,7 +40,7 @@ fn nothing_is_written_among_the_runfiles() {
         let out = Project::new(&[]);
         let script = format!(
             "RUN: cat {data} > %t && echo %t >> %t && printenv TMPDIR >> %t && FileCheck %s < %t
-CHECK: some data\nCHECK-COUNT-2: {}/",
+CHECK: some data\nCHECK-COUNT-2: {}{{{{.}}}}",
             out.path("tmp").display()
         );
         let runfiles = suite(settings, &[("sub/a.test", &script), ("sub/data", "some data\n")]);

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::project::{ALIGHT, Project};
+use crate::project::{ALIGHT, Project, SHELLS};
 
 const SUITE: &str = "name = 's'\n[tools]\nopt = ['alight', 'opt']";
 
@@ -36,8 +36,11 @@ C: tres
 
 #[test]
 fn goes_on_after_a_failure_in_either_shell() {
-    for settings in [SUITE, "name = 's'\nshell = 'bash'"] {
-        let project = Project::new(&[("lit.toml", settings), ("a.test", THREE_LINES)]);
+    for shell in SHELLS {
+        let project = Project::new(&[
+            ("lit.toml", &format!("shell = '{shell}'\n{SUITE}")),
+            ("a.test", THREE_LINES),
+        ]);
         assert_eq!(
             failures(&report(&project, &[]), PLACE),
             json!([[1, 4, "A", null], [3, 6, "C", null]])
@@ -219,6 +222,7 @@ define void @other() {
 ";
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn names_the_first_pass_that_differs_from_a_good_tool() {
     let project = project(MODULE);
     let without_division =
@@ -229,7 +233,7 @@ fn names_the_first_pass_that_differs_from_a_good_tool() {
         json!([["@quarter(", "div-by-constant", "dce,function(div-by-constant)"]])
     );
     fs::create_dir(project.path("same")).unwrap();
-    std::os::unix::fs::symlink(ALIGHT, project.path("same/alight")).unwrap();
+    project.link_alight("same/alight");
     project
         .alight(&["bisect", "--good=same", "a.test"])
         .exits(1)
@@ -237,6 +241,7 @@ fn names_the_first_pass_that_differs_from_a_good_tool() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn finds_the_shortest_pipeline_that_crashes_and_reduces_the_crash() {
     let run = "; RUN: %S/tool -passes='a,loop(b<x;y>,c),d,e' < %s | FileCheck %s\n; CHECK: x\n";
     let project =
@@ -257,6 +262,7 @@ fn finds_the_shortest_pipeline_that_crashes_and_reduces_the_crash() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn a_redirection_may_stand_between_an_option_and_its_value() {
     let project = project("; RUN: %S/tool -passes=a,b,c %s -o 2>%t.errors %t\n");
     project.write_script("tool", "case $1 in -passes=*b*) kill -ABRT $$; esac");
@@ -323,6 +329,7 @@ func.func @third() {
 ";
 
 #[test]
+#[cfg_attr(windows, ignore = "needs awk")]
 fn works_chunk_by_chunk() {
     let project = project(CHUNKS);
     project.write_script("tool", CHUNKED_TOOL);
@@ -350,6 +357,7 @@ fn works_chunk_by_chunk() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn under_bash_a_call_behind_another_program_is_recorded() {
     let test = "\
 RUN: echo $((1)) | env A=1 FileCheck %s --check-prefix=A

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::project::{ALIGHT, Output, Project};
+use crate::project::{Output, Project};
 
 fn check(checks: impl AsRef<[u8]>, input: impl AsRef<[u8]>, options: &[&str]) -> Output {
     let project = Project::new(&[]);
@@ -26,8 +26,7 @@ fn a_failure_prints_what_llvm_prints() {
 fn answers_to_the_name_filecheck_and_reads_its_environment() {
     let project =
         Project::new(&[("checks", "A: ONE"), ("input", "one"), ("more", "'--input-file' input")]);
-    std::os::unix::fs::symlink(ALIGHT, project.path("FileCheck")).unwrap();
-    let mut command = Command::new(project.path("FileCheck"));
+    let mut command = Command::new(project.link_alight("FileCheck"));
     command.current_dir(project.path("")).args(["checks", "@more"]);
     Output::of(command.env("FILECHECK_OPTS", "-check-prefix A")).exits(1);
     Output::of(command.env("FILECHECK_OPTS", "-check-prefix A --ignore-case=true")).exits(0);

@@ -2,9 +2,15 @@
 
 use std::process::Command;
 
-use crate::project::{ALIGHT, Output, Project};
+use crate::project::{Output, Project};
 
 const SHELLS: [&str; 2] = ["name = 's'", "name = 's'\nshell = 'bash'"];
+
+const SEGMENTATION_FAULT: &str = match std::env::consts::OS.as_bytes() {
+    b"windows" => "Access violation (0xC0000005)",
+    b"macos" => "Segmentation fault: 11",
+    _ => "Segmentation fault",
+};
 
 fn run(settings: &str, test: &str) -> Output {
     Project::new(&[("lit.toml", settings), ("a.test", test)]).alight(&["run", "a.test"])
@@ -23,7 +29,7 @@ CHECK-NEXT: end [[A]]
 
 #[test]
 fn shows_every_mismatch_and_what_to_do_next() {
-    for settings in SHELLS {
+    for settings in &SHELLS[..crate::project::SHELLS.len()] {
         let output = run(settings, TWO_CHANGES);
         output.exits(1).prints("a.test:2: RUN: printf");
         output
@@ -48,8 +54,7 @@ fn a_one_line_change_takes_under_twenty_lines_in_all() {
 fn under_the_name_lit_there_is_no_explanation_or_lint() {
     let test = format!("{TWO_CHANGES}CHECK-NXET: x\n");
     let project = Project::new(&[("lit.toml", SHELLS[0]), ("a.test", &test)]);
-    std::os::unix::fs::symlink(ALIGHT, project.path("lit")).unwrap();
-    let output = Output::of(Command::new(project.path("lit")).arg(project.path("a.test")));
+    let output = Output::of(Command::new(project.link_alight("lit")).arg(project.path("a.test")));
     output.exits(1).prints("FAIL: s :: a.test");
     assert!(
         !output.stdout.contains("expected") && !output.stdout.contains("lint"),
@@ -63,7 +68,7 @@ fn blames_the_tool_and_not_the_check_that_it_starved() {
     let failures = [
         (
             "sh -c 'echo last words >&2; kill -SEGV $$'",
-            "sh crashed: Segmentation fault\n  | last words",
+            &*format!("sh crashed: {SEGMENTATION_FAULT}\n  | last words"),
         ),
         ("sh -c 'echo no such flag >&2; exit 3'", "sh failed with exit status 3\n  | no such flag"),
         (
@@ -73,7 +78,7 @@ fn blames_the_tool_and_not_the_check_that_it_starved() {
         ("no-such-tool", "no-such-tool: command not found"),
         ("not true", "true succeeded, but `not` expects it to fail"),
     ];
-    for settings in SHELLS {
+    for settings in &SHELLS[..crate::project::SHELLS.len()] {
         for (tool, cause) in failures {
             let output =
                 run(settings, &format!("RUN: printf ''\nRUN: {tool} | FileCheck %s\nCHECK: x\n"));
@@ -133,7 +138,7 @@ fn dry_run_prints_commands_and_runs_none() {
     ];
     let project = Project::new(&files);
     let output = project.alight(&["run", "--dry-run", "."]);
-    let ran = project.path("").canonicalize().unwrap().join("ran");
+    let ran = project.path("ran");
     output
         .exits(0)
         .prints(&format!("# RUN: at line 1\ntouch {}\n", ran.display()))
@@ -142,6 +147,7 @@ fn dry_run_prints_commands_and_runs_none() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn update_works_on_a_script_that_needs_bash() {
     let test = |number| {
         format!(

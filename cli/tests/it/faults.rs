@@ -1,4 +1,5 @@
 //! A full disk, a read-only folder, a loop of links, a closed pipe and a kill lose no file.
+#![cfg(unix)]
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -8,8 +9,8 @@ use std::process::Stdio;
 
 use rustix::process::{Signal, getegid, geteuid, getgroups};
 
-use crate::processes::{signal, wait_for};
 use crate::project::{ALIGHT, Output, Project};
+use crate::system::{signal, wait_for};
 
 const NOBODY: u32 = 65534;
 
@@ -96,6 +97,7 @@ fn a_read_only_folder_or_file_is_named_and_left() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /dev/full")]
 fn a_reduced_test_that_cannot_be_written_leaves_the_verdict() {
     let project = suite();
     project.alight(&words("bisect s/t.ll --reduce /dev/full")).exits(1).prints("No space left");
@@ -182,6 +184,7 @@ const PRINTERS: [(&str, i32, i32); 9] = [
 ];
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /dev/full")]
 fn a_full_standard_output_is_reported_and_a_closed_one_is_not() {
     let project = suite();
     let before = contents(&project);

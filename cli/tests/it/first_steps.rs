@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::project::{ALIGHT, Output, Project};
+use crate::project::{Output, Project};
 
 #[test]
 fn a_new_suite_passes_at_once_and_is_not_written_over() {
@@ -15,12 +15,13 @@ fn a_new_suite_passes_at_once_and_is_not_written_over() {
 }
 
 #[test]
+#[cfg(unix)]
 fn linked_names_run_directly_and_under_python() {
     let project = Project::new(&[("lit.toml", "name = 's'"), ("a b.test", "RUN: false")]);
     // The launchers must cope with wherever Alight is installed.
     let installed = project.path("it's $here/alight");
     fs::create_dir(installed.parent().unwrap()).unwrap();
-    Output::of(Command::new("cp").arg(ALIGHT).arg(&installed)).exits(0);
+    Output::of(Command::new("cp").arg(crate::project::ALIGHT).arg(&installed)).exits(0);
     let start = |words: &[&str]| {
         Output::of(
             Command::new("env").args(words).env_remove("LIT_OPTS").current_dir(project.path("")),
@@ -41,6 +42,7 @@ fn linked_names_run_directly_and_under_python() {
 }
 
 #[test]
+#[cfg(unix)]
 fn link_replaces_only_its_own_files() {
     let project = Project::new(&[("bin/lit", "#!/bin/sh\n")]);
     std::os::unix::fs::symlink("/gone/FileCheck-19", project.path("bin/FileCheck")).unwrap();
@@ -55,6 +57,7 @@ fn link_replaces_only_its_own_files() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn bash_completes_subcommands_and_their_flags() {
     let project = Project::new(&[]);
     project.write("script", &project.alight(&["completions", "bash"]).exits(0).stdout);

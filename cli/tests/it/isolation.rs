@@ -1,19 +1,13 @@
 //! A test sees nothing of another run, and none of the runner's own trouble.
 
 use std::fs;
-use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-use crate::processes::wait_for;
 use crate::project::{Output, Project};
+use crate::system::wait_for;
 
 fn suite(test: &str) -> Project {
     Project::new(&[("lit.toml", ""), ("a.test", test)])
-}
-
-fn is_running(project: &Project, pid_file: &str) -> bool {
-    let pid = String::from_utf8(project.read(pid_file)).unwrap();
-    fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|it| !it.contains(") Z "))
 }
 
 #[test]
@@ -25,7 +19,12 @@ fn files_from_an_earlier_run_are_gone() {
     for stale in ["a.test.tmp", "a.test.tmp2", "a.test.tmp.dir/deep/file", "kept/file"] {
         project.write(&format!("Output/{stale}"), "");
     }
-    std::os::unix::fs::symlink("kept", project.path("Output/a.test.tmp.link")).unwrap();
+    alight_process::make_link(
+        &project.path("Output/kept"),
+        &project.path("Output/a.test.tmp.link"),
+    )
+    .unwrap();
+    #[cfg(unix)]
     project.set_mode("Output/a.test.tmp.dir/deep", 0o000);
     for others in
         ["a.test.tmpl.test", "Output/a.test.tmpl.test.tmp.out", "Output/b.test.tmp", "a.test.tmp"]
@@ -59,7 +58,8 @@ fn a_python_formats_own_choice_of_files_starts_clean() {
         config.name, config.suffixes, config.test_format = 's', ['.test'], Own()";
     let files = [("lit.cfg.py", format), ("a.test", ""), ("a.test.dir/t.tmp.stale", "")];
     let project = Project::new(&files);
-    let stale = fs::File::open(project.path("a.test.dir/t.tmp.stale")).unwrap();
+    let stale =
+        fs::File::options().write(true).open(project.path("a.test.dir/t.tmp.stale")).unwrap();
     stale.set_modified(std::time::UNIX_EPOCH).unwrap();
     project.alight(&["run", "-v", "a.test"]).exits(0);
 }
@@ -103,7 +103,9 @@ fn a_test_may_run_alight_on_itself() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn killing_the_runners_group_ends_the_tests_and_removes_their_folder() {
+    use std::os::unix::process::CommandExt;
     let daemon = "RUN: setsid -f sh -c 'echo $$ > d && mv d daemon && exec sleep 60'";
     let child = "RUN: sh -c 'sleep 60 & echo $! > c && mv c child && wait'";
     let project = suite(&format!("{daemon}\n{child}"));
@@ -115,11 +117,14 @@ fn killing_the_runners_group_ends_the_tests_and_removes_their_folder() {
     let group = rustix::process::Pid::from_child(&runner);
     rustix::process::kill_process_group(group, rustix::process::Signal::KILL).unwrap();
     runner.wait().unwrap();
-    wait_for("their end", || !is_running(&project, "daemon") && !is_running(&project, "child"));
+    for file in ["daemon", "child"] {
+        crate::system::assert_ends(str::from_utf8(&project.read(file)).unwrap());
+    }
     wait_for("the folder to go", || fs::read_dir(project.path("tmp")).unwrap().count() == 0);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs ulimit")]
 fn few_descriptors_change_no_verdict() {
     let project = Project::new(&[("lit.toml", "")]);
     for number in 0..60 {
@@ -143,12 +148,14 @@ fn few_descriptors_change_no_verdict() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs ulimit")]
 fn commands_get_the_limit_on_descriptors_that_the_runner_was_given() {
     let project = suite("RUN: sh -c 'ulimit -Sn' | FileCheck %s --match-full-lines\nCHECK: 77");
     project.limited("ulimit -Sn 77", &["run", "."]).exits(0);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs ulimit")]
 fn a_pipeline_that_can_never_have_its_descriptors_is_no_failure_of_its_own() {
     let project = suite(&format!("XFAIL: *\nRUN: true{}", " | tr a b".repeat(40)));
     project
@@ -162,8 +169,12 @@ fn a_pipeline_that_can_never_have_its_descriptors_is_no_failure_of_its_own() {
 fn a_missing_temporary_folder_is_one_error_before_any_test() {
     let project = suite("RUN: touch ran");
     for command in ["run", "update", "bisect"] {
-        let output = Output::of(project.command(&[command, "a.test"]).env("TMPDIR", "/none/such"));
-        output.prints("/none/such: cannot make a temporary folder");
+        let output = Output::of(
+            project
+                .command(&[command, "a.test"])
+                .envs(["TMPDIR", "TMP"].map(|it| (it, "/none/such"))),
+        );
+        output.prints("/none/such").prints(": cannot make a temporary folder");
         assert_eq!((output.stderr.lines().count(), &*output.stdout), (1, ""), "{output:?}");
         assert!(output.code != Some(0) && !project.path("ran").exists());
     }

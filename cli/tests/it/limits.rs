@@ -1,13 +1,15 @@
 //! What is past a limit in docs/limits.md is refused within 1 GB and 10 seconds of processor time.
 
-use crate::project::{Output, Project};
+use crate::project::{Output, Project, SHELLS};
 use crate::python_configs;
 
 /// A regex that gives up on a run of `a`s, although its second branch would match.
 const COSTLY: &str = r"(a*)*\1b|a+";
 
 fn capped(project: &Project, args: &[&str]) -> Output {
-    project.limited("ulimit -v 1000000 && ulimit -t 10", args)
+    // macOS refuses a limit on memory that is below what a process maps as it starts.
+    let memory = if cfg!(target_os = "linux") { "ulimit -v 1000000 && " } else { "" };
+    project.limited(&format!("{memory}ulimit -t 10"), args)
 }
 
 fn numbered(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -58,6 +60,9 @@ fn a_filecheck_that_gave_up_is_never_a_success() {
         ("bash", "FileCheck %s || x=$HOME"),
         ("internal", "sh -c 'FileCheck %s || true'"),
     ] {
+        if !SHELLS.contains(&shell) {
+            continue;
+        }
         let test = format!("RUN: true\nRUN: echo a | {command}\nCHECK: {checks}");
         let config = format!("name = 's'\nshell = '{shell}'");
         capped(&Project::new(&[("lit.toml", &config), ("a.test", &test)]), &["run", "-v", "."])
@@ -116,7 +121,9 @@ fn commands_cannot_grow_without_bound() {
     assert_unresolved(&(million("a b") + "RUN: : %{d3}"), "more than 100000 words");
     let long = format!("DEFINE: %{{a}} = {}\n", "x".repeat(1 << 20));
     assert_unresolved(&(long + &"RUN: : %{a}\n".repeat(2000)), "commands are longer than 64 MiB");
-    assert_unresolved("RUN: echo %{readfile:/dev/zero}", "command longer than 16 MiB");
+    if cfg!(unix) {
+        assert_unresolved("RUN: echo %{readfile:/dev/zero}", "command longer than 16 MiB");
+    }
     assert_unresolved(&format!("RUN: {}true", "not ".repeat(90_000)), "more than 100 of 'env'");
 }
 
@@ -127,6 +134,7 @@ fn definitions_are_counted() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn a_glob_through_a_loop_of_links_ends() {
     let links = "RUN: mkdir %t && cd %t && ln -s . x && ln -s . y && ln -s . z\n";
     assert_unresolved(&format!("{links}RUN: echo {}q", "*/".repeat(30)), "more than 10000 folders");

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use crate::project::{ALIGHT, Output, Project};
 
@@ -34,9 +33,8 @@ fn the_readmes_examples_run_as_shown() {
         }
         for step in format!("\n{block}").split("\n$ ").skip(1) {
             let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-            let script = format!("alight() {{ \"$0\" \"$@\"; }}; {command} 2>&1");
-            let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", &script, ALIGHT]).env_clear().current_dir(project.path(""));
+            let script = format!("{} 2>&1", command.replace("alight ", "\"$0\" "));
+            let mut shell = project.program("sh", &["-c", &script, ALIGHT]);
             let output = Output::of(&mut shell).stdout;
             let [printed, shown] = [&output, shown].map(|text| Vec::from_iter(text.lines()));
             assert!(is_shown_by(&printed, &shown), "`{command}` prints:\n{output}");

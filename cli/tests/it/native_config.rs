@@ -94,6 +94,7 @@ fn a_folders_file_adjusts_the_suite_and_a_named_one_starts_another() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_symbolic_link_loop_is_reported_and_passed_over() {
     let project = Project::new(&[("lit.toml", "name = 's'"), ("sub/a.test", "RUN: true")]);
     std::os::unix::fs::symlink(".", project.path("sub/again")).unwrap();

@@ -1,17 +1,19 @@
 //! Nothing hangs, leaks or gets lost: signals, timeouts, children left running and endless output.
+//! `windows.rs` has the like for Windows.
+#![cfg(unix)]
 
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
 use crate::project::{ALIGHT, Output, Project};
 use crate::reports::verdicts;
+use crate::system::{assert_ends, signal, wait_for};
 
 const SHELLS: [&str; 2] = ["internal", "bash"];
 
@@ -25,28 +27,11 @@ fn suite(shell: &str, tests: &[(&str, &str)]) -> Project {
     project
 }
 
-pub fn wait_for(what: &str, mut is_so: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !is_so() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
-
 /// The process whose id a test writes to `file`.
 fn process_in(project: &Project, file: &str) -> String {
     let read = || fs::read_to_string(project.path(file)).unwrap_or_default();
     wait_for(file, || read().ends_with('\n'));
     read().trim().to_owned()
-}
-
-pub fn assert_ends(pid: &str) {
-    let stat = || fs::read_to_string(format!("/proc/{pid}/stat"));
-    wait_for("a test's process to end", || stat().map_or(true, |stat| stat.contains(") Z ")));
-}
-
-pub fn signal(child: &Child, signal: Signal) {
-    kill_process(Pid::from_child(child), signal).unwrap();
 }
 
 /// Starts a daemon, which leaves its group and its parent, and waits until it has.
@@ -57,6 +42,7 @@ const CHILD: &str = "RUN: sh -c 'sleep 600 & echo $! > child'\n";
 const HANG: &str = "RUN: sh -c 'trap \"\" TERM INT; echo so-far; echo $$ > hung; sleep 600'\n";
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs setsid and /proc")]
 fn a_signal_ends_every_process_and_the_reports_mark_what_is_unfinished() {
     let cases = [
         ("internal", Signal::INT, 130),
@@ -97,6 +83,7 @@ fn a_hangup_is_ignored_under_nohup() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs setsid and /proc")]
 fn a_timeout_ends_children_and_daemons_and_keeps_the_output() {
     for shell in SHELLS {
         let project = suite(shell, &[("a.test", &format!("{CHILD}{DAEMON}{HANG}"))]);
@@ -109,6 +96,7 @@ fn a_timeout_ends_children_and_daemons_and_keeps_the_output() {
 }
 
 #[test]
+#[cfg(native_linux)]
 fn children_live_until_the_last_run_line_and_are_then_ended_and_reported() {
     for shell in SHELLS {
         let still_alive = "RUN: sh -c 'kill -0 $(cat child) && kill -0 $(cat daemon)'";
@@ -126,6 +114,20 @@ fn children_live_until_the_last_run_line_and_are_then_ended_and_reported() {
 }
 
 #[test]
+fn a_child_lives_until_the_last_run_line_and_is_then_ended_and_reported() {
+    for shell in SHELLS {
+        let project =
+            suite(shell, &[("a.test", &format!("{CHILD}RUN: sh -c 'kill -0 $(cat child)'"))]);
+        project
+            .alight(&["run", "-v", "."])
+            .exits(0)
+            .prints("a.test: ended a process that was left running: ");
+        assert_ends(&process_in(&project, "child"));
+    }
+}
+
+#[test]
+#[cfg(native_linux)]
 fn a_child_with_no_command_line_is_named_by_its_program() {
     let text = "RUN: mkfifo fifo\nRUN: bash -c '(exec -a \"\" cat <> fifo) & \
                 until grep -qx cat /proc/$!/comm; do sleep 0.01; done'";
@@ -134,6 +136,7 @@ fn a_child_with_no_command_line_is_named_by_its_program() {
 }
 
 #[test]
+#[cfg(native_linux)]
 fn a_daemon_that_clears_its_environment_is_ended_with_the_run() {
     let project = suite("internal", &[("a.test", &DAEMON.replace("(setsid", "(env -i setsid"))]);
     project.alight(&["run", "."]).exits(0).prints("ended a process that some test left running");
@@ -141,6 +144,7 @@ fn a_daemon_that_clears_its_environment_is_ended_with_the_run() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs setsid and /proc")]
 fn a_test_sees_its_own_daemon_disappear() {
     let stop = "RUN: sh -c 'kill $(cat daemon); while kill -0 $(cat daemon); do sleep 0.01; done'";
     let project = suite("internal", &[("a.test", &format!("{DAEMON}{stop}"))]);
@@ -210,6 +214,7 @@ fn each_attempt_keeps_its_own_long_output() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /dev/full")]
 fn a_full_standard_output_is_an_error() {
     let project = suite("internal", &[("a.test", "")]);
     let full = fs::File::options().write(true).open("/dev/full").unwrap();
@@ -262,6 +267,7 @@ fn endless_input_cannot_make_not_filecheck_pass_under_bash() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs truncate")]
 fn a_large_sparse_file_is_not_endless_output() {
     let text = "RUN: truncate -s 3G %t\nRUN: sh -c 'sleep 0.5; echo end' >> %t\nRUN: tail -c 4 %t | grep end";
     suite("internal", &[("a.test", text)]).alight(&["run", "-v", "."]).exits(0);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::{Output, Project};
+use crate::project::{Output, Project, not_found};
 
 const PLAIN: &str = "import lit
 config.name = 'suite'
@@ -159,6 +159,7 @@ fn a_value_that_is_no_string_costs_only_the_tests_that_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn each_generation_can_ask_for_bash_and_a_timeout() {
     for settings in [
         "config.test_format = lit.formats.ShTest(True)\nlit_config.maxIndividualTestTime",
@@ -207,7 +208,7 @@ fn standalone_tests_run_only_when_named() {
 #[test]
 fn a_parallelism_group_keeps_its_tests_apart() {
     // The first to start keeps the lock until a later test, of no group, has run.
-    let alone = "RUN: /bin/mkdir lock && sh -c 'until test -e later/ran; do sleep 0.01; done' && rmdir lock";
+    let alone = "RUN: sh -c 'mkdir lock' && sh -c 'until test -e later/ran; do sleep 0.01; done' && rm -r lock";
     for group in ["'device'", "lambda test: 'device'"] {
         let settings = format!(
             "config.parallelism_group = {group}\nlit_config.parallelism_groups['device'] = 1"
@@ -303,7 +304,10 @@ main({'mode': 'debug', 'other': 'kept', 'config_map': {os.path.abspath('src/lit.
     let output = project.alight(&["launch", "llvm-lit", "-Dmode=release", "src/t.test"]);
     output.exits(0).prints("PASS: release-kept :: t.test");
     project.alight(&["launch", "quits.py", "--help"]).exits(7);
-    project.alight(&["launch", "absent.py"]).exits(2).prints("absent.py: No such file");
+    project
+        .alight(&["launch", "absent.py"])
+        .exits(2)
+        .prints(&format!("absent.py: {}", not_found()));
 }
 
 #[test]
@@ -345,6 +349,7 @@ fn before_lit_20_every_substitution_is_a_regex_template() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn the_summary_names_the_stand_in_under_real_bash() {
     let test = "RUN: echo $((1 + 1)) | FileCheck %s\nCHECK: 2";
     let project = suite("config.test_format = lit.formats.ShTest(True)", &[("t.test", test)]);

@@ -3,10 +3,10 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use crate::processes::{assert_ends, wait_for};
 use crate::project::{ALIGHT, Output, Project};
 use crate::python_configs::{suite, until_reached};
 use crate::reports::read_json;
+use crate::system::{assert_ends, wait_for};
 
 /// A suite whose format derives from `lit.formats.BASE`, and has `body` as its `execute`.
 pub fn with_execute(base: &str, body: &str, files: &[(&str, &str)]) -> Project {
@@ -178,6 +178,7 @@ fn a_format_leaves_no_process_whether_it_ends_or_times_out() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_signal_ends_python_and_its_children() {
     let hang = format!("{START_CHILD}\ntime.sleep(600)");
     let in_format = || with_execute("FileBasedTest", &hang, &[("t.test", "")]);
@@ -197,6 +198,7 @@ fn a_signal_ends_python_and_its_children() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn a_script_gives_its_output_whichever_shell_runs_it_and_needs_no_folder() {
     let project = with_execute(
         "FileBasedTest",
@@ -341,6 +343,7 @@ fn a_google_test_program_that_fails_outside_its_cases_fails_the_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn bisect_reads_a_subclass_with_its_own_shell_and_substitutions() {
     let project = suite(
         "class Format(lit.formats.ShTest): pass\nconfig.test_format = Format(True, [('%say', 'echo')])",

@@ -1,7 +1,6 @@
 //! Report files, and annotations for GitHub Actions.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 
 use serde_json::{Value, json};
 
@@ -91,10 +90,9 @@ fn the_time_trace_and_resultdb_list_what_ran() {
 
 #[test]
 fn reports_are_well_formed_whatever_a_test_prints() {
-    let project = Project::new(&[
-        ("lit.toml", "name = '<s>'"),
-        ("\u{1}\"<.test", "RUN: sh -c 'cat bytes >&2; exit 1'"),
-    ]);
+    let name = if cfg!(windows) { "&'.test" } else { "\u{1}\"<.test" };
+    let project =
+        Project::new(&[("lit.toml", "name = '<s>'"), (name, "RUN: sh -c 'cat bytes >&2; exit 1'")]);
     let every_byte = Vec::from_iter(0..=255);
     project.write(
         "bytes",
@@ -103,13 +101,12 @@ fn reports_are_well_formed_whatever_a_test_prints() {
     project.alight(&["run", "-o", "r.json", "--xunit-xml-output=r.xml", "."]).exits(1);
     let [message] = &elements(&project, "r.xml", "failure")[..] else { panic!() };
     assert!(message.starts_with("sh failed with exit status 1: ") && !message.contains('\n'));
-    assert_eq!(verdicts(&project, "r.json"), ["FAIL \u{1}\"<.test"]);
+    assert_eq!(verdicts(&project, "r.json"), [format!("FAIL {name}")]);
 }
 
 #[test]
 fn every_report_keeps_the_failed_attempt_of_a_flaky_test() {
-    let flaky =
-        "ALLOW_RETRIES: 2\nRUN: sh -c 'test -e seen || { touch seen; echo try-$((6*7)); false; }'";
+    let flaky = "ALLOW_RETRIES: 2\nRUN: sh -c 'test -e seen && exit 0; touch seen; echo try-$((6*7)); false'";
     let project = Project::new(&[("lit.toml", "name = 's'"), ("a.test", flaky)]);
     let reports = [
         "-o=r.json",
@@ -128,7 +125,9 @@ fn every_report_keeps_the_failed_attempt_of_a_flaky_test() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_report_replaces_the_file_that_a_link_leads_to_by_rename() {
+    use std::os::unix::fs::MetadataExt;
     let project = mixed();
     project.write("old.json", "old");
     std::os::unix::fs::symlink("old.json", project.path("link.json")).unwrap();
@@ -166,6 +165,7 @@ fn unique_names_keep_earlier_reports() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /dev/full")]
 fn a_report_that_cannot_be_written_is_an_error() {
     let project = mixed();
     let output = project.alight(&["run", "-o", "a.test/r.json", "."]);
@@ -176,6 +176,7 @@ fn a_report_that_cannot_be_written_is_an_error() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn github_actions_gets_each_failure_at_its_file_and_line() {
     let project = Project::new(&[
         ("t/lit.toml", "name = 's'"),

@@ -1,9 +1,8 @@
 //! lit's command line: selection, order, overrides, early stops and output levels.
 
 use std::fs;
-use std::os::unix::process::CommandExt;
 
-use crate::project::{Output, Project};
+use crate::project::{Output, Project, not_found};
 
 fn suite() -> Project {
     Project::new(&[
@@ -168,6 +167,7 @@ fn retries_can_be_given_to_every_test() {
 }
 
 #[test]
+#[cfg(unix)]
 fn valgrind_wraps_a_bash_script() {
     let project =
         Project::new(&[("lit.toml", "name = 's'\nshell = 'bash'"), ("a.test", "RUN: true")]);
@@ -187,7 +187,7 @@ fn bad_arguments_are_refused_by_name() {
         ("--run-shard=1", "must be used together"),
         ("--shard=3/2", "argument --shard: requires 'auto' or INDEX/COUNT"),
         ("--single-process", "'--single-process'"),
-        ("@absent", "absent: No such file"),
+        ("@absent", &format!("absent: {}", not_found())),
     ] {
         run(&project, flags).exits(2).prints(message);
     }
@@ -196,7 +196,8 @@ fn bad_arguments_are_refused_by_name() {
 #[test]
 fn under_lits_name_messages_are_lits() {
     let project = suite();
-    let lit = |args: &[&str]| Output::of(project.command(args).arg0("/bin/llvm-lit"));
+    let program = project.link_alight("llvm-lit");
+    let lit = |args: &[&str]| Output::of(&mut project.program(&program, args));
     lit(&["--version"]).exits(0).prints("lit 23.");
     lit(&["--help"]).exits(0).prints("usage: lit [-h]");
     lit(&["-s", "--num-shards=3", "--run-shard=1", "."])

@@ -99,7 +99,9 @@ fn builtins_need_no_programs_unless_turned_off() {
 
 #[test]
 fn a_tests_own_program_is_not_taken_for_a_builtin() {
-    run("", "RUN: rm -rf %t && mkdir %t && cp /bin/false %t/count\nRUN: %t/count 0").exits(1);
+    let project = Project::new(&[("lit.toml", ""), ("a.test", "RUN: %S/built/count 0")]);
+    project.write_script("built/count", "exit 7");
+    project.alight(&["run", "."]).exits(1).prints("exit status 7");
 }
 
 /// Each is true in bash. Those that lit's shell could run must give the same there.
@@ -121,6 +123,7 @@ const BASH_LINES: [&str; 14] = [
 ];
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn a_suite_that_asks_for_bash_gets_its_behaviour() {
     for line in BASH_LINES {
         run("shell = 'bash'", format!("RUN: {line}")).exits(0);
@@ -130,6 +133,7 @@ fn a_suite_that_asks_for_bash_gets_its_behaviour() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn bash_is_started_only_when_it_is_needed() {
     run("shell = 'bash'", "RUN: echo 'a b' | grep a > %t").prints("# executed command: grep a");
     run("shell = 'bash'", "RUN: echo $HOME | cat").prints("\n+ cat\n");
@@ -143,6 +147,7 @@ fn bash_needs_no_path_for_true_and_false() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn bash_changes_only_the_filecheck_that_is_a_command() {
     let lines = [
         "echo FileCheck > %t && echo %t | xargs grep FileCheck",

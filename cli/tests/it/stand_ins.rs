@@ -1,8 +1,10 @@
 //! Nothing stands in for a program that the suite wrote, however a test reaches it.
 
-use std::process::Command;
+use std::env::consts::EXE_EXTENSION;
 
-use crate::project::{Output, Project};
+use alight_process::{find_program, make_link};
+
+use crate::project::{Output, Project, search_path};
 
 const NAMES: [&str; 4] = ["FileCheck", "not", "count", "split-file"];
 
@@ -22,6 +24,7 @@ fn test(command: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash and xargs")]
 fn a_suites_own_script_is_run() {
     for (shell, name) in
         ["internal", "bash"].into_iter().flat_map(|it| NAMES.map(|name| (it, name)))
@@ -60,8 +63,12 @@ fn a_look_alike_is_run_and_a_missing_program_is_stood_in_for() {
         let project = Project::new(&[("lit.cfg.py", &config.replace("NAME", name))]);
         project.write("a.test", test(&command));
         project.alight(&["run", "."]).exits(0);
-        let look_alike = project.path("bin").join(name);
-        Output::of(Command::new("install").args(["-D", "/bin/false"]).arg(look_alike)).exits(0);
+        std::fs::create_dir(project.path("bin")).unwrap();
+        // Any compiled program that fails will do.
+        let found =
+            |name| find_program(name, std::env::split_paths(&search_path()), "".as_ref()).unwrap();
+        let look_alike = project.path("bin").join(name).with_extension(EXE_EXTENSION);
+        make_link(&found(if cfg!(windows) { "findstr" } else { "false" }), &look_alike).unwrap();
         project.alight(&["run", "."]).exits(1);
     }
 }
@@ -83,6 +90,7 @@ fn a_wrapper_reaches_the_program_that_it_is_named_after() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn launchers_outlast_a_test_that_empties_its_temporary_folder() {
     let config = "path = ['bin']\n[tools]\ncompiler = ['echo', 'configured']";
     let test = "RUN: sh -c 'rm -rf \"${TMPDIR:?}\"/*; compiler' | grep configured";

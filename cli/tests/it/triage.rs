@@ -11,7 +11,7 @@ fn printing(text: &str) -> String {
 }
 
 /// Fails the first time that it runs, and every other time after that.
-const ALTERNATES: &str = "RUN: sh -c 'if test -e seen; then rm seen; else touch seen; false; fi'";
+const ALTERNATES: &str = "RUN: sh -c 'test -e seen && rm seen && exit 0; touch seen; false'";
 
 /// `old.json` is its report from before a change.
 fn changed_suite() -> Project {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use crate::processes::wait_for;
 use crate::project::{Output, Project};
+use crate::system::wait_for;
 
 static PROBE: LazyLock<PathBuf> = LazyLock::new(|| compile("probe.rs", "probe", &[]));
 

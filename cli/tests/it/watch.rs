@@ -2,11 +2,9 @@
 
 use std::fs::{self, File};
 
-use rustix::process::Signal;
-
-use crate::processes::{signal, wait_for};
 use crate::project::{Output, Project};
 use crate::run_flags::results;
+use crate::system::{interrupt, start_interruptible, wait_for};
 
 #[test]
 fn reruns_what_a_change_affects() {
@@ -17,11 +15,12 @@ fn reruns_what_a_change_affects() {
         ("t/sub/Inputs/data", "good"),
     ]);
     project.write_script("bin/tool", "");
+    project.write("bin/other.cmd", "@rem");
     let log = File::create(project.path("log")).unwrap();
     let mut command = project.command(&["run", "-j1", "--order=lexical", "--watch", "t"]);
     // Every program on PATH is watched, and the machine's own may be upgraded meanwhile.
     command.env("PATH", project.path("bin"));
-    let mut watcher = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+    let mut watcher = start_interruptible(command.stdout(log.try_clone().unwrap()).stderr(log));
     let read_log = || fs::read_to_string(project.path("log")).unwrap();
     let mut rounds = Vec::new();
     let mut after = |file: &str, text: &str| {
@@ -36,12 +35,15 @@ fn reruns_what_a_change_affects() {
     after("t/a.test", "RUN: tool; tool");
     after("t/sub/Inputs/data", "bad");
     after("t/c.test", "RUN: echo");
-    after("bin/tool", "#!/bin/sh\n# rebuilt\n");
+    match cfg!(windows) {
+        true => after("bin/other.cmd", ""),
+        false => after("bin/tool", "#!/bin/sh\n# rebuilt\n"),
+    }
     project.write("t/lit.toml", "nme = 's'");
     wait_for("the configuration's error", || read_log().contains("lit.toml:1"));
     after("t/lit.toml", "name = 's'\nunsupported = true");
-    signal(&watcher, Signal::INT);
-    assert_eq!(watcher.wait().unwrap().code(), Some(130));
+    let status = interrupt(&watcher);
+    assert_eq!(watcher.wait().unwrap().code(), Some(status));
     let expected = [
         "PASS a, PASS sub/b",
         "PASS a",

@@ -246,7 +246,11 @@ impl<'a> Parser<'a> {
         if self.complaints.is_empty() || self.arguments.about.is_some() {
             return Ok(self.arguments);
         }
-        let name = self.program.rsplit_str("/").next().unwrap_or_default();
+        let name = self
+            .program
+            .rsplit(|byte| std::path::is_separator(char::from(*byte)))
+            .next()
+            .unwrap_or_default();
         let diagnostics =
             self.complaints.iter().map(|text| Diagnostic::plain(message!(name, ": ", text)));
         Err(Error { exit_code: 1, ..Error::new(diagnostics.collect()) })

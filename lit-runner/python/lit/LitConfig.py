@@ -42,9 +42,10 @@ class LitConfig:
         per_test_coverage: bool = False,
         gtest_sharding: bool = True,
         update_tests: bool = False,
-        isWindows: bool = False,
+        isWindows: bool = sys.platform == "win32",
         echo_all_commands: bool = False,
         inherited_variables: Iterable[str] = (),
+        fixed_variables: Mapping[str, str] | None = None,
         valgrind_command: Iterable[str] = (),
     ) -> None:
         self.progname = progname
@@ -76,6 +77,7 @@ class LitConfig:
         self.isWindows = isWindows
         self.echo_all_commands = echo_all_commands
         self.inherited_variables = list(inherited_variables)
+        self.fixed_variables = dict(fixed_variables or {"LLVM_DISABLE_CRASH_REPORT": "1"})
         self.bashPath: str | None = None
         self.numErrors = 0
         self.numWarnings = 0

@@ -47,7 +47,7 @@ __all__ = [
     "parseIntegratedTestScriptCommands",
 ]
 
-kIsWindows = False
+kIsWindows = sys.platform == "win32"
 kPdbgRegex = shell.LABELLED_COMMAND
 
 _STANDARD_KEYWORDS = ["RUN:", "DEFINE:", "REDEFINE:", "END.", "ALLOW_RETRIES:"]
@@ -65,7 +65,13 @@ def getDefaultSubstitutions(
     test: Test, tmpDir: str, tmpBase: str, normalize_slashes: bool = False
 ) -> list[tuple[str, Any]]:
     """The configuration's substitutions, then `%s` and its kin."""
-    paths = channel.call("paths", source=test.getSourcePath(), folder=tmpDir, base=tmpBase)
+    paths = channel.call(
+        "paths",
+        source=test.getSourcePath(),
+        folder=tmpDir,
+        base=tmpBase,
+        has_slashes=bool(normalize_slashes),
+    )
     return [*test.config.substitutions, *((key, describe.PathValue(path)) for key, path in paths)]
 
 
@@ -230,7 +236,8 @@ def executeShTest(
     if litConfig.noExecute:
         return Result(PASS)
     folder, base = getTempPaths(test)
-    defaults = getDefaultSubstitutions(test, folder, base, normalize_slashes=useExternalSh)
+    has_slashes = useExternalSh or litConfig.params.get("use_normalized_slashes", False)
+    defaults = getDefaultSubstitutions(test, folder, base, normalize_slashes=has_slashes)
     commands = applySubstitutions(
         [*preamble, *steps],
         [*extra_substitutions, *defaults],

@@ -81,7 +81,7 @@ class TestingConfig:
         inherited = {name: os.environ.get(name) for name in litConfig.inherited_variables}
         environment = {
             "PATH": os.pathsep.join([*litConfig.path, os.environ.get("PATH", "")]),
-            "LLVM_DISABLE_CRASH_REPORT": "1",
+            **litConfig.fixed_variables,
             **{name: value for name, value in inherited.items() if value},
         }
         config = TestingConfig(environment=environment)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 
 from lit._alight import missing
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from lit.LitConfig import LitConfig
 
-kUseCloseFDs = True
+kUseCloseFDs = sys.platform != "win32"
 
 
 def is_string(value: object) -> bool:
@@ -61,12 +62,18 @@ def usable_core_count() -> int:
 
 
 def abs_path_preserve_drive(path: Any) -> Any:
-    """The real path, as a `Path` if that is what came in."""
+    """The real path, as a `Path` if that is what came in. On Windows, the absolute one."""
+    if sys.platform == "win32":
+        return path.absolute() if hasattr(path, "absolute") else os.path.abspath(path)
     return path.resolve() if hasattr(path, "resolve") else os.path.realpath(path)
 
 
 def get_windows_extended_path(path: str) -> str:
-    return path
+    """On Windows, the form of `path` that may be longer than 260 characters."""
+    if sys.platform != "win32" or path.startswith("\\\\?\\"):
+        return path
+    path = os.path.abspath(path)
+    return "\\\\?\\" + ("UNC" + path[1:] if path.startswith("\\\\") else path)
 
 
 def mkdir(path: str) -> None:
@@ -98,10 +105,15 @@ def listdir_files(
 def which(command: str, paths: str | None = None) -> str | None:
     """The first file of that name in `paths` (by default PATH), executable or not."""
     search = os.environ.get("PATH") if paths is None else os.fspath(paths)
+    endings = [""]
+    if sys.platform == "win32":
+        listed = os.environ.get("PATHEXT", ".com;.exe;.bat;.cmd").lower().split(";")
+        endings = [*listed, ""]
     for folder in (search or os.defpath).split(os.pathsep):
-        candidate = os.path.join(folder, command)
-        if os.path.isfile(candidate):
-            return os.path.abspath(candidate)
+        for ending in endings:
+            candidate = os.path.join(folder, os.fspath(command) + ending)
+            if os.path.isfile(candidate):
+                return os.path.abspath(candidate)
     return None
 
 
@@ -174,20 +186,34 @@ def killProcessAndChildrenIsSupported() -> tuple[bool, str]:
 
 
 def killProcessAndChildren(pid: int) -> None:
-    """Kill a process and the descendants that /proc shows. The test's end takes any others."""
+    """Kill a process and the descendants that it has now. The test's end takes any others."""
     import contextlib
-    import glob
     import signal
 
-    parents = {}
-    for path in glob.glob("/proc/[0-9]*/stat"):
-        with contextlib.suppress(OSError, IndexError), open(path, "rb") as stat:
-            parents[int(path.split("/")[2])] = int(stat.read().rpartition(b")")[2].split()[1])
+    if sys.platform == "win32":
+        _ask("taskkill", "/f", "/t", "/pid", str(pid))
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal.SIGTERM)
+        return
+    parents = _parents()
     family = [pid]
     for member in family:
         family += [child for child, parent in parents.items() if parent == member]
         with contextlib.suppress(ProcessLookupError):
             os.kill(member, signal.SIGKILL)
+
+
+def _parents() -> dict[int, int]:
+    """Each process's parent, from Linux's /proc or else from `ps`."""
+    import contextlib
+    import glob
+
+    parents = {}
+    for path in glob.glob("/proc/[0-9]*/stat"):
+        with contextlib.suppress(OSError, IndexError), open(path, "rb") as stat:
+            parents[int(path.split("/")[2])] = int(stat.read().rpartition(b")")[2].split()[1])
+    ids = [] if parents else (_ask("ps", "-A", "-o", "pid=", "-o", "ppid=") or "").split()
+    return parents or dict(zip(map(int, ids[::2]), map(int, ids[1::2])))
 
 
 def isAIXTriple(target_triple: str) -> bool:

@@ -40,6 +40,7 @@ pub(super) fn of_test<'a>(context: &Context, test: &'a Test, mode: Mode) -> Job<
         environment,
         mode,
         dialect: config.shell,
+        accepts_cmd: config.python.is_some() || test.placement.is_some(),
         bash_wrapper: options.valgrind_command(),
         pipefail: config.pipefail,
         timeout: options.timeout.or(config.timeout).filter(|timeout| !timeout.is_zero()),

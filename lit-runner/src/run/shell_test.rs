@@ -71,7 +71,7 @@ pub(super) fn judge_lines(
 
 /// Gives each line, process (`%p`) and binary (`%m`) a coverage file of its own.
 fn with_profile_files(test: &Test, lines: &[RunLine]) -> Vec<RunLine> {
-    let name = test.path_in_suite.to_string_lossy().replace('/', "_");
+    let name = test.path_as_name().replace('/', "_");
     let with_file = |(index, line): (usize, &RunLine)| {
         let setting = format!("LLVM_PROFILE_FILE={name}-%p-%m{index}.profraw");
         line.with_command(format!("export {}; {}", shell_quoted(&setting), line.command))

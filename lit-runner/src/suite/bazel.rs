@@ -36,7 +36,7 @@ pub(crate) fn writable(path: PathBuf) -> PathBuf {
     match in_runfiles {
         _ if outputs.iter().chain([temporary]).any(|folder| path.starts_with(folder)) => path,
         Some(inside) => temporary.join("runfiles").join(inside),
-        None => temporary.join("root").join(path.strip_prefix("/").unwrap_or(&path)),
+        None => temporary.join("root").join(process::below_root(&path)),
     }
 }
 

@@ -35,8 +35,7 @@ impl Overrides {
 fn choose(test: &Test, yes: &HashSet<String>, no: &HashSet<String>) -> Option<bool> {
     let is_in = |names: &HashSet<String>| {
         !names.is_empty()
-            && (names.contains(&*test.path_in_suite().to_string_lossy())
-                || names.contains(&test.full_name()))
+            && (names.contains(&*test.path_as_name()) || names.contains(&test.full_name()))
     };
     if is_in(no) { Some(false) } else { is_in(yes).then_some(true) }
 }

@@ -72,7 +72,12 @@ impl Test {
     pub(crate) fn new(suite: &Arc<Suite>, path_in_suite: PathBuf, config: &Arc<Config>) -> Self {
         Self {
             suite: Arc::clone(suite),
-            path_in_suite,
+            // Python and the command line may have joined its parts with `/`.
+            path_in_suite: if cfg!(windows) {
+                path_in_suite.iter().collect()
+            } else {
+                path_in_suite
+            },
             config: Arc::clone(config),
             given_name: None,
             listing: None,
@@ -85,7 +90,7 @@ impl Test {
     pub fn full_name(&self) -> String {
         match &self.given_name {
             Some(name) => name.full.clone(),
-            None => format!("{} :: {}", self.suite.name, self.path_in_suite.display()),
+            None => format!("{} :: {}", self.suite.name, self.path_as_name()),
         }
     }
 
@@ -93,8 +98,14 @@ impl Test {
     pub(crate) fn name_in_suite(&self) -> Cow<'_, str> {
         match &self.given_name {
             Some(name) => name.full.split_once(" :: ").map_or(&*name.full, |(_, rest)| rest).into(),
-            None => self.path_in_suite.to_string_lossy(),
+            None => self.path_as_name().into(),
         }
+    }
+
+    /// The path in the suite as it is in names, which have `/` on every system.
+    #[doc(hidden)]
+    pub fn path_as_name(&self) -> String {
+        alight_process::with_slashes(&self.path_in_suite.to_string_lossy()).into_owned()
     }
 
     /// The name of the test's suite.

@@ -60,7 +60,7 @@ impl Times {
 
     /// lit files a test under its path, whatever its format calls it.
     pub fn of_test(&self, test: &Test) -> Option<f64> {
-        let by_path = || self.get(test.given_name.as_ref().and(test.path_in_suite().to_str())?);
+        let by_path = || self.get(&test.given_name.as_ref().map(|_| test.path_as_name())?);
         self.get(&test.name_in_suite()).or_else(by_path)
     }
 

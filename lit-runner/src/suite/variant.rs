@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use alight_process::{find_program, search_path};
+use alight_test_text::command::outline::file_name;
 
 use crate::suite::{Format, Test};
 
@@ -33,7 +34,7 @@ impl Test {
         let mut test = self.clone();
         let config = Arc::make_mut(&mut test.config);
         let values = config.substitutions.iter().map(|substitution| &substitution.value);
-        let paths = values.filter(|value| Path::new(value).file_name() == Some(tool.as_ref()));
+        let paths = values.filter(|value| file_name(value) == tool);
         for word in paths.cloned().chain([tool.to_owned()]) {
             config.tools.insert(word, vec![program.to_string_lossy().into_owned()]);
         }

@@ -105,6 +105,7 @@ pub fn open(path: &Path, mode: OpenMode, watch: &Watch) -> io::Result<File> {
     let mut options = File::options();
     match mode {
         OpenMode::Read => options.read(true),
+        _ if super::is_stream(path) => options.write(true),
         // MSYS's tools cannot write through a handle that may only append.
         _ => options.write(true).create(true).truncate(mode == OpenMode::Write),
     };

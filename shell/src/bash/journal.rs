@@ -23,8 +23,14 @@ const CHECK: &str = "check";
 /// Starts the first argument of a FileCheck that is to journal its call.
 const OPTION: &str = "--alight-journal=";
 
-/// That argument, which also says what the call is for and whether it is under `not`.
-pub(super) fn option(mode: Mode, is_negated: bool) -> String {
+/// That argument, which also says what the call is for and whether it is under `not`. A Windows program
+/// cannot use bash's descriptors, so there it names the `journal` too.
+pub(super) fn option(mode: Mode, is_negated: bool, journal: &Path) -> String {
+    let place = if cfg!(windows) { format!("@{}", journal.display()) } else { String::new() };
+    request(mode, is_negated) + &place
+}
+
+fn request(mode: Mode, is_negated: bool) -> String {
     format!("{OPTION}{mode:?}{}", if is_negated { ",negated" } else { "" })
 }
 
@@ -32,17 +38,21 @@ pub(crate) fn is_option(word: &OsStr) -> bool {
     parse_option(word).is_some()
 }
 
-fn parse_option(word: &OsStr) -> Option<(Mode, bool)> {
-    word.to_str()?.strip_prefix(OPTION)?;
+fn parse_option(word: &OsStr) -> Option<(Mode, bool, String)> {
+    let word = word.to_str().filter(|word| word.starts_with(OPTION))?;
+    let inherited = format!("/dev/fd/{DESCRIPTOR}");
+    let (word, journal) = word.split_once('@').unwrap_or((word, &inherited));
     let modes = [Mode::Test, Mode::KeepGoing, Mode::Capture].into_iter();
     let mut requests = modes.flat_map(|mode| [(mode, false), (mode, true)]);
-    requests.find(|(mode, is_negated)| *word == *option(*mode, *is_negated))
+    let (mode, is_negated) =
+        requests.find(|(mode, is_negated)| word == request(*mode, *is_negated))?;
+    Some((mode, is_negated, journal.to_owned()))
 }
 
 /// Runs FileCheck as a program does, and journals the call if a runner's script asked for that.
 /// Returns the call and the status to exit with.
 pub fn journaled_check(args: &[OsString], host: &mut dyn Host) -> (Call, u8) {
-    let Some((mode, is_negated)) = args.get(1).and_then(|word| parse_option(word)) else {
+    let Some((mode, is_negated, journal)) = args.get(1).and_then(|word| parse_option(word)) else {
         let call = command::run(args, host);
         // `alight check` is a command like any other, whose status a test may be about.
         let is_stand_in =
@@ -73,7 +83,7 @@ pub fn journaled_check(args: &[OsString], host: &mut dyn Host) -> (Call, u8) {
     let is_wanted = mode != Mode::Test
         || (call.exit_code() != 0) != is_negated
         || require_verdict(&call).is_err();
-    let is_kept = is_wanted && recorder.reads.append_to_journal().is_ok();
+    let is_kept = is_wanted && recorder.reads.append_to(&journal).is_ok();
     let code = if is_capture && is_kept { is_negated.into() } else { call.exit_code() };
     (call, code)
 }
@@ -92,13 +102,13 @@ fn file_key(path: &Path) -> Vec<u8> {
 struct Reads(Vec<(Vec<u8>, Vec<u8>)>);
 
 impl Reads {
-    fn append_to_journal(&self) -> io::Result<()> {
+    fn append_to(&self, journal: &str) -> io::Result<()> {
         let fields = || self.0.iter().flat_map(|(key, value)| [key, value]);
         let lengths: String = fields().map(|field| format!(" {}", field.len())).collect();
         let mut entry = format!("{CHECK}{lengths}\n").into_bytes();
         fields().for_each(|field| entry.extend_from_slice(field));
         // One write, so that calls which run at once do not mix.
-        File::options().append(true).open(format!("/dev/fd/{DESCRIPTOR}"))?.write_all(&entry)
+        File::options().append(true).open(journal)?.write_all(&entry)
     }
 
     fn get(&self, key: &[u8]) -> io::Result<Vec<u8>> {

@@ -19,6 +19,7 @@ pub(crate) use journal::is_option as is_journal_option;
 pub use journal::journaled_check;
 use stand_in::StandIn;
 
+use crate::launchers::loader_exports;
 use crate::session::{Context, Session};
 use crate::trace::require_verdict;
 use crate::warm::is_harmless;
@@ -32,6 +33,12 @@ impl Session<'_> {
     ) -> Result<(), Stop> {
         let (Some(first), Some(last)) = (lines.first(), lines.last()) else { return Ok(()) };
         let Context { shell, job, watch, .. } = self.context;
+        let bash = program(&environment).ok_or_else(|| {
+            Stop::Fault(
+                "this test needs bash, and there is none on PATH; Git for Windows has one"
+                    .to_owned(),
+            )
+        })?;
         if !job.relies_on_stand_ins {
             // Here they only fill in for missing programs.
             let stand_ins = shell.launchers.stand_in_folder(shell, job)?;
@@ -45,19 +52,20 @@ impl Session<'_> {
         let _released = shell.release_tools(written.map(|word| &*word.text));
         let (script, path) = (job.output_path(".script"), job.output_path(".journal"));
         // Other shells have neither the descriptors nor the functions for it.
-        let is_journaled =
-            program(&environment).ends_with("bash") && !environment.contains_key("POSIXLY_CORRECT");
-        let stand_in = StandIn::new(shell, job, &stages).filter(|_| is_journaled);
+        let is_journaled = bash.file_stem() == Some("bash".as_ref())
+            && !environment.contains_key("POSIXLY_CORRECT");
+        let stand_in = StandIn::new(shell, job, &stages, &path).filter(|_| is_journaled);
         let create =
             || File::options().read(true).write(true).create(true).truncate(true).open(&path);
         let mut file = process::patiently(watch, create).map_err(|error| watch.explain(error))?;
-        let text = match is_journaled {
-            true => script::journaled(job, lines, &path, stand_in.as_ref()),
-            false => script::plain(job, lines),
-        };
+        let text = loader_exports(&environment)
+            + &match is_journaled {
+                true => script::journaled(job, lines, &path, stand_in.as_ref()),
+                false => script::plain(job, lines),
+            };
         process::patiently(watch, || fs::write(&script, &text))
             .map_err(|error| watch.explain(error))?;
-        let args = command(&script, &environment, job);
+        let args = command(&bash, &script, &environment, job);
         let mut whole = first.clone();
         whole.last_line = last.last_line;
         let outcome = self.run_program(whole, Path::new(&args[0]), &args, &environment, false);
@@ -101,7 +109,7 @@ impl Session<'_> {
 }
 
 /// The command that runs `script`: bash, under the job's wrapper.
-fn command(script: &Path, environment: &Environment, job: &Job) -> Vec<String> {
+fn command(bash: &Path, script: &Path, environment: &Environment, job: &Job) -> Vec<String> {
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let mut words = job.bash_wrapper.clone();
     if let Some(name) = words.first_mut()
@@ -109,12 +117,13 @@ fn command(script: &Path, environment: &Environment, job: &Job) -> Vec<String> {
     {
         *name = text(&wrapper);
     }
-    words.extend([text(&program(environment)), text(script)]);
+    words.extend([text(bash), text(script)]);
     words
 }
 
-pub(super) fn program(environment: &Environment) -> PathBuf {
-    find("bash", environment).unwrap_or_else(|| "/bin/sh".into())
+/// bash, or else the system's `sh`. Windows has none.
+pub(super) fn program(environment: &Environment) -> Option<PathBuf> {
+    find("bash", environment).or(cfg!(unix).then(|| "/bin/sh".into()))
 }
 
 /// Looks on the test's PATH, and then on the runner's.
@@ -122,5 +131,10 @@ fn find(name: &str, environment: &Environment) -> Option<PathBuf> {
     let own = std::env::var_os("PATH");
     let folders =
         process::search_path(environment).chain(own.iter().flat_map(std::env::split_paths));
-    process::find_program(name, folders, Path::new("/"))
+    // Windows's own `bash` starts a Linux system, which knows none of the test's paths.
+    let is_wsls = |folder: &PathBuf| {
+        let last = folder.file_name().unwrap_or_default();
+        cfg!(windows) && ["System32", "WindowsApps"].iter().any(|it| last.eq_ignore_ascii_case(it))
+    };
+    process::find_program(name, folders.filter(|folder| !is_wsls(folder)), Path::new("/"))
 }

@@ -2,6 +2,7 @@
 //! It gives way, as it starts, to a program that is not LLVM's.
 
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use alight_test_text::command::outline::{self, Stage, Word, file_name};
 use alight_test_text::command::{path_quoted, shell_quoted};
@@ -20,6 +21,7 @@ pub(super) struct StandIn {
     /// The binary, as a word of the script.
     alight: String,
     mode: Mode,
+    journal: PathBuf,
     /// Each way in which the lines may name the suite's FileCheck.
     names: BTreeSet<String>,
     is_named: bool,
@@ -27,7 +29,7 @@ pub(super) struct StandIn {
 
 impl StandIn {
     /// Nothing if these `stages` must run the suite's own program.
-    pub fn new(shell: &Shell, job: &Job, stages: &[Stage]) -> Option<Self> {
+    pub fn new(shell: &Shell, job: &Job, stages: &[Stage], journal: &Path) -> Option<Self> {
         let is_allowed = shell.settings.stands_in && !job.tested_programs.contains(&NAME);
         let alight = shell.settings.alight.as_ref().filter(|_| is_allowed)?;
         let is_understood = |stage: &Stage| builtins::accepts(NAME, &texts(stage.args()));
@@ -41,7 +43,13 @@ impl StandIn {
             .map(str::to_owned)
             .collect();
         let is_named = words().any(|word| names.contains(word));
-        Some(Self { alight: path_quoted(alight), mode: job.mode, names, is_named })
+        Some(Self {
+            alight: path_quoted(alight),
+            mode: job.mode,
+            journal: journal.to_owned(),
+            names,
+            is_named,
+        })
     }
 
     /// For the summary, if the lines have any use for it.
@@ -77,7 +85,8 @@ impl StandIn {
     }
 
     fn command(&self, name: &str, is_negated: bool) -> String {
-        format!("{} --as={name} {}", self.alight, journal::option(self.mode, is_negated))
+        let option = journal::option(self.mode, is_negated, &self.journal);
+        format!("{} --as={name} {}", self.alight, shell_quoted(&option))
     }
 }
 

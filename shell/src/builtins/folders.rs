@@ -20,13 +20,18 @@ pub(super) fn mkdir(call: &mut Invocation) -> Result<i32, String> {
 pub(super) fn rm(call: &mut Invocation) -> Result<i32, String> {
     for_each_operand(call, "rm", &["-f", "-r", "-R", "--recursive"], |path, arguments| {
         let is_absent = |error: &io::Error| {
+            // On Windows, a wildcard that matched nothing is no valid name.
             matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                || cfg!(windows) && error.kind() == ErrorKind::InvalidFilename
         };
+        let is_recursive = arguments.has(&["-r", "-R", "--recursive"]);
         match fs::symlink_metadata(path) {
             Err(error) if is_absent(&error) && arguments.has(&["-f"]) => Ok(()),
-            Ok(metadata) if metadata.is_dir() && arguments.has(&["-r", "-R", "--recursive"]) => {
-                fs::remove_dir_all(path)
+            // There a file may be read-only, or still in use for a moment.
+            Ok(metadata) if cfg!(windows) && (is_recursive || !metadata.is_dir()) => {
+                alight_process::remove_all(path)
             }
+            Ok(metadata) if metadata.is_dir() && is_recursive => fs::remove_dir_all(path),
             _ => fs::remove_file(path),
         }
     })

@@ -19,7 +19,7 @@ pub use split_file::with_part_replaced;
 pub use standalone::{read_standard_input, run_utility};
 
 use crate::CheckRecord;
-use crate::redirect::standard_stream;
+use crate::redirect::{located, standard_stream};
 
 /// Returns the exit code. An error is a misuse of the shell, which ends the RUN line.
 pub(crate) type Builtin = fn(&mut Invocation) -> Result<i32, String>;
@@ -117,7 +117,7 @@ impl<'a> Invocation<'a> {
             return self.read_stdin();
         }
         process::read_file(
-            &process::open(&self.cwd.join(name), OpenMode::Read, self.watch)?,
+            &process::open(&located(self.cwd, name), OpenMode::Read, self.watch)?,
             self.watch,
         )
     }
@@ -140,6 +140,12 @@ impl<'a> Invocation<'a> {
 
 /// The system's words for `error`, as C programs print them: without Rust's `(os error N)`.
 fn describe(error: &io::Error) -> String {
-    let text = error.to_string();
+    // Windows has other words than its C library, whose are the ones that tests expect.
+    let text = match error.kind() {
+        io::ErrorKind::NotFound if error.raw_os_error().is_some() => {
+            "No such file or directory".to_owned()
+        }
+        _ => error.to_string(),
+    };
     text.split(" (os error").next().unwrap_or_default().to_owned()
 }

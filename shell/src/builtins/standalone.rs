@@ -53,7 +53,11 @@ fn not(args: &[OsString]) -> io::Result<u8> {
         words => (Negation::NotProgram, words),
     };
     let [program, args @ ..] = words else { return Ok(1) };
-    let mut command = Command::new(program);
+    // The standard library knows only `.exe`, and would look beside this program first.
+    let found = program.to_str().filter(|_| cfg!(windows)).and_then(|name| {
+        process::find_program(name, std::env::split_paths(&std::env::var_os("PATH")?), ".".as_ref())
+    });
+    let mut command = Command::new(found.as_deref().unwrap_or(program.as_ref()));
     if negation == Negation::NotCrash {
         let unset = Negation::QUIET_CRASH_VARIABLES
             .into_iter()

@@ -116,8 +116,8 @@ impl<'a> WordReader<'a> {
                 '\'' | '"' => {
                     self.quoted(c)?;
                 }
-                // lit keeps a backslash that starts a word.
-                '\\' if !is_first || dialect == Dialect::Bash => {
+                // lit keeps a backslash that starts a word, and on Windows any that is not in quotes.
+                '\\' if !(is_first || cfg!(windows)) || dialect == Dialect::Bash => {
                     match self.next_if(|c| c != '\n') {
                         Some(escaped) => self.push_literal(escaped),
                         None => self.refuse_for_bash(c)?,

@@ -74,9 +74,16 @@ pub fn stages(line: &str) -> Vec<Stage> {
     stages
 }
 
-/// The last part of a program's path.
+/// The last part of a program's path, without the `.exe` that it has on Windows.
 pub fn file_name(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
+    let name = word.rsplit(std::path::is_separator).next().unwrap_or(word);
+    let name = match name.rsplit_once('.') {
+        Some((stem, ending)) if cfg!(windows) && ending.eq_ignore_ascii_case("exe") => stem,
+        _ => name,
+    };
+    // Where files' names have no case, configurations may give a tool's path in small letters.
+    let is_case_blind = cfg!(any(windows, target_vendor = "apple"));
+    if is_case_blind && name.eq_ignore_ascii_case("FileCheck") { "FileCheck" } else { name }
 }
 
 impl Stage {

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
+use alight_test_text::command::outline::file_name;
 use alight_test_text::decode_strictly;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
@@ -22,7 +23,7 @@ const MAX_FILES: usize = 10_000;
 pub fn parse(words: Vec<OsString>) -> Arguments {
     let started_as = words.first().cloned().unwrap_or_default();
     let name = Path::new(&started_as).file_name().unwrap_or_default().to_string_lossy();
-    let lit_name = (!name.starts_with("alight")).then_some(&*name);
+    let lit_name = (!name.starts_with("alight")).then_some(file_name(&name));
     let fail = |message: String| -> ! {
         say(format_args!("{}: error: {message}", lit_name.unwrap_or("alight")));
         std::process::exit(2)

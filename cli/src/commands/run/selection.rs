@@ -112,7 +112,7 @@ impl SelectionArguments {
         let mut names = BTreeSet::from_iter(list.split(';').filter(|name| !name.is_empty()));
         for test in tests {
             names.remove(&*test.full_name());
-            names.remove(&*test.path_in_suite().to_string_lossy());
+            names.remove(&*test.path_as_name());
         }
         names.iter().map(|name| format!("--xfail: '{name}' matches no test")).collect()
     }

@@ -98,6 +98,7 @@ fn what_deserves_a_human_comes_first_and_a_respelling_is_one_group() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn review_asks_by_group_at_a_terminal() {
     use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
     let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
@@ -207,7 +208,7 @@ fn groups_come_before_the_totals_and_only_where_they_help() {
     let project = mixed();
     let output = project.alight(&["run", "."]);
     output.prints("  update :: d.ll\n\nFailures by cause\n").prints("-1\n\nTesting Time: ");
-    std::os::unix::fs::symlink(crate::project::ALIGHT, project.path("lit")).unwrap();
+    project.link_alight("lit");
     let as_lit = |flags: &[&str]| {
         let mut command = std::process::Command::new(project.path("lit"));
         Output::of(command.args(flags).arg(project.path(".")))

@@ -249,7 +249,7 @@ fn under_a_scripts_name_it_always_generates_with_the_given_binary() {
         ("out", module),
     ]);
     let script = |name: &str| {
-        std::os::unix::fs::symlink(crate::project::ALIGHT, project.path(name)).unwrap();
+        project.link_alight(name);
         let mut command = std::process::Command::new(project.path(name));
         crate::project::Output::of(
             command.args(["--opt=cat", "--version", "1"]).arg(project.path("t.ll")),

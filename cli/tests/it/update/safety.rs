@@ -1,7 +1,6 @@
 //! What an update refuses, warns of or keeps, so that nothing is lost.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::{BANNER, RUN, checks, refused, suite, text, updated};
 use crate::project::Project;
@@ -129,7 +128,9 @@ fn input_below_the_list_of_unused_prefixes_is_kept() {
 }
 
 #[test]
+#[cfg(unix)]
 fn mode_links_line_ends_and_encoding_are_kept() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
     let project = suite(&[("out", &function(1))]);
     let test = format!("{RUN}{}", function(1)).replace('\n', "\r\n");
     project.write("real", [b"\xEF\xBB\xBF; caf\xE9\r\n", test.as_bytes()].concat());

@@ -52,6 +52,7 @@ def config(settings: TestingConfig, lit_config: LitConfig) -> dict[str, object]:
         "recursion_limit": settings.recursiveExpansionLimit,
         "parallelism_group": None if group is None or callable(group) else str(group),
         "per_test_coverage": bool(lit_config.per_test_coverage),
+        "normalizes_slashes": bool(lit_config.params.get("use_normalized_slashes")),
         "triple": release.matched_triple(settings),
         "format": _format(settings),
         "external": bool(getattr(shell, "execute_external", False)),

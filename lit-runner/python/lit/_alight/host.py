@@ -1,4 +1,4 @@
-"""Answers the runner's requests: loads configurations, lists tests and forks workers."""
+"""Answers the runner's requests: loads configurations, lists tests and starts workers."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from lit._alight import channel, describe, errors, missing
 from lit.LitConfig import LitConfig
 from lit.Test import Test, TestSuite
 from lit.TestingConfig import TestingConfig
+from lit.util import abs_path_preserve_drive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,13 +74,13 @@ class Host:
     def load_suite(self, folder: str, path: str) -> dict[str, object]:
         config_map = self._lit_config.params.get("config_map")
         if config_map:
-            path = config_map.get(os.path.abspath(path)) or os.path.realpath(path)
-            path = config_map.get(path) or path
+            path = _mapped(config_map, os.path.abspath(path)) or abs_path_preserve_drive(path)
+            path = _mapped(config_map, path) or path
         self._lit_config.dbg(f"loading suite config {path!r}")
         config = TestingConfig.fromdefaults(self._lit_config)
         self._load(config, path)
-        source_root = os.path.realpath(config.test_source_root or folder)
-        exec_root = os.path.realpath(config.test_exec_root or folder)
+        source_root = abs_path_preserve_drive(config.test_source_root or folder)
+        exec_root = abs_path_preserve_drive(config.test_exec_root or folder)
         self._suites.append(TestSuite(config.name, source_root, exec_root, config))
         return {
             "id": len(self._suites) - 1,
@@ -190,6 +191,18 @@ class Host:
         _, status = os.waitpid(pid, 0)
         return os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
 
+    def pack(self, test: int) -> str:
+        """Where there is no fork: what `run_packed` needs, in a new interpreter, to run the test."""
+        from lit._alight import packing
+
+        return packing.pack((self._tests[test], self._lit_config))
+
+    def run_packed(self, packed: str, **settings: Any) -> NoReturn:
+        from lit._alight import packing, worker
+
+        test, lit_config = packing.unpack(packed)
+        _send_last(worker.run(test, lit_config, **settings))
+
     def launch(self, script: str, arguments: list[str]) -> NoReturn:
         """Run a script such as `llvm-lit`. Its call of `lit.main.main` gives the answer."""
         import runpy
@@ -198,6 +211,11 @@ class Host:
         sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
         runpy.run_path(script, run_name="__main__")
         sys.exit(0)
+
+
+def _mapped(config_map: dict[str, str], path: str) -> str | None:
+    """LLVM's launcher puts the keys in small letters on Windows."""
+    return config_map.get(path) or config_map.get(os.path.normcase(path))
 
 
 def _send_last(report: dict[str, object]) -> NoReturn:

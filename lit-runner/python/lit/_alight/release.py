@@ -23,6 +23,12 @@ def current() -> int:
     return int(named)
 
 
+def adopt(number: int) -> None:
+    """Take the release that another interpreter has found."""
+    global _found
+    _found = number
+
+
 def matched_triple(config: object) -> str:
     """In lit 15, any part of the target triple counts as a feature in XFAIL and UNSUPPORTED."""
     return str(getattr(config, "target_triple", "")) if current() <= 15 else ""

@@ -1,4 +1,4 @@
-"""Runs one test of a Python-defined format, in a fork of the host."""
+"""Runs one test of a Python-defined format, in a process of its own."""
 
 from __future__ import annotations
 

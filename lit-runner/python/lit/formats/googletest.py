@@ -35,7 +35,8 @@ class GoogleTest(TestFormat):
         test_prefix: str | None = None,
     ) -> None:
         self.test_sub_dirs = str(test_sub_dirs).split(";")
-        self.test_suffixes = {str(test_suffix), f"{test_suffix}.py"}
+        ending = ".exe" if sys.platform in ("win32", "cygwin") else ""
+        self.test_suffixes = {f"{test_suffix}{ending}", f"{test_suffix}.py"}
         self.test_prefixes = {test_prefix} if test_prefix else None
         self.run_under = run_under
         self.seen_executables: set[str] = set()

@@ -14,6 +14,7 @@ _SYSTEMS = {
     "linux": "linux",
     "netbsd": "netbsd",
     "sunos": "solaris",
+    "win32": "windows",
     "zos": "zos",
 }
 
@@ -43,12 +44,13 @@ _ARCHITECTURES = [
 
 
 def user_is_root() -> bool:
-    return os.getuid() == 0
+    return hasattr(os, "getuid") and os.getuid() == 0
 
 
 def of_machine() -> set[str]:
     systems = {f"system-{name}" for key, name in _SYSTEMS.items() if sys.platform.startswith(key)}
-    return systems | {"symlinks"} | (set() if user_is_root() else {"non-root-user"})
+    links = set() if sys.platform == "win32" else {"symlinks"}
+    return systems | links | (set() if user_is_root() else {"non-root-user"})
 
 
 def of_build(config: object) -> set[str]:

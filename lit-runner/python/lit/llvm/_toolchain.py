@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 
 from lit._alight import release
 from lit.llvm.subst import ToolSubst
@@ -20,7 +21,8 @@ _CLANG_VARIABLES = [
     "CINDEXTEST_PREAMBLE_FILE",
     "COMPILER_PATH",
     "CPATH",
-    "INCLUDE",
+    # On Windows it is how Clang finds the system's headers.
+    *([] if sys.platform == "win32" else ["INCLUDE"]),
     "LIBRARY_PATH",
     "RC_DEBUG_OPTIONS",
     *(f"{language}_INCLUDE_PATH" for language in ("C", "CPLUS", "OBJC", "OBJCPLUS")),

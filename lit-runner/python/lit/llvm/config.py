@@ -25,13 +25,33 @@ __all__ = ["FindTool", "LLVMConfig", "ToolSubst", "user_is_root"]
 _ERROR_NAMES = ["ENOENT", "EISDIR", "EINVAL", "EACCES"]
 
 
+def _folders_of_git() -> list[str]:
+    """Where Git for Windows has its tools, by what its installer put in the registry."""
+    folders: list[str] = []
+    if sys.platform == "win32":
+        import contextlib
+        import winreg
+
+        access = winreg.KEY_READ | winreg.KEY_WOW64_64KEY
+        for hive in (winreg.HKEY_LOCAL_MACHINE, winreg.HKEY_CURRENT_USER):
+            with contextlib.suppress(OSError), winreg.OpenKey(
+                hive, r"SOFTWARE\GitForWindows", 0, access
+            ) as key:
+                folders.append(
+                    os.path.join(winreg.QueryValueEx(key, "InstallPath")[0], "usr", "bin")
+                )
+    return folders
+
+
 class LLVMConfig:
     def __init__(self, lit_config: LitConfig, config: Any) -> None:
         self.lit_config = lit_config
         self.config = config
         release.notice_llvm(getattr(config, "llvm_tools_dir", None))
         wanted = os.environ.get("LIT_USE_INTERNAL_SHELL") or lit_config.update_tests
-        self.use_lit_shell = lit.util.pythonize_bool(wanted)
+        self.use_lit_shell = lit.util.pythonize_bool(wanted or sys.platform == "win32")
+        if sys.platform == "win32":
+            self._prepare_for_windows()
 
         target = getattr(config, "target_triple", None)
         features = _features.of_machine() | _features.of_build(config)
@@ -48,6 +68,16 @@ class LLVMConfig:
         if self._is_on("use_gmalloc"):
             library = lit_config.params.get("gmalloc_path", "/usr/lib/libgmalloc.dylib")
             self.with_environment("DYLD_INSERT_LIBRARIES", library)
+
+    def _prepare_for_windows(self) -> None:
+        """Put Unix's text tools on PATH, and pass on the variables that Windows's own need."""
+        tools = [f"{name}.exe" for name in ("cmp", "diff", "echo", "grep", "sed")]
+        chosen = getattr(self.config, "lit_tools_dir", None)
+        folder = self.lit_config.getToolsPath(chosen, self.config.environment["PATH"], tools)
+        folder = folder or lit.util.whichTools(tools, os.pathsep.join(_folders_of_git()))
+        if folder:
+            self.with_environment("PATH", folder, append_path=True)
+        self.with_system_environment(["SystemDrive", "SystemRoot", "TEMP", "TMP", "PLATFORM"])
 
     def _is_on(self, parameter: str) -> bool:
         return lit.util.pythonize_bool(self.lit_config.params.get(parameter))
@@ -194,7 +224,8 @@ class LLVMConfig:
         folder = self.get_process_output([clang, "-print-file-name=include"])[0].strip()
         if not folder:
             self.lit_config.fatal(f"Couldn't find the include dir for Clang ('{clang}')")
-        return folder
+        # bash would take a Windows path's backslashes for escapes.
+        return folder if self.use_lit_shell else folder.replace(os.sep, "/")
 
     def clang_has_bounds_safety(self, additional_flags: Sequence[str] | None = None) -> bool:
         clang = self.config.clang

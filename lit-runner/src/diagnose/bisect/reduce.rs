@@ -77,7 +77,7 @@ impl Signature {
     /// Numbers in a message may be lines, addresses or process ids, and a path may be the test's.
     fn of_tool(tool: &ToolFailure, message: Option<&str>) -> Self {
         let words = message.map(|message| {
-            message.split(' ').filter(|word| !word.contains('/')).collect::<String>()
+            message.split(' ').filter(|word| !process::is_path(word)).collect::<String>()
         });
         Self::Tool {
             ending: tool.ending,

@@ -54,6 +54,7 @@ pub(super) enum Service {
         source: String,
         folder: String,
         base: String,
+        has_slashes: bool,
     },
     Expand {
         steps: Vec<StepData>,
@@ -156,8 +157,8 @@ impl<'a> Services<'a> {
             Service::Unsupported { missing, present, limits } => {
                 Ok(json!(Unsupported::first_of(missing, present, limits).map(|it| it.to_string())))
             }
-            Service::Paths { source, folder, base } => {
-                Ok(json!(piecewise::path_substitutions(source, folder, &base)))
+            Service::Paths { source, folder, base, has_slashes } => {
+                Ok(json!(piecewise::path_substitutions(source, folder, &base, has_slashes)))
             }
             Service::Expand { steps, substitutions, features, recursion_limit } => {
                 let config = Config {

@@ -1,18 +1,18 @@
-//! Runs one test of a Python-defined format in a fork of the host, and makes a result of its answer.
+//! Runs one test of a Python-defined format in a process of its own, and makes a result of its answer.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use alight_process::{self as process, Stop, Watch};
+use alight_process::{self as process, Socket, Stop, Watch};
 use serde::Deserialize;
 
 use super::services::{Service, Services};
 use crate::run::{Metric, ResultCode, TestResult};
 use crate::run::{Workspace, job};
 use crate::suite::expectations::missing_features_in_log;
-use crate::suite::python::protocol::{Message, Request, Seconds, TestOverrides};
-use crate::suite::python::{Channel, Failure};
+use crate::suite::python::protocol::{Message, Request, Seconds, TestOverrides, WorkerSettings};
+use crate::suite::python::{Channel, Failure, Host};
 use crate::suite::test::{GivenName, Listing};
 use crate::suite::{Context, Error, Test};
 
@@ -49,7 +49,7 @@ pub(crate) fn judge(workspace: &Workspace) -> Result<TestResult, Error> {
         let cause = "the suite's format does not take this file for a test";
         return Ok(TestResult::new(ResultCode::UNRESOLVED, cause));
     };
-    match fork_and_serve(workspace, listing) {
+    match run_in_worker(workspace, listing) {
         Err(Failure::Stopped(Stop::Interrupted)) => Ok(TestResult::new(ResultCode::SKIPPED, "")),
         Err(Failure::Stopped(Stop::Timeout)) => {
             let seconds = listing.timeout.unwrap_or_default().as_secs_f64();
@@ -60,28 +60,23 @@ pub(crate) fn judge(workspace: &Workspace) -> Result<TestResult, Error> {
     }
 }
 
-fn fork_and_serve(workspace: &Workspace, listing: &Listing) -> Result<TestResult, Failure> {
+fn run_in_worker(workspace: &Workspace, listing: &Listing) -> Result<TestResult, Failure> {
     let Workspace { context, test, .. } = *workspace;
     // A format that has never needed the folder is not given one.
     if !context.options.no_execute && test.output_folder().is_dir() {
         workspace.claim()?;
     }
     let host = context.python(&test.source_path()).map_err(|it| Stop::Fault(it.to_string()))?;
-    let watch = Watch::new(&context.shell.interrupt, None);
-    let (channel, socket) = process::patiently(&watch, Channel::open)?;
-    let request = Request::Fork {
-        test: listing.id,
+    let settings = &WorkerSettings {
         overrides: TestOverrides::new(test, &context.options.overrides),
         variables: job::temporary_variables(context),
     };
-    let pid = context.ask_host(host, &request, Some(&socket))?;
-    drop(socket);
     let mut services = Services::new(context, Some(workspace));
-    let report = serve(&channel, context, &mut services, listing.timeout);
-    if !matches!(report, Ok(Some(_))) {
-        process::end_adopted_group(pid);
-    }
-    let status: Result<i32, _> = context.ask_host(host, &Request::Reap { pid }, None);
+    let serve = |channel: &Channel| serve(channel, context, &mut services, listing.timeout);
+    let (report, status) = match Socket::CARRIES_FILES {
+        true => in_fork(context, host, &Request::Fork { test: listing.id, settings }, serve)?,
+        false => in_new_interpreter(context, host, listing.id, settings, serve)?,
+    };
     match report? {
         Some(report) => Ok(report.into_result(test, services.judged)),
         None => Err(Stop::Fault(format!(
@@ -90,6 +85,47 @@ fn fork_and_serve(workspace: &Workspace, listing: &Listing) -> Result<TestResult
         ))
         .into()),
     }
+}
+
+/// What came of serving a worker, and the worker's exit status.
+type Ending = (Served, Result<i32, Failure>);
+type Served = Result<Option<Report>, Failure>;
+
+fn in_fork(
+    context: &Context,
+    host: &Host,
+    request: &Request,
+    serve: impl FnOnce(&Channel) -> Served,
+) -> Result<Ending, Failure> {
+    let watch = Watch::new(&context.shell.interrupt, None);
+    let (channel, socket) = process::patiently(&watch, Channel::open)?;
+    let pid = context.ask_host(host, request, Some(&socket))?;
+    drop(socket);
+    let report = serve(&channel);
+    if !matches!(report, Ok(Some(_))) {
+        process::end_adopted_group(pid);
+    }
+    Ok((report, context.ask_host(host, &Request::Reap { pid }, None)))
+}
+
+fn in_new_interpreter(
+    context: &Context,
+    host: &Host,
+    test: usize,
+    settings: &WorkerSettings,
+    serve: impl FnOnce(&Channel) -> Served,
+) -> Result<Ending, Failure> {
+    let packed: String = context.ask_host(host, &Request::Pack { test }, None)?;
+    let (channel, worker, _group) = host.start_worker()?;
+    channel.send(&Request::RunPacked { packed: &packed, settings }, None)?;
+    let report = serve(&channel);
+    let status = match report {
+        Ok(None) => {
+            worker.wait(&Watch::new(&context.shell.interrupt, Some(GRACE))).map(|it| it.code())
+        }
+        _ => Ok(0),
+    };
+    Ok((report, status.map_err(Failure::from)))
 }
 
 /// The worker's report, or nothing if it dies first.

@@ -98,7 +98,7 @@ impl<'a> Loader<'a> {
 
     /// A suite with default settings for the files in `folder`, which no configuration covers.
     pub fn bare_suite(&self, folder: &Path) -> Result<Arc<Suite>, Error> {
-        let inside = folder.strip_prefix("/").unwrap_or(folder);
+        let inside = process::below_root(folder);
         let scratch = self.context.scratch_folder()?;
         Ok(Arc::new(Suite {
             name: folder.display().to_string(),

@@ -13,7 +13,7 @@ use std::time::Duration;
 use alight_process::Environment;
 use alight_test_text::command::Dialect;
 use alight_test_text::conditions::Features;
-pub(crate) use environment::INHERITED_VARIABLES;
+pub(crate) use environment::{fixed_variables, inherited_variables};
 pub(crate) use loader::Loader;
 
 use crate::suite::Options;
@@ -58,6 +58,8 @@ pub(crate) struct Config {
     pub parallelism_group: Option<String>,
     /// Each RUN line writes coverage data to a file of its own.
     pub per_test_coverage: bool,
+    /// `%s` and its kin have `/` on Windows too, as they always do for bash.
+    pub normalizes_slashes: bool,
     /// The suite counts on Alight's FileCheck and its kin, so other programs find them first on PATH.
     pub relies_on_stand_ins: bool,
 }
@@ -89,6 +91,7 @@ impl Config {
             triple: String::new(),
             parallelism_group: None,
             per_test_coverage: options.per_test_coverage,
+            normalizes_slashes: false,
             relies_on_stand_ins: false,
         }
     }

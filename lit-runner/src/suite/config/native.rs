@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use alight_process as process;
 use alight_test_text::command::Dialect;
+use alight_test_text::conditions::Features;
 use alight_test_text::decode;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -131,7 +132,7 @@ impl NativeFile {
 
     pub fn suite(&self, options: &Options) -> Result<Suite, Error> {
         let root = |root: &Option<Spanned<PathBuf>>| {
-            process::real_path(
+            process::resolved_folder(
                 &root.as_ref().map_or(self.folder.clone(), |root| self.path(root.get_ref())),
             )
         };
@@ -190,7 +191,7 @@ impl NativeFile {
 
     /// New keys go first, so that their values can use the enclosing folder's.
     fn add_substitutions(&self, config: &mut Config) -> Result<(), Error> {
-        let here = hide_special_characters(&self.folder.to_string_lossy());
+        let here = hide_special_characters(&process::with_slashes(&self.folder.to_string_lossy()));
         let mut added = Vec::new();
         for (key, value) in &self.settings.substitutions {
             if key.get_ref().is_empty() {
@@ -245,7 +246,7 @@ impl NativeFile {
             let program = words.first_mut().filter(|program| !program.is_empty());
             let program = program
                 .ok_or_else(|| self.fault(name, format!("the tool '{name}' has no program")))?;
-            if program.contains('/') {
+            if process::is_path(program) {
                 *program = self.path(Path::new(program)).to_string_lossy().into_owned();
             }
             config.tools.insert(name.get_ref().clone(), words);
@@ -267,7 +268,13 @@ pub(super) fn defaults(options: &Options) -> Config {
     Config {
         suffixes: DEFAULT_SUFFIXES.map(String::from).into(),
         excludes: DEFAULT_EXCLUDES.map(String::from).into(),
+        features: Features::from_iter([system_feature()]),
         relies_on_stand_ins: true,
         ..Config::new(options)
     }
+}
+
+/// LLVM's name for the system that this runs on.
+fn system_feature() -> String {
+    format!("system-{}", std::env::consts::OS.replace("macos", "darwin"))
 }

@@ -81,6 +81,7 @@ fn settings(data: ConfigData, suite: usize, parent: &Config) -> Arc<Config> {
         tools: Default::default(),
         warm_tools: Vec::new(),
         allowed_lints: data.lint_allow.iter().filter_map(|name| name.parse().ok()).collect(),
+        normalizes_slashes: data.normalizes_slashes,
         relies_on_stand_ins: false,
     })
 }

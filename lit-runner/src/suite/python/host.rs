@@ -21,7 +21,8 @@ const TIME_TO_EXIT_IN_HASTE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Host {
     state: Mutex<State>,
-    _package: Package,
+    program: PathBuf,
+    package: Package,
 }
 
 struct State {
@@ -68,11 +69,26 @@ impl Host {
         let cwd = std::env::current_dir()?;
         let program = interpreter(&cwd).map_err(Stop::Fault)?;
         let package = Package::unpack()?;
+        let (channel, process, group) = Self::start_interpreter(&program, &package)?;
+        let state = Mutex::new(State { channel, process, group, is_abandoned: false });
+        Ok(Self { state, program, package })
+    }
+
+    /// Starts another interpreter like the host's, for a system where that cannot fork.
+    pub fn start_worker(&self) -> Result<(Channel, Process, Group), Stop> {
+        Self::start_interpreter(&self.program, &self.package)
+    }
+
+    fn start_interpreter(
+        program: &Path,
+        package: &Package,
+    ) -> Result<(Channel, Process, Group), Stop> {
+        let cwd = std::env::current_dir()?;
         let [script, kind] = package.arguments();
         let (channel, socket) = Channel::open()?;
         let (stdout, stderr) = (process::own_stream(1)?, process::own_stream(2)?);
         let launch = Launch {
-            program: &program,
+            program,
             // Paths cross the channel as UTF-8, whatever the locale.
             args: &[program.to_string_lossy().into_owned(), "-Xutf8".to_owned(), script, kind],
             cwd: &cwd,
@@ -86,10 +102,7 @@ impl Host {
         let process = group
             .spawn(&launch, &Watch::new(&Interrupt::new()?, None))
             .map_err(|error| Stop::Fault(format!("cannot start {}: {error}", program.display())))?;
-        Ok(Self {
-            state: Mutex::new(State { channel, process, group, is_abandoned: false }),
-            _package: package,
-        })
+        Ok((channel, process, group))
     }
 
     /// Asks, and meanwhile has `serve` answer what Python asks in turn.
@@ -140,7 +153,16 @@ fn interpreter(cwd: &Path) -> Result<PathBuf, String> {
         return process::find_program(&name, on_path, cwd)
             .ok_or(format!("{INTERPRETER_VARIABLE} names '{name}', which was not found"));
     }
-    let active = std::env::var_os("VIRTUAL_ENV").map(|root| Path::new(&root).join("bin"));
-    process::find_program("python3", active.into_iter().chain(on_path), cwd)
-        .ok_or(format!("this file needs Python, and python3 is not on PATH; {INTERPRETER_VARIABLE} can name an interpreter"))
+    let (folder, name) = if cfg!(windows) { ("Scripts", "python") } else { ("bin", "python3") };
+    let active = std::env::var_os("VIRTUAL_ENV").map(|root| Path::new(&root).join(folder));
+    let launcher = || {
+        process::find_program("py", std::env::split_paths(&search_path), cwd)
+            .filter(|_| cfg!(windows))
+    };
+    let found = process::find_program(name, active.into_iter().chain(on_path), cwd);
+    // Unless Python came from Microsoft's store, the one in this folder only offers to get it there.
+    let is_offer =
+        |program: &PathBuf| program.parent().is_some_and(|it| it.ends_with("WindowsApps"));
+    (found.clone().filter(|program| !is_offer(program)).or_else(launcher).or(found))
+        .ok_or(format!("this file needs Python, and {name} is not on PATH; {INTERPRETER_VARIABLE} can name an interpreter"))
 }

@@ -2,7 +2,8 @@
 //!
 //! One interpreter, the host, lives as long as the run and keeps the configurations alive. It has
 //! Alight's own `lit` package, from `lit-runner/python`. A plain `ShTest` suite needs it only to
-//! load; each test of another format runs in a fork of it, which calls back for the shell.
+//! load; each test of another format runs in a fork of it, which calls back for the shell. Windows
+//! cannot fork, so there the host packs the test for a new interpreter.
 
 mod channel;
 mod host;

@@ -27,6 +27,7 @@ const FILES: &[(&str, &str)] = embedded![
     "lit/_alight/host.py",
     "lit/_alight/keywords.py",
     "lit/_alight/missing.py",
+    "lit/_alight/packing.py",
     "lit/_alight/release.py",
     "lit/_alight/shell.py",
     "lit/_alight/updaters.py",
@@ -70,10 +71,17 @@ impl Package {
 /// Named after the files' contents, so that different versions of Alight can run side by side.
 fn cache_folder() -> Option<PathBuf> {
     let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
+    let usual = || {
+        if cfg!(windows) {
+            absolute("LOCALAPPDATA")
+        } else {
+            Some(absolute("HOME")?.join(".cache"))
+        }
+    };
+    let cache = absolute("XDG_CACHE_HOME").or_else(usual)?;
     let mut hasher = DefaultHasher::new();
     FILES.hash(&mut hasher);
-    Some(cache.join(format!("alight/python-{:016x}", hasher.finish())))
+    Some(cache.join("alight").join(format!("python-{:016x}", hasher.finish())))
 }
 
 /// Replaces each missing or altered file by rename, as another run may be reading it.

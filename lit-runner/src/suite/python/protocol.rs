@@ -10,7 +10,7 @@ use alight_process::{self as process, Environment};
 use alight_test_text::conditions::Features;
 use serde::{Deserialize, Serialize};
 
-use crate::suite::config::INHERITED_VARIABLES;
+use crate::suite::config::{fixed_variables, inherited_variables};
 use crate::suite::script::{Substitution, hide_special_characters};
 use crate::suite::test::GivenName;
 use crate::suite::{Format, Options, Overrides, Test};
@@ -55,11 +55,21 @@ pub(crate) enum Request<'a> {
         commands: Vec<(String, &'a str)>,
         failures: Vec<FailedCommand<'a>>,
     },
+    /// Starts a worker for a test, which talks over the file that comes with this.
     Fork {
         test: usize,
-        overrides: TestOverrides,
-        /// What to add to the environment, both the suite's and Python's own.
-        variables: Vec<(String, PathBuf)>,
+        #[serde(flatten)]
+        settings: &'a WorkerSettings,
+    },
+    /// Where the host cannot fork: all that a new interpreter needs to run a test, as text.
+    Pack {
+        test: usize,
+    },
+    /// To that interpreter. The answer is the test's report.
+    RunPacked {
+        packed: &'a str,
+        #[serde(flatten)]
+        settings: &'a WorkerSettings,
     },
     Reap {
         pid: i32,
@@ -109,6 +119,7 @@ pub(crate) struct Settings<'a> {
     #[serde(rename = "maxIndividualTestTime")]
     timeout: Option<f64>,
     inherited_variables: Vec<&'static str>,
+    fixed_variables: BTreeMap<&'static str, &'static str>,
 }
 
 impl<'a> Settings<'a> {
@@ -136,10 +147,8 @@ impl<'a> Settings<'a> {
             gtest_sharding: options.gtest_sharding,
             inherits_gtest_shard: options.inherits_gtest_shard,
             timeout: options.timeout.map(|timeout| timeout.as_secs_f64()),
-            inherited_variables: INHERITED_VARIABLES
-                .split(' ')
-                .filter(|name| *name != "PATH")
-                .collect(),
+            inherited_variables: inherited_variables().filter(|name| *name != "PATH").collect(),
+            fixed_variables: fixed_variables().collect(),
         }
     }
 }
@@ -157,6 +166,13 @@ pub(crate) struct FailedCommand<'a> {
     pub stdout: &'a str,
     pub stderr: &'a str,
     pub status: i32,
+}
+
+#[derive(Serialize)]
+pub(crate) struct WorkerSettings {
+    pub overrides: TestOverrides,
+    /// What to add to the environment, both the suite's and Python's own.
+    pub variables: Vec<(String, PathBuf)>,
 }
 
 /// What the command line says about one test, over what its file says.
@@ -212,6 +228,7 @@ pub(crate) struct ConfigData {
     pub retries: usize,
     pub parallelism_group: Option<String>,
     pub per_test_coverage: bool,
+    pub normalizes_slashes: bool,
 }
 
 #[derive(Deserialize)]

@@ -3,9 +3,10 @@
 //! While substitutions are applied, a path's special characters are hidden as private-use
 //! characters. [`reveal`] puts them back, quoted to suit the place where they ended up.
 
-use std::path::{MAIN_SEPARATOR_STR, Path};
+use std::path::{MAIN_SEPARATOR_STR, Path, is_separator};
 
-use alight_process as process;
+use alight_process::{self as process, with_slashes};
+use alight_test_text::command::Dialect;
 
 use crate::suite::{Error, Test, limits};
 
@@ -13,7 +14,8 @@ const HIDDEN_BASE: u32 = 0x10_C000;
 
 /// lit's shell splits words at any of Unicode's spaces, the last of which is U+3000.
 fn is_special(c: char) -> bool {
-    c.is_whitespace() || "%'\"\\$`&|;<>()*?[]{}#!".contains(c)
+    // On Windows a backslash is an ordinary character to lit's shell, and bash is given none.
+    c.is_whitespace() || "%'\"$`&|;<>()*?[]{}#!".contains(c) || (c == '\\' && !cfg!(windows))
 }
 
 fn hidden(c: char) -> char {
@@ -61,6 +63,8 @@ pub(super) fn reveal(line: &str) -> String {
     let mut escaped = false;
     for c in line.chars() {
         if let Some(c) = unhidden(c) {
+            // A Windows path's backslash must not escape the quote that ends the double quotes.
+            result.extend((cfg!(windows) && escaped && "$`".contains(c)).then_some('\\'));
             push_quoted(&mut result, c, open.last().copied());
             escaped = false;
             continue;
@@ -74,7 +78,7 @@ pub(super) fn reveal(line: &str) -> String {
                 open.pop();
             }
             (Some(Context::SingleQuotes), _) => {}
-            (_, '\\') => escaped = true,
+            (context, '\\') => escaped = !cfg!(windows) || context == Some(&Context::DoubleQuotes),
             (_, '(') if result.ends_with("$(") => open.push(Context::Parentheses),
             (Some(Context::DoubleQuotes), _) => {}
             (_, '\'') => open.push(Context::SingleQuotes),
@@ -103,6 +107,8 @@ pub(super) struct TestPaths {
     source_folder: String,
     temporary: String,
     temporary_folder: String,
+    /// What stands between the parts of these.
+    separator: &'static str,
 }
 
 impl TestPaths {
@@ -112,18 +118,26 @@ impl TestPaths {
                 .map(str::to_owned)
                 .ok_or_else(|| Error::in_file(path, "the path is not valid UTF-8"))
         };
-        let source = test.source_path();
-        Ok(Self {
-            source_folder: text(source.parent().unwrap_or(&source))?,
-            source: text(&source)?,
-            temporary: text(&test.output_path(".tmp"))?,
-            temporary_folder: text(&test.output_folder())?,
-        })
+        let has_slashes = test.config.normalizes_slashes || test.config.shell == Dialect::Bash;
+        let (folder, temporary) = (text(&test.output_folder())?, text(&test.output_path(".tmp"))?);
+        Ok(Self::given(text(&test.source_path())?, folder, temporary, has_slashes))
     }
 
-    pub fn given(source: String, temporary_folder: String, temporary: String) -> Self {
-        let source_folder = source.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
-        Self { source, source_folder, temporary, temporary_folder }
+    /// With `has_slashes`, the paths have `/` on Windows too.
+    pub fn given(
+        source: String,
+        temporary_folder: String,
+        temporary: String,
+        has_slashes: bool,
+    ) -> Self {
+        let [source, temporary_folder, temporary] =
+            [source, temporary_folder, temporary].map(|path| {
+                if has_slashes && cfg!(windows) { with_slashes(&path).into_owned() } else { path }
+            });
+        let source_folder =
+            Path::new(&source).parent().and_then(Path::to_str).unwrap_or_default().to_owned();
+        let separator = if has_slashes { "/" } else { MAIN_SEPARATOR_STR };
+        Self { source, source_folder, temporary, temporary_folder, separator }
     }
 
     /// Every key and its value, in lit's order.
@@ -167,10 +181,13 @@ impl TestPaths {
         }
         let (letter, rest) = text.strip_prefix(['/', ':']).unwrap_or(text).split_at_checked(1)?;
         let path = self.lettered(letter)?;
-        Some((
-            if text.starts_with(':') { path.trim_start_matches('/') } else { path }.to_owned(),
-            rest,
-        ))
+        let value = match text.as_bytes()[0] {
+            b'/' => with_slashes(path).into_owned(),
+            b':' if cfg!(windows) => with_slashes(path).replacen(':', "", 1),
+            b':' => path.trim_start_matches('/').to_owned(),
+            _ => path.to_owned(),
+        };
+        Some((value, rest))
     }
 
     fn lettered(&self, letter: &str) -> Option<&str> {
@@ -187,7 +204,9 @@ impl TestPaths {
         let source = Path::new(&self.source);
         let value = match name {
             "pathsep" => process::PATH_LIST_SEPARATOR,
-            "fs-src-root" | "fs-tmp-root" | "fs-sep" => MAIN_SEPARATOR_STR,
+            "fs-src-root" => root(&self.source),
+            "fs-tmp-root" => root(&self.temporary),
+            "fs-sep" => self.separator,
             "s:basename" => source.file_name()?.to_str()?,
             "t:stem" => Path::new(&self.temporary).file_stem()?.to_str()?,
             "s:stem" => source.file_stem()?.to_str()?,
@@ -195,9 +214,17 @@ impl TestPaths {
                 let (letter, form) = name.split_once(':')?;
                 let path = self.lettered(letter.strip_prefix('/').unwrap_or(letter))?;
                 return match form {
-                    "real" => process::real_path(Path::new(path)).to_str().map(str::to_owned),
+                    "real" => {
+                        let real = process::real_path(Path::new(path));
+                        let real = real.to_str()?;
+                        Some(if letter.starts_with('/') {
+                            with_slashes(real).into_owned()
+                        } else {
+                            real.to_owned()
+                        })
+                    }
                     "regex_replacement" if letter.starts_with('/') => {
-                        Some(path.replace('@', r"\@").replace('&', r"\&"))
+                        Some(with_slashes(path).replace('@', r"\@").replace('&', r"\&"))
                     }
                     _ => None,
                 };
@@ -205,4 +232,10 @@ impl TestPaths {
         };
         Some(value.to_owned())
     }
+}
+
+/// `/`, or on Windows the drive or share that `path` starts with.
+fn root(path: &str) -> &str {
+    let root = Path::new(path).ancestors().last().and_then(Path::to_str);
+    root.filter(|root| root.contains(is_separator)).unwrap_or(MAIN_SEPARATOR_STR)
 }

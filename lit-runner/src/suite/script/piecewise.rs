@@ -54,8 +54,9 @@ pub(crate) fn path_substitutions(
     source: String,
     folder: String,
     base: &str,
+    has_slashes: bool,
 ) -> Vec<(String, String)> {
-    TestPaths::given(source, folder, format!("{base}.tmp")).all()
+    TestPaths::given(source, folder, format!("{base}.tmp"), has_slashes).all()
 }
 
 /// The commands of `steps` under `config`'s substitutions and no others.

@@ -1,5 +1,6 @@
 //! Running some of a test's RUN lines: which earlier ones they cannot do without.
 
+use alight_process::with_slashes;
 use alight_test_text::RunLine;
 use alight_test_text::command::Dialect;
 use alight_test_text::command::outline::{self, Stage};
@@ -51,7 +52,7 @@ impl Test {
 
     /// The indices of the earlier lines that the one at `index` may depend on, in order.
     pub(crate) fn preparation(&self, lines: &[RunLine], index: usize) -> Vec<usize> {
-        let temporary = self.output_folder().to_string_lossy().into_owned();
+        let temporary = with_slashes(&self.output_folder().to_string_lossy()).into_owned();
         let uses: Vec<Uses> =
             lines[..=index].iter().map(|line| Uses::of(line, &temporary)).collect();
         // After `cd`, or with bash's variables, words no longer say which files they mean.
@@ -91,7 +92,11 @@ struct Uses {
 
 impl Uses {
     fn of(line: &RunLine, temporary: &str) -> Self {
-        let stages = outline::stages(&line.command);
+        let mut stages = outline::stages(&line.command);
+        let words = stages
+            .iter_mut()
+            .flat_map(|it| it.words.iter_mut().chain(&mut it.input).chain(&mut it.outputs));
+        words.for_each(|word| word.text = with_slashes(&word.text).into_owned());
         let mut uses = Self::default();
         stages.iter().for_each(|stage| uses.add(stage, &line.command, temporary));
         uses.only_checks = uses.replaces.is_empty()

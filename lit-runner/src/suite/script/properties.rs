@@ -36,7 +36,7 @@ pub(super) fn commands(text: &[u8]) -> Option<Vec<(usize, String)>> {
         Substitution::token("%cc", "cc %s"),
         Substitution::pattern("%twice", "%cc %cc", false),
     ];
-    let paths = TestPaths::given("/a b/é'.ll".into(), "/out".into(), "/out/$.tmp".into());
+    let paths = TestPaths::given("/a b/é'.ll".into(), "/out".into(), "/out/$.tmp".into(), false);
     let mut expander = Expander::without_paths(&config);
     let mut commands = Vec::new();
     for step in &directives.steps {

@@ -1,6 +1,6 @@
 //! Files that a test writes outside `%t`, where another test may write them too.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use alight_process::without_dots;
@@ -41,7 +41,7 @@ impl<'a> SharedFiles<'a> {
     /// Those that `stage`, the test's next command, writes.
     pub fn written_by(&mut self, stage: &Stage) -> Vec<PathBuf> {
         self.folder.take_if(|_| matches!(stage.program(), "cd" | "pushd"));
-        let place = |name: String| match name.starts_with('/') {
+        let place = |name: String| match Path::new(&name).has_root() {
             true => Some(PathBuf::from(name)),
             false => Some(self.folder.as_ref()?.join(name)),
         };

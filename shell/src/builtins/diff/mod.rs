@@ -14,6 +14,7 @@ use fancy_regex::Regex;
 
 use super::options::Arguments;
 use super::{Invocation, describe};
+use crate::redirect::located;
 
 const DEFAULT_CONTEXT: usize = 3;
 
@@ -65,7 +66,9 @@ fn parse(call: &Invocation) -> Result<(Comparison, [PathBuf; 2]), String> {
     }
     Ok((
         comparison,
-        operands.each_ref().map(|name| if name == "-" { name.into() } else { call.cwd.join(name) }),
+        operands
+            .each_ref()
+            .map(|name| if name == "-" { name.into() } else { located(call.cwd, name.as_ref()) }),
     ))
 }
 

@@ -8,7 +8,7 @@ use std::process::Command;
 fn main() {
     println!("cargo::rerun-if-changed=preload");
     let variable = |name| env::var(name).unwrap_or_default();
-    println!("cargo::rustc-check-cfg=cfg(native_linux)");
+    println!("cargo::rustc-check-cfg=cfg(native_linux, observable)");
     if variable("CARGO_CFG_TARGET_OS") != "linux" || env::var_os("CARGO_FEATURE_PORTABLE").is_some()
     {
         return;
@@ -19,6 +19,7 @@ fn main() {
     if target != ["linux", "gnu", "x86_64"] {
         return;
     }
+    println!("cargo::rustc-cfg=observable");
     for name in ["hold", "trial"] {
         let source = format!("preload/{name}.rs");
         let library = PathBuf::from(variable("OUT_DIR")).join(format!("{name}.so"));

@@ -15,6 +15,7 @@ mod files;
 mod launch;
 #[cfg(native_linux)]
 mod linux;
+mod observe;
 mod paths;
 #[cfg(all(unix, not(native_linux)))]
 mod posix;
@@ -25,6 +26,8 @@ mod shortage;
 mod stop;
 #[cfg(unix)]
 mod unix;
+#[cfg(not(observable))]
+mod unobservable;
 mod watch;
 #[cfg(windows)]
 mod windows;
@@ -32,6 +35,9 @@ mod windows;
 pub use claims::Claim;
 pub use files::{FileVersion, OpenMode, ensure_folder, pipe, read_file};
 pub use launch::{Launch, Limits, Resource, Status, signal_in_exit_code};
+#[cfg(observable)]
+pub use linux::observe::{Observer, Probes, unobserved};
+pub use observe::{Access, Doubt, Observation, ProbedCode, Witness};
 pub use paths::{below_root, real_path, resolved_folder, with_slashes, without_dots};
 pub use programs::{extend_search_path, is_machine_code, is_path, search_path};
 pub use pump::{ChildId, InputId, Log, LogId, Pump};
@@ -47,6 +53,8 @@ pub use system::{
 };
 #[cfg(unix)]
 use unix as system;
+#[cfg(not(observable))]
+pub use unobservable::{Observer, Probes, unobserved};
 pub use watch::Watch;
 #[cfg(windows)]
 use windows as system;

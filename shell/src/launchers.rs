@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use alight_process::{self as process, Environment};
 use alight_test_text::command::outline::file_name;
@@ -21,6 +21,7 @@ const STAND_INS: &str = "stand-ins";
 #[derive(Default)]
 pub(crate) struct Launchers {
     state: Mutex<Option<State>>,
+    folder: Arc<OnceLock<PathBuf>>,
 }
 
 struct State {
@@ -44,6 +45,13 @@ pub(crate) struct ToolFolder {
 pub(crate) fn is_stand_in_folder(folder: &Path) -> bool {
     let root = || folder.parent()?.file_name()?.to_str();
     folder.ends_with(STAND_INS) && root().is_some_and(|root| root.starts_with(ROOT_PREFIX))
+}
+
+impl Shell {
+    /// Comes to hold the real path of the launchers' folder. What is in that follows from a job's tools.
+    pub fn launcher_folder(&self) -> Arc<OnceLock<PathBuf>> {
+        Arc::clone(&self.launchers.folder)
+    }
 }
 
 impl Launchers {
@@ -84,10 +92,10 @@ impl Launchers {
         work: impl FnOnce(&mut State) -> io::Result<T>,
     ) -> io::Result<T> {
         let mut state = self.lock();
-        match &mut *state {
+        process::unobserved(|| match &mut *state {
             Some(state) => work(state),
             None => work(state.insert(State::new(shell, job)?)),
-        }
+        })
     }
 }
 
@@ -104,6 +112,7 @@ impl State {
         let root = places.into_iter().find_map(root_in).ok_or_else(|| {
             io::Error::other("programs can be run in no temporary folder; set TMPDIR to one")
         })?;
+        shell.launchers.folder.get_or_init(|| process::real_path(root.path()));
         let folder = root.path().join(STAND_INS);
         fs::create_dir(&folder)?;
         let link = |name: &str| folder.join(format!("{name}{EXE_SUFFIX}"));

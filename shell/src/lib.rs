@@ -28,7 +28,7 @@ pub use bash::journaled_check;
 pub use builtins::{read_standard_input, run_utility, with_part_replaced};
 pub use job::{Job, Mode, Tools, Work};
 pub use shell::{Settings, Shell};
-pub use stand_ins::give_way_to_suites_program;
+pub use stand_ins::{give_way_to_suites_program, has_stand_in, is_named_as_stand_in};
 pub use trace::{CheckRecord, CommandTrace, Halt, LineTrace, Trace};
 pub use warm::Warming;
 pub use windows_launcher::{follow_launcher, is_launcher};

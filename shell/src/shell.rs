@@ -83,7 +83,7 @@ impl Shell {
         let Session { mut group, mut trace, .. } = session;
         trace.halt = outcome.err();
         if group.was_used() {
-            self.clear_up(job, &mut group, &mut trace);
+            alight_process::unobserved(|| self.clear_up(job, &mut group, &mut trace));
         }
         self.warm_commands.fetch_add(trace.warm_commands, Ordering::Relaxed);
         trace

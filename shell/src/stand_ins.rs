@@ -45,6 +45,16 @@ pub(crate) fn named_by(word: &str) -> Option<&'static str> {
     names().into_iter().find(|name| file_name(word) == *name)
 }
 
+/// Whether the file at `path` has the name of one of LLVM's utilities.
+pub fn is_named_as_stand_in(path: &Path) -> bool {
+    path.to_str().and_then(named_by).is_some()
+}
+
+/// Whether the file at `path` is LLVM's own utility of that name.
+pub fn has_stand_in(path: &Path) -> bool {
+    path.to_str().and_then(named_by).is_some_and(|name| Recogniser::default().is_llvms(name, path))
+}
+
 /// The program that `word` would run if Alight had put no stand-ins among `folders`.
 fn find(word: &str, folders: impl Iterator<Item = PathBuf>, cwd: &Path) -> Option<PathBuf> {
     process::find_program(word, folders.filter(|folder| !is_stand_in_folder(folder)), cwd)
@@ -64,7 +74,8 @@ impl Recogniser {
         if let Some(is_llvms) = known.get(&(name, version)) {
             return *is_llvms;
         }
-        has_messages_of(name, program).is_ok_and(|has| *known.entry((name, version)).or_insert(has))
+        process::unobserved(|| has_messages_of(name, program))
+            .is_ok_and(|has| *known.entry((name, version)).or_insert(has))
     }
 }
 

@@ -3,6 +3,8 @@
 mod growth;
 mod listings;
 mod name_lock;
+#[cfg(observable)]
+pub(crate) mod observe;
 mod orphans;
 mod process_limits;
 mod spawn;
@@ -54,7 +56,11 @@ pub(crate) fn fork_warm(
     layouts: &Layouts,
     is_eager: bool,
 ) -> Option<Process> {
-    let pid = tools.fork(launch, group.leader().ok()?, layouts, is_eager)?;
+    let leader = group.leader().ok()?;
+    let fork = || tools.fork(launch, leader, layouts, is_eager);
+    #[cfg(observable)]
+    let fork = || observe::while_warming(fork);
+    let pid = fork()?;
     Some(group.admit(pid))
 }
 

@@ -5,7 +5,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use rustix::process::{Pid, WaitOptions, getpid, test_kill_process, waitpid};
+use rustix::process::{
+    Pid, WaitId, WaitIdOptions, WaitOptions, getpid, test_kill_process, waitid, waitpid,
+};
 
 use super::table::{children_of_main_thread, environment};
 use crate::unix::guard::Guarded;
@@ -40,7 +42,12 @@ impl Orphans {
 
     /// Does what `init` would: a test may be waiting for one of these to disappear.
     pub fn reap(&self) {
-        let is_alive = |pid: &Pid| matches!(waitpid(Some(*pid), WaitOptions::NOHANG), Ok(None));
+        // Waiting at once would also take the stop that an observer is waiting for.
+        let look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let is_alive = |pid: &Pid| {
+            waitid(WaitId::Pid(*pid), look).is_ok_and(|it| it.is_none_or(|it| it.trapped()))
+                || matches!(waitpid(Some(*pid), WaitOptions::NOHANG), Ok(None))
+        };
         let own_children = lock(&self.own_children);
         let alive = adopted(&own_children).filter(is_alive);
         *lock(&self.guarded) = alive.map(|pid| self.guard.watch_over(pid)).collect();

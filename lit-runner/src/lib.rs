@@ -21,6 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod affected;
 mod diagnose;
 mod launcher;
 pub mod lint;
@@ -29,6 +30,7 @@ mod run;
 mod runner;
 mod suite;
 
+pub use affected::{Affected, Reason, is_record, join_records};
 pub use alight_shell::{CheckRecord, CommandTrace, Halt, LineTrace, Mode, Trace};
 pub use alight_test_text::RunLine;
 pub use diagnose::bisect;
@@ -39,5 +41,5 @@ pub use suite::script::properties::{features_properties, run_line_properties};
 pub use suite::script::shared_files::Race;
 pub use suite::{
     DiagnosticLevel, Discovery, Error, Filter, Launcher, Options, Order, Overrides, Selected,
-    Selection, Shard, Snapshot, Test, Warm,
+    Selection, Shard, Snapshot, Test, Unaffected, Warm,
 };

@@ -1,17 +1,19 @@
 //! The [`Runner`], which is the front of all the layers.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use alight_shell::{Mode, Trace};
 use alight_test_text::RunLine;
 
+use crate::affected::Affected;
 use crate::diagnose::bisect::{self, Bisection, Question};
 use crate::diagnose::explain::dry_run;
-use crate::run::{Event, Executor, TestResult, schedule};
+use crate::run::{Attendant, Event, Executor, TestResult, schedule};
 use crate::suite::discovery::{self, Scope};
 use crate::suite::{
-    Context, Discovery, Error, Format, Options, Selected, Selection, Snapshot, Test, selection,
+    Context, Discovery, Error, Format, Options, Selected, Selection, Snapshot, Test, Unaffected,
+    selection,
 };
 
 /// Finds and runs tests. Its methods may be called from many threads at once.
@@ -52,7 +54,52 @@ impl Runner {
 
     /// Puts `tests` in the [`Order`](crate::Order) of the options, and chooses among them.
     pub fn select(&self, tests: Vec<Test>, selection: &Selection) -> Selected {
-        selection::select(tests, selection, self.context().options.order)
+        selection::select(tests, selection, self.context().options.order, None)
+    }
+
+    /// Reads what `tests` depended on when they last ran: from `record`, or from each suite's own file.
+    ///
+    /// # Errors
+    /// `record` is some other kind of file.
+    pub fn open_record(&self, tests: &[Test], record: Option<&Path>) -> Result<Affected, Error> {
+        Affected::open(self.context(), tests, record)
+    }
+
+    /// Works out the [`Affected::reason`] of each of `tests`.
+    pub fn find_affected(&self, affected: &Affected, tests: &[Test]) {
+        affected.judge(self.context(), &Vec::from_iter(tests));
+    }
+
+    /// Like [`select`](Self::select), with the tests that a change can affect first.
+    pub fn select_affected(
+        &self,
+        tests: Vec<Test>,
+        selection: &Selection,
+        affected: &Affected,
+        unaffected: Unaffected,
+    ) -> Selected {
+        let judge = |tests: &[&Test]| {
+            affected.judge(self.context(), tests);
+            tests.iter().map(|test| affected.reason(test).is_some()).collect()
+        };
+        selection::select(
+            tests,
+            selection,
+            self.context().options.order,
+            Some((&judge, unaffected)),
+        )
+    }
+
+    /// Like [`run_counting`](Self::run_counting), and tells `affected` what each test depends on.
+    pub fn run_selected(
+        &self,
+        selected: &Selected,
+        affected: Option<&Affected>,
+        counts: impl Fn(&Test, &TestResult) -> bool + Sync,
+        report: impl FnMut(Event) + Send,
+    ) {
+        let tests = [&selected.tests[..], &selected.excluded, &selected.unaffected];
+        schedule::run(&self.0, tests, affected.map(|it| it as &dyn Attendant), counts, report);
     }
 
     /// Whether `test` is known to be UNSUPPORTED without running it.
@@ -74,7 +121,7 @@ impl Runner {
         counts: impl Fn(&Test, &TestResult) -> bool + Sync,
         report: impl FnMut(Event) + Send,
     ) {
-        schedule::run(&self.0, selected, excluded, counts, report);
+        schedule::run(&self.0, [selected, excluded, &[]], None, counts, report);
     }
 
     /// Runs one test on this thread.
@@ -144,5 +191,10 @@ impl Snapshot {
     /// Covers `tests`, the `Inputs` and configurations in their folders, and the programs that they can reach.
     pub fn new(runner: &Runner, tests: &[Test]) -> Self {
         Self::of_tests(runner.context(), tests)
+    }
+
+    /// Also covers every file that the tests are recorded to depend on.
+    pub fn add_dependencies(&mut self, affected: &Affected) {
+        self.cover(affected.dependencies());
     }
 }

@@ -7,19 +7,21 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 /// Each crate or folder, and those that it may use.
-const CRATES: [(&str, &[&str]); 7] = [
+const CRATES: [(&str, &[&str]); 8] = [
     ("filecheck", &[]),
+    ("machine-code", &[]),
     ("optimizer", &[]),
     ("process", &[]),
     ("test-text", &["filecheck"]),
     ("shell", &["filecheck", "process", "test-text"]),
-    ("lit-runner", &["filecheck", "process", "test-text", "shell"]),
+    ("lit-runner", &["filecheck", "machine-code", "process", "test-text", "shell"]),
     ("update-checks", &["filecheck", "process", "test-text", "shell", "lit-runner"]),
 ];
-const FOLDERS: [(&str, &[&str]); 5] = [
+const FOLDERS: [(&str, &[&str]); 6] = [
     ("suite", &[]),
     ("lint", &["suite"]),
     ("run", &["suite"]),
+    ("affected", &["suite", "run"]),
     ("diagnose", &["suite", "run"]),
     ("report", &["suite", "run", "diagnose"]),
 ];

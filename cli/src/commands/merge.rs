@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use alight_lit_runner::report::{Format, Level, Results, Terminal, TerminalOptions};
+use alight_lit_runner::{is_record, join_records};
 use alight_test_text::counted;
 use clap::{ColorChoice, CommandFactory, Parser};
 
@@ -31,7 +32,7 @@ pub const COMMAND: Command = Command {
     after_help = "Exits with 1 if a test failed or did not finish, and with 2 if a shard is missing or doubled."
 )]
 struct Arguments {
-    /// The files that `alight run -o` wrote
+    /// The files that `alight run -o` wrote, and any records of affected tests
     #[arg(required = true, value_name = "REPORT")]
     reports: Vec<PathBuf>,
     #[command(flatten)]
@@ -39,6 +40,9 @@ struct Arguments {
     /// Write each test's time, for `alight run --shard-times`
     #[arg(long, value_name = "FILE")]
     times_output: Option<PathBuf>,
+    /// Join the shards' records of affected tests into this file
+    #[arg(long, value_name = "FILE")]
+    affected_record: Option<PathBuf>,
     #[command(flatten)]
     triage: TriageArguments,
     /// Lay the report of a later run of some tests over the others, and name the flaky tests
@@ -59,8 +63,24 @@ fn main(args: Vec<OsString>) -> ExitCode {
 }
 
 fn merge(arguments: &Arguments) -> Result<u8, Box<dyn Error>> {
-    let (mut results, triage) = (Results::merge(&arguments.reports)?, arguments.triage.read()?);
+    let (records, reports): (Vec<_>, Vec<_>) =
+        arguments.reports.iter().cloned().partition(|it| is_record(it));
+    if reports.is_empty() {
+        return Err("there is no report among these files, and so no verdict".into());
+    }
+    let (mut results, triage) = (Results::merge(&reports)?, arguments.triage.read()?);
     arguments.retry.iter().try_for_each(|path| results.add_retry(path))?;
+    match (&arguments.affected_record, records.first()) {
+        (Some(output), _) => join_records(&records, output)?,
+        (None, Some(record)) => {
+            let record = record.display();
+            return Err(format!(
+                "{record} is a record of affected tests; name the joined one with --affected-record"
+            )
+            .into());
+        }
+        (None, None) => {}
+    }
     results.compare(&triage);
     triage.unmatched(&[]).iter().for_each(|warning| say(format_args!("warning: {warning}")));
     write_reports(&arguments.common.files(&[(Format::Times, &arguments.times_output)]), &results)?;

@@ -1,5 +1,6 @@
 //! `alight run`, and the same under the names `lit` and `llvm-lit`.
 
+mod affected;
 mod arguments;
 mod command_line;
 mod execution;

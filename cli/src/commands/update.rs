@@ -9,7 +9,7 @@ mod summary;
 use std::ffi::OsString;
 use std::io;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use alight_lit_runner::report::Causes;
@@ -65,6 +65,12 @@ struct Arguments {
     /// Leave alone the tests that pass
     #[arg(long)]
     failing: bool,
+    /// Leave alone the tests that `alight run --affected` would leave out
+    #[arg(long)]
+    affected: bool,
+    /// Read that record from this file
+    #[arg(long, value_name = "FILE", requires = "affected")]
+    affected_record: Option<PathBuf>,
     /// Tools with which the tests pass; their output shows which line each check meant
     #[arg(long, value_name = "FOLDER")]
     good: Option<PathBuf>,
@@ -127,11 +133,15 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     });
     let good = good.transpose()?;
     let runner = start_runner(options)?;
-    let tests = find_tests(
+    let mut tests = find_tests(
         &runner,
         &arguments.paths,
         if names_tools { Unloadable::Ignore } else { Unloadable::Stop },
     )?;
+
+    if arguments.affected {
+        keep_affected(&runner, &mut tests, arguments.affected_record.as_deref())?;
+    }
 
     let action = match arguments {
         Arguments { check: true, exact, .. } => Action::Check { exact },
@@ -149,6 +159,15 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     (session.shows_diffs, session.is_verbose) = (arguments.diff, settings.script_options.verbose());
     Proposal::for_each(&runner, &tests, &settings, workers, |proposal| session.take(proposal))?;
     Ok(session.finish())
+}
+
+fn keep_affected(runner: &Runner, tests: &mut Vec<Test>, record: Option<&Path>) -> io::Result<()> {
+    let affected = runner.open_record(tests, record).map_err(io::Error::other)?;
+    affected.notes.iter().for_each(|note| say(format_args!("note: {note}")));
+    runner.find_affected(&affected, tests);
+    let unaffected = tests.extract_if(.., |test| affected.reason(test).is_none()).count();
+    say(format_args!("Leaving out {}.", alight_test_text::counted(unaffected, "unaffected test")));
+    Ok(())
 }
 
 /// For `alight run --update-tests`: updates `tests`, and says what was done.

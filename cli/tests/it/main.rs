@@ -1,5 +1,6 @@
 //! Tests that drive the real binary. They are one program so that it is linked once.
 
+mod affected;
 mod bazel;
 mod bisect;
 mod check;

@@ -44,13 +44,37 @@ fn reruns_what_a_change_affects() {
     after("t/lit.toml", "name = 's'\nunsupported = true");
     let status = interrupt(&watcher);
     assert_eq!(watcher.wait().unwrap().code(), Some(status));
+    // Elsewhere, nothing shows which tests use a tool.
+    let is_observed = cfg!(all(native_linux, target_arch = "x86_64", target_env = "gnu"));
     let expected = [
         "PASS a, PASS sub/b",
         "PASS a",
         "FAIL sub/b",
         "PASS c",
-        "PASS a, PASS c, FAIL sub/b",
+        if is_observed { "PASS a" } else { "PASS a, PASS c, FAIL sub/b" },
         "UNSUPPORTED a, UNSUPPORTED c, UNSUPPORTED sub/b",
     ];
     assert_eq!(rounds, expected);
+}
+
+#[test]
+#[cfg(all(native_linux, target_arch = "x86_64", target_env = "gnu"))]
+fn sees_a_file_that_a_test_read_from_anywhere() {
+    let project = Project::new(&[
+        ("t/lit.toml", "name = 's'"),
+        ("t/a.test", "RUN: cat %S/../elsewhere/data >> %S/../grows"),
+        ("t/b.test", "RUN: echo"),
+        ("elsewhere/data", "old"),
+    ]);
+    let log = File::create(project.path("log")).unwrap();
+    let mut command = project.command(&["run", "-j1", "--order=lexical", "--watch", "t"]);
+    let mut watcher = start_interruptible(command.stdout(log.try_clone().unwrap()).stderr(log));
+    let read_log = || fs::read_to_string(project.path("log")).unwrap();
+    wait_for("the first round", || read_log().contains("Watching for"));
+    project.write("elsewhere/data", "newer");
+    wait_for("the second round", || read_log().matches("Watching for").count() > 1);
+    interrupt(&watcher);
+    watcher.wait().unwrap();
+    let output = Output { code: None, stdout: read_log(), stderr: String::new() };
+    assert_eq!(results(&output), "PASS a, PASS b, PASS a");
 }

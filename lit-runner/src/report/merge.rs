@@ -51,9 +51,7 @@ impl Results {
         let places = self.entries.iter().enumerate().filter(|(_, entry)| entry.kind != Kind::Micro);
         let places: HashMap<String, usize> =
             places.map(|(at, entry)| (self.name(entry).to_owned(), at)).collect();
-        let mut tried = retry
-            .tests()
-            .filter(|entry| entry.was_tried() && entry.code != ResultCode::UNSUPPORTED);
+        let mut tried = retry.tests().filter(|entry| entry.has_run());
         let replaced = tried.try_for_each(|entry| {
             let record = retry.record(entry)?;
             self.replace(places.get(&record.name).copied(), record, entry.code)
@@ -69,7 +67,7 @@ impl Results {
     ) -> io::Result<()> {
         let Some(place) = place else { return self.add(record, code).map(drop) };
         let earlier = &self.entries[place];
-        if earlier.was_tried() && earlier.code != ResultCode::UNSUPPORTED {
+        if earlier.has_run() {
             let (first, details) = (self.record(earlier)?, &mut record.alight);
             let runs = |details: &Details, code| {
                 details.runs.unwrap_or(Runs::of(code, details.earlier_attempts.len()))

@@ -84,6 +84,11 @@ impl Entry {
     pub fn was_tried(&self) -> bool {
         !matches!(self.code, ResultCode::EXCLUDED | ResultCode::SKIPPED)
     }
+
+    /// Whether its commands were run.
+    pub fn has_run(&self) -> bool {
+        self.was_tried() && !matches!(self.code, ResultCode::UNSUPPORTED | ResultCode::UNAFFECTED)
+    }
 }
 
 impl Results {
@@ -94,6 +99,10 @@ impl Results {
 
     /// Takes note of `event`. If that fails, writing a report will say so.
     pub fn report(&mut self, event: Event) {
+        if let Event::Started { unaffected, .. } = event {
+            let result = TestResult::new(ResultCode::UNAFFECTED, "");
+            self.fault = unaffected.iter().try_for_each(|test| self.add_test(test, &result)).err();
+        }
         match event {
             // A shard leaves these out, or the shards' reports would overlap.
             Event::Started { excluded, .. } if self.shard.is_none() => {

@@ -161,8 +161,17 @@ impl Terminal {
     /// Prints what `event` calls for.
     pub fn report(&mut self, event: Event) -> io::Result<()> {
         match event {
-            Event::Started { selected, excluded, workers } => {
-                self.begin(selected.len(), excluded, workers)
+            Event::Started { selected, excluded, unaffected, workers } => {
+                for test in unaffected {
+                    let standing = self.options.triage.standing(
+                        &test.full_name(),
+                        ResultCode::UNAFFECTED,
+                        None,
+                        || None,
+                    );
+                    self.summary.count_test(test, ResultCode::UNAFFECTED, standing, Duration::ZERO);
+                }
+                self.begin(selected.len(), excluded, unaffected.len(), workers)
             }
             Event::TestEnded { test, result, .. } => self.test_ended(test, result),
             Event::Finished { elapsed, stop, strays } => {
@@ -215,14 +224,20 @@ impl Terminal {
         }
     }
 
-    fn begin(&mut self, selected: usize, excluded: &[Test], workers: usize) -> io::Result<()> {
+    fn begin(
+        &mut self,
+        selected: usize,
+        excluded: &[Test],
+        unaffected: usize,
+        workers: usize,
+    ) -> io::Result<()> {
         self.selected = selected;
         self.stop_workflow_commands()?;
         for test in excluded.iter().filter(|test| !test.is_shard()) {
             self.summary.count_test(test, ResultCode::EXCLUDED, None, Duration::ZERO);
         }
         if self.options.results != Level::Off || self.options.progress_row {
-            let of_total = match excluded.len() {
+            let of_total = match excluded.len() + unaffected {
                 0 => String::new(),
                 others => format!(" of {}", selected + others),
             };

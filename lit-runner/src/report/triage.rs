@@ -105,7 +105,13 @@ impl Triage {
     ) -> Option<Standing> {
         let was_quarantined = stored == Some(Standing::Quarantined);
         let is_quarantined = self.quarantine.as_ref().map_or(was_quarantined, |it| it.holds(name));
-        if matches!(code, ResultCode::EXCLUDED | ResultCode::SKIPPED | ResultCode::UNSUPPORTED) {
+        if matches!(
+            code,
+            ResultCode::EXCLUDED
+                | ResultCode::SKIPPED
+                | ResultCode::UNSUPPORTED
+                | ResultCode::UNAFFECTED
+        ) {
             return None;
         } else if is_quarantined {
             return Some(Standing::Quarantined);

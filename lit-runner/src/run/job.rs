@@ -11,7 +11,7 @@ use crate::suite::{Context, Test, Warm};
 const TEMPORARY_FOLDER_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
 
 /// `TMPDIR` and its kin, so that temporary files that tools forget go away with the run.
-pub(super) fn temporary_variables(context: &Context) -> Vec<(String, PathBuf)> {
+pub(crate) fn temporary_variables(context: &Context) -> Vec<(String, PathBuf)> {
     // Discovery has made sure of the folder.
     let folder = context.scratch_folder().ok();
     let folder = folder.filter(|_| std::env::var_os("LIT_PRESERVES_TMP").is_none());
@@ -65,7 +65,7 @@ pub(super) fn run<'a>(
 ) -> Trace {
     let options = &context.options;
     // Going on after failures is for finding their cause, which needs each tool to run as it is.
-    if options.warm != Warm::Off && job.mode != Mode::KeepGoing {
+    if options.warm != Warm::Off && job.mode != Mode::KeepGoing && !test.is_cold {
         let chosen = options.warm_tools.iter().chain(&test.config.warm_tools).map(|it| &**it);
         let is_eager = options.warm == Warm::Verify;
         job.warming = Some(Warming { layouts, chosen: chosen.collect(), is_eager });

@@ -17,8 +17,10 @@ use std::time::{Instant, SystemTime};
 
 use alight_shell::{Mode, Trace};
 use alight_test_text::RunLine;
+pub(crate) use job::temporary_variables;
 use parallelism::ParallelismGroups;
 pub use result::{Metric, ResultCode, Runs, TestResult};
+pub(crate) use schedule::Attendant;
 pub use schedule::{EarlyStop, Event};
 pub(crate) use workspace::Workspace;
 use workspace::Workspaces;

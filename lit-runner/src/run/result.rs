@@ -40,6 +40,8 @@ impl ResultCode {
     pub const FAIL: Self = Self::new("FAIL", "Failed", true);
     /// Passed, although it says that it should fail.
     pub const XPASS: Self = Self::new("XPASS", "Unexpectedly Passed", true);
+    /// Not run, since it passed before and nothing that it depends on has changed. lit has no such code.
+    pub const UNAFFECTED: Self = Self::new("UNAFFECTED", "Unaffected", false);
 
     /// lit's codes, in the order of its summary.
     pub(crate) const STANDARD: [Self; 11] = [

@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use alight_process::{Claim, Layouts, Listings, Stop, Watch, ensure_folder, patiently, remove_all};
+use alight_process::{
+    Claim, Layouts, Listings, Stop, Watch, ensure_folder, patiently, remove_all, unobserved,
+};
 use alight_shell::{Mode, NAME_VARIABLE, Trace};
 use alight_test_text::RunLine;
 
@@ -53,7 +55,7 @@ impl Workspaces {
 impl Workspace<'_> {
     /// Waits until no other run uses the test's `%t`, and removes what earlier ones left there.
     pub fn claim(&self) -> Result<(), Stop> {
-        self.claim_base(&self.test.output_path(""), None)
+        unobserved(|| self.claim_base(&self.test.output_path(""), None))
     }
 
     /// Likewise for a `%t` that a Python format has chosen. What the format has put there stays.
@@ -71,7 +73,7 @@ impl Workspace<'_> {
     pub(super) fn clear(&self) -> Result<(), Stop> {
         let base = self.test.output_path("");
         if self.claims.borrow().contains_key(&base) {
-            self.remove_files(&base, None)
+            unobserved(|| self.remove_files(&base, None))
         } else {
             Ok(())
         }

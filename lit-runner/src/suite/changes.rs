@@ -66,6 +66,15 @@ impl Snapshot {
         snapshot
     }
 
+    /// Also covers `paths`. One that comes with `true` counts as having changed already.
+    pub(crate) fn cover(&mut self, paths: BTreeMap<PathBuf, bool>) {
+        for (path, has_changed) in paths {
+            let now =
+                if has_changed { Some((SystemTime::UNIX_EPOCH, u64::MAX)) } else { stamp(&path) };
+            self.files.entry(path).or_insert((Reach::Nothing, now));
+        }
+    }
+
     /// The same files as they are now.
     pub fn refreshed(&self) -> Self {
         let refresh = |(path, (reach, _)): (&PathBuf, &(Reach, Stamp))| {

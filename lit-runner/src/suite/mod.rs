@@ -29,6 +29,6 @@ pub use lint_rule::Rule;
 pub use options::{DiagnosticLevel, Options, Warm};
 pub use overrides::Overrides;
 pub use python::Launcher;
-pub use selection::{Filter, Order, Selected, Selection, Shard};
+pub use selection::{Filter, Order, Selected, Selection, Shard, Unaffected};
 pub(crate) use short_path::short_path;
 pub use test::Test;

@@ -33,6 +33,8 @@ pub struct Test {
     /// A file that stands in for its own.
     pub(crate) copy: Option<Arc<Path>>,
     pub(crate) placement: Option<Arc<Placement>>,
+    /// None of its commands may start warm.
+    pub(crate) is_cold: bool,
 }
 
 /// What a Python format calls a test. Several tests may have one path, each under its own name.
@@ -83,6 +85,7 @@ impl Test {
             listing: None,
             copy: None,
             placement: None,
+            is_cold: false,
         }
     }
 

@@ -7,6 +7,7 @@ use alight_lit_runner::Options;
 use alight_lit_runner::report::TerminalOptions;
 use clap::Parser;
 
+use super::affected::AffectedArguments;
 use super::execution::ExecutionArguments;
 use super::output::OutputArguments;
 use super::reports::ReportArguments;
@@ -17,6 +18,7 @@ const OWN_NAME: &str = "alight";
 
 #[derive(Parser)]
 #[command(args_override_self = true, infer_long_args = true)]
+#[command(group = clap::ArgGroup::new("recording").multiple(true))]
 #[command(
     after_help = "@FILE reads arguments from FILE, one to a line. LIT_OPTS is added to the end."
 )]
@@ -36,6 +38,8 @@ pub struct Arguments {
     pub triage: TriageArguments,
     #[command(flatten, next_help_heading = "Selection")]
     pub selection: SelectionArguments,
+    #[command(flatten, next_help_heading = "Affected tests")]
+    pub affected: AffectedArguments,
     /// List the suites that were found, and run nothing
     #[arg(long, help_heading = "Discovery")]
     pub show_suites: bool,

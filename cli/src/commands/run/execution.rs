@@ -27,8 +27,8 @@ pub struct ExecutionArguments {
     /// Run each test N times, and name those that fail only sometimes
     #[arg(long, value_name = "N", value_parser = positive, conflicts_with = "update_tests", help_heading = "Known and flaky failures")]
     repeat: Option<usize>,
-    /// Stay, and rerun the tests that change, or all of them when a tool does
-    #[arg(long)]
+    /// Stay, and rerun the tests that each change can affect
+    #[arg(long, group = "recording")]
     pub watch: bool,
     /// Exit with 0 even if tests fail
     #[arg(long)]

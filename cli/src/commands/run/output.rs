@@ -80,6 +80,9 @@ pub struct OutputArguments {
     /// Name the tests that failed as expected
     #[arg(long)]
     show_xfail: bool,
+    /// Name the tests that --affected left out
+    #[arg(long)]
+    show_unaffected: bool,
     #[command(flatten)]
     causes: CausesArgument,
     /// When to use colour
@@ -125,6 +128,7 @@ impl OutputArguments {
             (self.show_flakypass, ResultCode::FLAKYPASS),
             (self.show_fixed, ResultCode::FIXED),
             (self.show_xfail, ResultCode::XFAIL),
+            (self.show_unaffected, ResultCode::UNAFFECTED),
         ];
         flags.into_iter().filter_map(|(is_set, code)| is_set.then_some(code)).collect()
     }

@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use alight_lit_runner::lint::{self, Finding};
 use alight_lit_runner::report::{self, History, ReportFile, Results, Terminal, Triage};
-use alight_lit_runner::{DiagnosticLevel, Event, ResultCode, Runner, Selected, Test, TestResult};
+use alight_lit_runner::{
+    Affected, DiagnosticLevel, Event, ResultCode, Runner, Selected, Selection, Shard, Test,
+    TestResult, Unaffected,
+};
 
 use super::arguments::Arguments;
 use super::{Outcome, linting};
@@ -18,15 +21,40 @@ pub struct Session<'a> {
     runner: &'a Runner,
     warnings: usize,
     found_in_run: Vec<Finding>,
+    /// Set when the run records what its tests depend on.
+    pub affected: Option<Affected>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(arguments: &'a Arguments, runner: &'a Runner) -> Self {
-        Self { arguments, runner, warnings: 0, found_in_run: Vec::new() }
+        Self { arguments, runner, warnings: 0, found_in_run: Vec::new(), affected: None }
     }
 
-    pub fn run(mut self, tests: Vec<Test>) -> Outcome<u8> {
+    /// Reads what `tests` depended on, and has the run record that anew.
+    pub fn open_record(&mut self, tests: &[Test]) -> Outcome<()> {
+        let affected =
+            self.runner.open_record(tests, self.arguments.affected.affected_record.as_deref())?;
+        affected.notes.iter().for_each(|note| self.diagnose(DiagnosticLevel::Note, "note", note));
+        self.affected = Some(affected);
+        Ok(())
+    }
+
+    fn select(&self, tests: Vec<Test>, selection: &Selection) -> Selected {
+        let unaffected = self.arguments.affected.unaffected().unwrap_or(Unaffected::RunLast);
+        match &self.affected {
+            Some(affected) => self.runner.select_affected(tests, selection, affected, unaffected),
+            None => self.runner.select(tests, selection),
+        }
+    }
+
+    pub fn run(&mut self, mut tests: Vec<Test>) -> Outcome<u8> {
         let selection = self.arguments.selection.selection()?;
+        if self.affected.is_none() && self.arguments.affected.unaffected().is_some() {
+            self.open_record(&tests)?;
+        }
+        if self.affected.is_some() && self.arguments.show_tests {
+            tests = self.select(tests, &selection).tests;
+        }
         if self.list(&tests).map_err(in_stdout)? {
             return Ok(0);
         }
@@ -40,13 +68,14 @@ impl<'a> Session<'a> {
                 .iter()
                 .for_each(|it| self.warn(it));
         }
-        let selected = self.runner.select(tests, &selection);
+        let selected = self.select(tests, &selection);
         selected.warnings.iter().for_each(|warning| self.warn(warning));
         if let Some(note) = selected.note.as_ref().filter(|_| selected.matched > 0) {
             self.diagnose(DiagnosticLevel::Note, "note", note);
         }
-        if selected.tests.is_empty() {
+        if selected.tests.is_empty() && selected.unaffected.is_empty() {
             self.accept_empty_run(&selected)?;
+            self.conclude_record(&[], selection.shard.as_ref())?;
             // A merge needs a report from every shard.
             write_reports(&reports, &Results::new(&selected))?;
             return Ok(0);
@@ -57,11 +86,21 @@ impl<'a> Session<'a> {
             let is_sound = out.flush().and(written).map_err(in_stdout)?;
             return Ok(u8::from(!is_sound));
         }
+        self.write_reasons(&selected.tests).map_err(in_stdout)?;
+        // What --strict finds must not depend on which tests ran.
+        let all = self
+            .arguments
+            .execution
+            .strict
+            .then(|| [&selected.tests[..], &selected.unaffected].concat());
+        let linted = all.as_ref().unwrap_or(&selected.tests);
         let (has_failure, findings) =
-            linting::alongside(self.arguments, self.runner, &selected.tests, || {
+            linting::alongside(self.arguments, self.runner, linted, || {
                 self.execute(&selected, &reports, triage)
             });
+        let concluded = self.conclude_record(&selected.tests, selection.shard.as_ref());
         let has_failure = has_failure?;
+        concluded?;
         let fails_lint = linting::report(self.arguments, &findings, &mut self.found_in_run)
             .map_err(in_stdout)?;
         Ok(self.conclude(has_failure).max(u8::from(fails_lint)))
@@ -84,6 +123,31 @@ impl<'a> Session<'a> {
         Ok(discovery.tests)
     }
 
+    /// Under `--why`, prints why each of `tests` has to run.
+    fn write_reasons(&self, tests: &[Test]) -> io::Result<()> {
+        let Some(affected) = self.affected.as_ref().filter(|_| self.arguments.affected.why) else {
+            return Ok(());
+        };
+        let mut out = stdout(self.arguments.output.color);
+        affected.write_reasons(&mut out, tests).and_then(|()| out.flush())
+    }
+
+    /// Saves the record, and says what had changed for the tests that `ran`.
+    pub fn conclude_record(&mut self, ran: &[Test], shard: Option<&Shard>) -> Outcome<()> {
+        for error in self.affected.as_ref().map(|affected| affected.save(shard)).unwrap_or_default()
+        {
+            self.warn(&format!("Could not save the record of affected tests: {error}"));
+        }
+        let Some(affected) = &self.affected else { return Ok(()) };
+        let mut out = stdout(self.arguments.output.color);
+        if !self.arguments.output.quiet {
+            affected
+                .write_summary(&mut out, ran, self.arguments.affected.why)
+                .map_err(in_stdout)?;
+        }
+        Ok(affected.write_surprises(&mut out).and_then(|()| out.flush()).map_err(in_stdout)?)
+    }
+
     /// Prints the lists that were asked for instead of a run, and says whether there were any.
     fn list(&self, tests: &[Test]) -> io::Result<bool> {
         let Arguments { show_suites, show_tests, show_used_features, .. } = *self.arguments;
@@ -92,7 +156,13 @@ impl<'a> Session<'a> {
             report::list_suites(&mut out, tests)?;
         }
         if show_tests {
-            report::list_tests(&mut out, tests)?;
+            match self.affected.as_ref().filter(|_| self.arguments.affected.why) {
+                Some(affected) => {
+                    affected.write_reasons(&mut out, tests)?;
+                    affected.write_summary(&mut out, &[], true)?;
+                }
+                None => report::list_tests(&mut out, tests)?,
+            }
         }
         if show_used_features {
             report::list_used_features(&mut out, tests)?;
@@ -132,7 +202,7 @@ impl<'a> Session<'a> {
         let mut history = self.arguments.records_times().then(History::default);
         let (mut updates, mut to_update) = (Vec::new(), Vec::new());
         let counts = |test: &Test, result: &TestResult| triage.fails_run(test, result);
-        self.runner.run_counting(&selected.tests, &selected.excluded, counts, |event| {
+        self.runner.run_selected(selected, self.affected.as_ref(), counts, |event| {
             if let Event::TestEnded { test, result, .. } = event
                 && linting::is_wanted(self.arguments)
             {

@@ -1,8 +1,9 @@
 //! `--watch`: runs the tests, and then again whichever of them a change affects.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use alight_lit_runner::{Runner, Snapshot};
+use alight_lit_runner::{Affected, Runner, Snapshot, Test};
 
 use super::arguments::Arguments;
 use super::session::Session;
@@ -46,18 +47,42 @@ fn round(
 ) -> Outcome<(Snapshot, u8)> {
     let mut session = Session::new(arguments, runner);
     let tests = session.discover()?;
-    let snapshot = Snapshot::new(runner, &tests);
+    let mut snapshot = Snapshot::new(runner, &tests);
+    if arguments.execution.runs_whole_tests() {
+        session.open_record(&tests)?;
+    }
     let status = match earlier {
-        None => session.run(tests)?,
-        Some(earlier) => match snapshot.affected(earlier, tests) {
-            tests if tests.is_empty() => return Ok((snapshot, 0)),
-            tests => session.run(tests).unwrap_or_else(|error| status_of_error(&*error)),
-        },
+        None => Some(session.run(tests)?),
+        Some(earlier) => {
+            let suspects = snapshot.affected(earlier, tests.clone());
+            match changed(runner, session.affected.as_ref(), tests, suspects) {
+                tests if tests.is_empty() => session.conclude_record(&[], None).map(|()| None)?,
+                tests => Some(session.run(tests).unwrap_or_else(|error| status_of_error(&*error))),
+            }
+        }
     };
-    if runner.interrupting_signal().is_none() {
+    session.affected.iter().for_each(|affected| snapshot.add_dependencies(affected));
+    if status.is_some() && runner.interrupting_signal().is_none() {
         say("\nWatching for changes; Ctrl-C stops.");
     }
-    Ok((snapshot, status))
+    Ok((snapshot, status.unwrap_or(0)))
+}
+
+/// Those of `tests` that a change affects. Where the record cannot tell, they are the `suspects`.
+fn changed(
+    runner: &Runner,
+    affected: Option<&Affected>,
+    mut tests: Vec<Test>,
+    suspects: Vec<Test>,
+) -> Vec<Test> {
+    let Some(affected) = affected else { return suspects };
+    let suspects = HashSet::<String>::from_iter(suspects.iter().map(Test::full_name));
+    runner.find_affected(affected, &tests);
+    tests.retain(|test| {
+        let is_suspect = || suspects.contains(&test.full_name());
+        affected.reason(test).is_some_and(|it| it.is_change() || it.is_unknown() && is_suspect())
+    });
+    tests
 }
 
 /// Waits until files have changed and then held still, as a linker's output must. False if a signal comes first.

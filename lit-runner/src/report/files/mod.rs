@@ -17,6 +17,7 @@ use serde::{Serialize, Serializer};
 use super::record::Record;
 use super::results::{Entry, Kind, Results};
 use super::triage::Standing;
+use crate::run::ResultCode;
 use crate::suite::Error;
 use crate::suite::times::{self, Times};
 
@@ -167,7 +168,8 @@ fn times_of(results: &Results) -> Times {
             .map_or(name, |(_, path)| path)
             .to_owned()
     };
-    let tried = results.tests().filter(|entry| entry.was_tried());
+    let tried =
+        results.tests().filter(|entry| entry.was_tried() && entry.code != ResultCode::UNAFFECTED);
     let mut times = Times::default();
     times.extend(tried.map(|entry| {
         (key(results.name(entry)), times::signed(entry.seconds, entry.code.is_failure()))

@@ -70,7 +70,10 @@ fn status(code: ResultCode) -> Option<&'static str> {
             Some("PASS")
         }
         ResultCode::FAIL | ResultCode::XFAIL => Some("FAIL"),
-        ResultCode::UNSUPPORTED | ResultCode::SKIPPED | ResultCode::EXCLUDED => Some("SKIP"),
+        ResultCode::UNSUPPORTED
+        | ResultCode::SKIPPED
+        | ResultCode::EXCLUDED
+        | ResultCode::UNAFFECTED => Some("SKIP"),
         ResultCode::UNRESOLVED | ResultCode::TIMEOUT => Some("ABORT"),
         _ => None,
     }

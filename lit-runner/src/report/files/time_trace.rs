@@ -9,7 +9,6 @@ use serde_json::json;
 use super::{Report, write_json};
 use crate::report::record::Record;
 use crate::report::results::Entry;
-use crate::run::ResultCode;
 
 #[derive(Serialize)]
 struct Document<T> {
@@ -18,9 +17,7 @@ struct Document<T> {
 }
 
 pub(super) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let ran = || {
-        report.tests().filter(|entry| entry.was_tried() && entry.code != ResultCode::UNSUPPORTED)
-    };
+    let ran = || report.tests().filter(|entry| entry.has_run());
     let origin = ran().map(|entry| entry.start).min().unwrap_or(SystemTime::UNIX_EPOCH);
     let event = |entry: &Entry, record: Record| {
         let mut event = json!({

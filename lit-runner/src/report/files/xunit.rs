@@ -84,6 +84,9 @@ fn children(entry: &Entry, record: &Record) -> Vec<String> {
 fn skip_reason(entry: &Entry) -> Option<String> {
     Some(match (entry.code, &*entry.missing_features) {
         (ResultCode::EXCLUDED, _) => "Test not selected (--filter, --max-tests)".to_owned(),
+        (ResultCode::UNAFFECTED, _) => {
+            "UNAFFECTED: nothing that it depends on has changed".to_owned()
+        }
         (ResultCode::SKIPPED, _) => "User interrupt".to_owned(),
         (ResultCode::UNSUPPORTED, []) => "Unsupported configuration".to_owned(),
         (ResultCode::UNSUPPORTED, features) => {

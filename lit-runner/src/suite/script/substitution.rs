@@ -52,6 +52,16 @@ impl Substitution {
         Arc::new(Self { key: key.to_owned(), value: value.to_owned(), matcher })
     }
 
+    /// How the key and the value are read.
+    pub fn manner(&self) -> &'static str {
+        match self.matcher {
+            Matcher::Literal(_) => "literal",
+            Matcher::Word(_) => "word",
+            Matcher::Regex { value_has_captures: true, .. } => "captures",
+            Matcher::Regex { .. } => "regex",
+        }
+    }
+
     /// The changed line, or nothing when the key is not in it.
     pub(super) fn apply(&self, line: &str) -> Result<Option<String>, String> {
         let (mut result, mut copied) = (None::<String>, 0);

@@ -50,6 +50,8 @@ pub struct Selection {
 pub struct Selected {
     /// The tests to run, in order.
     pub tests: Vec<Test>,
+    /// The tests that no change can affect, if those are left out.
+    pub unaffected: Vec<Test>,
     /// The others.
     pub excluded: Vec<Test>,
     /// How many tests the filters left, over all shards.
@@ -61,14 +63,33 @@ pub struct Selected {
     pub(crate) shard: Option<ShardRecord>,
 }
 
+/// What becomes of the tests that no change can affect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unaffected {
+    /// They do not run.
+    LeftOut,
+    /// They run after the others.
+    RunLast,
+}
+
+/// Says whether each of some tests is affected.
+pub(crate) type Judge<'a> = &'a dyn Fn(&[&Test]) -> Vec<bool>;
+
 struct Candidate {
+    is_affected: bool,
     test: Test,
     name: String,
     /// Seconds that the last run took, negated if it failed; 0 if there was none.
     last_time: f64,
 }
 
-pub(crate) fn select(tests: Vec<Test>, selection: &Selection, order: Order) -> Selected {
+pub(crate) fn select(
+    tests: Vec<Test>,
+    selection: &Selection,
+    order: Order,
+    judge: Option<(Judge, Unaffected)>,
+) -> Selected {
     let mut selected = Selected::default();
     let mut candidates = with_history(tests, &mut selected.warnings);
     order.sort(&mut candidates);
@@ -80,11 +101,30 @@ pub(crate) fn select(tests: Vec<Test>, selection: &Selection, order: Order) -> S
     let matches = candidates.iter().map(|candidate| selection.matches(candidate)).collect();
     keep(&mut candidates, matches);
     selected.matched = candidates.len();
+    let judge_all = |candidates: &mut Vec<Candidate>| {
+        let Some((judge, _)) = judge else { return };
+        let verdicts = judge(&Vec::from_iter(candidates.iter().map(|candidate| &candidate.test)));
+        candidates.iter_mut().zip(verdicts).for_each(|(it, verdict)| it.is_affected = verdict);
+        candidates.sort_by_key(|candidate| !candidate.is_affected);
+    };
+    // lit's own shards are exactly lit's.
+    let is_dealt = selection.shard.as_ref().is_some_and(Shard::is_dealt);
+    if !is_dealt {
+        judge_all(&mut candidates);
+    }
     if let Some(shard) = &selection.shard {
-        let members = shard.members(&candidates);
+        let parts = candidates.chunk_by(|one, next| one.is_affected == next.is_affected);
+        let members = Vec::from_iter(parts.flat_map(|part| shard.members(part)));
         selected.shard = Some(shard.record(&candidates, &members));
         selected.note = Some(shard.describe(&members));
         keep(&mut candidates, members);
+    }
+    if is_dealt {
+        judge_all(&mut candidates);
+    }
+    if judge.is_some_and(|(_, unaffected)| unaffected == Unaffected::LeftOut) {
+        let unaffected = candidates.extract_if(.., |candidate| !candidate.is_affected);
+        selected.unaffected = unaffected.map(|candidate| candidate.test).collect();
     }
     keep(
         &mut candidates,
@@ -111,7 +151,7 @@ fn with_history(tests: Vec<Test>, warnings: &mut Vec<String>) -> Vec<Candidate> 
             .entry(std::sync::Arc::as_ptr(&test.suite))
             .or_insert_with(|| Times::of_suite(&test.suite, warnings));
         let last_time = times.of_test(&test).unwrap_or(0.0);
-        Candidate { name: test.full_name(), test, last_time }
+        Candidate { name: test.full_name(), test, last_time, is_affected: true }
     };
     tests.into_iter().map(candidate).collect()
 }

@@ -61,6 +61,15 @@ impl Shard {
         Ok(Self { partition: Partition::Balanced(Times::read(times_file)?), ..self })
     }
 
+    pub(super) fn is_dealt(&self) -> bool {
+        matches!(self.partition, Partition::Dealt)
+    }
+
+    /// What is added to the name of this shard's own record of affected tests, if it needs one.
+    pub(crate) fn record_suffix(&self) -> Option<String> {
+        (!self.is_dealt() && self.count > 1).then(|| format!(".{}-of-{}", self.index, self.count))
+    }
+
     /// Whether each candidate is in this shard.
     pub(super) fn members(&self, candidates: &[Candidate]) -> Vec<bool> {
         let Partition::Balanced(times) = &self.partition else {
@@ -101,7 +110,7 @@ impl Shard {
             (1..=members.len()).filter(|number| members[number - 1]).collect();
         let size =
             format!("Selecting shard {index}/{count} = size {}/{}", numbers.len(), members.len());
-        if !matches!(self.partition, Partition::Dealt) {
+        if !self.is_dealt() {
             return match &self.reason {
                 Some(reason) => format!("{size}, because {reason}"),
                 None => size,

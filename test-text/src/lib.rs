@@ -15,6 +15,7 @@ pub mod heads;
 pub mod keywords;
 pub mod misreadings;
 pub mod options;
+pub mod output_format;
 pub mod pass_dumps;
 pub mod python_regex;
 mod run_line;

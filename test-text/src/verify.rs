@@ -10,7 +10,7 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid regex")
 });
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^  (?:\(frontend\)|File (?<file>.+?) Line (?<line>[0-9]+|\*))(?: \(directive at .*?\))?(?: '[^']*')?: (?<text>.*)").expect("a valid regex")
+    Regex::new(r"^  (?:\(frontend\)|(?:File (?<file>.+?) )?Line (?<line>[0-9]+|\*))(?: \(directive at (?<origin>.*?):(?<origin_line>[0-9]+)\))?(?: '[^']*')?: (?<text>.*)").expect("a valid regex")
 });
 
 /// A diagnostic that is missing, that is not expected, or that has other words than expected.
@@ -26,35 +26,46 @@ pub struct Unmet {
     pub expected: Option<String>,
     /// The compiler's.
     pub actual: Option<String>,
+    /// The file and the first line of the comment that expects it, if that is elsewhere.
+    pub comment: Option<(String, usize)>,
 }
 
 impl Unmet {
     /// Those in a compiler's `output`. One that is missing and one that came at the same line are one.
     pub fn all(output: &str) -> Vec<Self> {
-        let (mut all, mut heading) = (Vec::<Self>::new(), None);
-        for text in output.lines() {
-            heading = HEADING.captures(text).or(heading);
-            let (Some(heading), Some(entry)) =
-                (&heading, heading.as_ref().and_then(|_| ENTRY.captures(text)))
-            else {
-                continue;
-            };
-            let file = entry.name("file").map_or("", |file| file.as_str()).to_owned();
-            let line = entry.name("line").and_then(|line| line.as_str().parse().ok());
-            let (severity, text) = (heading["severity"].to_owned(), Some(entry["text"].to_owned()));
+        let mut all = Vec::<Self>::new();
+        for each in Self::unpaired(output) {
             let is_partner = |other: &&mut Self| {
                 other.actual.is_none()
-                    && (other.line, &other.file, &other.severity) == (line, &file, &severity)
+                    && (other.line, &other.file, &other.severity)
+                        == (each.line, &each.file, &each.severity)
             };
-            if heading.name("missing").is_some() {
-                all.push(Self { file, line, severity, expected: text, actual: None });
-            } else if let Some(partner) = all.iter_mut().find(is_partner) {
-                partner.actual = text;
-            } else {
-                all.push(Self { file, line, severity, expected: None, actual: text });
+            match all.iter_mut().find(is_partner).filter(|_| each.actual.is_some()) {
+                Some(partner) => partner.actual = each.actual,
+                None => all.push(each),
             }
         }
         all
+    }
+
+    /// Those in a compiler's `output` as it lists them: each is either expected or actual.
+    pub fn unpaired(output: &str) -> impl Iterator<Item = Self> {
+        let mut heading = None;
+        output.lines().filter_map(move |text| {
+            heading = HEADING.captures(text).or(heading.take());
+            let (heading, entry) = (heading.as_ref()?, ENTRY.captures(text)?);
+            let part = |name| entry.name(name).map(|part| part.as_str().to_owned());
+            let number = |name| part(name)?.parse().ok();
+            let is_missing = heading.name("missing").is_some();
+            Some(Self {
+                file: part("file").unwrap_or_default(),
+                line: number("line"),
+                severity: heading["severity"].to_owned(),
+                expected: part("text").filter(|_| is_missing),
+                actual: part("text").filter(|_| !is_missing),
+                comment: part("origin").zip(number("origin_line")),
+            })
+        })
     }
 
     /// What is wrong, on one line.

@@ -13,11 +13,11 @@ use similar::DiffTag;
 
 use crate::comment::{BANNER, CheckLine, UNUSED_PREFIXES, comment_text};
 use crate::conflicts::Conflicted;
-use crate::generate::{GENERATORS, Generator};
+use crate::generate::{Generator, IR};
 use crate::index::{self, Index, Placed};
 use crate::problem::{Doubt, Problem};
 use crate::source::Source;
-use crate::{diff, verify};
+use crate::{diagnostics, diff, verify};
 
 /// What was seen while a test's RUN lines ran.
 #[derive(Default)]
@@ -75,7 +75,7 @@ impl Observations {
 
     fn compare(&self, old: &Source, new: &Source) -> Vec<Finding> {
         // Hand-written checks are most often of IR.
-        let generator = self.generator.unwrap_or(GENERATORS[0]);
+        let generator = self.generator.unwrap_or(IR);
         let [before, after] =
             [old, new].map(|source| Index::with_prefixes(source, generator, &self.prefixes()));
         let lines = Vec::from_iter(old.texts());
@@ -186,9 +186,10 @@ fn in_hunk(sides: [&[(usize, &str)]; 2], prefixes: &BTreeSet<&str>, near: usize)
     findings
 }
 
-/// The pattern of a directive in any comment syntax, or none.
+/// The pattern of a directive in any comment syntax, or the text of expected diagnostics.
 fn pattern<'a>(line: &'a str, prefixes: &BTreeSet<&str>) -> Option<&'a str> {
-    prefixes.iter().find_map(|prefix| Some(CheckLine::with_prefix(line, prefix)?.1.pattern))
+    let directive = |prefix: &&str| Some(CheckLine::with_prefix(line, prefix)?.1.pattern);
+    prefixes.iter().find_map(directive).or_else(|| diagnostics::expected_text(line))
 }
 
 /// The lines that are neither a function's checks nor the blanks and empty comments around them.

@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
-use alight_lit_runner::Test;
+use alight_lit_runner::{Runner, Test};
+use alight_test_text::banner::ANY_SCRIPT;
 
 use crate::Settings;
 use crate::comment::{BANNER, DO_NOT_GENERATE, comment_text, credited_generator};
-use crate::generate::{GENERATORS, Generator};
-use crate::options::{Key, ScriptOptions};
+use crate::generate::{GENERATORS, Generator, IR};
+use crate::options::{Key, NEW_TEST_VERSION, ScriptOptions};
 use crate::problem::{Problem, Stop};
 use crate::source::Source;
 use crate::task::runs_tool;
+use crate::toolchain::{given_program, with_clang};
 
 /// Which generator a test gets, and under which options.
 pub(crate) struct Choice {
@@ -23,17 +25,22 @@ pub(crate) struct Choice {
     /// The banner is from before the scripts named their folder. They leave such a test alone.
     pub is_legacy: bool,
     pub forbids_generating: bool,
+    /// Neither a banner nor an option gives the format version, so the suite's LLVM does.
+    pub lacks_version: bool,
+    pub has_stable_names: bool,
 }
 
 impl Choice {
-    pub fn new(source: &Source, settings: &Settings) -> Result<Self, Stop> {
+    pub fn new(source: &Source, settings: &Settings, test: &Test) -> Result<Self, Stop> {
         let given = &settings.script_options;
         let unknown = |name| Problem::new(format!("there is no generator {name}"));
-        let asked = settings.script.as_deref();
+        let is_any = settings.script.as_deref() == Some(ANY_SCRIPT);
+        let only_updates = is_any || given.has(Key::UpdateOnly);
+        let asked = settings.script.as_deref().filter(|_| !is_any);
         let asked = asked.map(|name| find(name).ok_or_else(|| unknown(name))).transpose()?;
         let forbids_generating = source.first_line().contains(DO_NOT_GENERATE);
         // LLVM's scripts look for a banner on the first line alone.
-        let looks_below = asked.is_none() && !given.has(Key::UpdateOnly) && !forbids_generating;
+        let looks_below = asked.is_none() && !only_updates && !forbids_generating;
         let lower = banner_below_first_line(source).filter(|_| looks_below);
         let (line, banner) = lower.unwrap_or((1, source.first_line()));
         let credited = credited_generator(banner);
@@ -43,7 +50,7 @@ impl Choice {
             _ if forbids_generating && settings.replaces_hand_written() => {
                 return skip("its first line says not to generate it".to_owned());
             }
-            (None, _) if given.has(Key::UpdateOnly) => {
+            (None, _) if only_updates => {
                 return skip("it is not generated".to_owned());
             }
             (Some(credited), Some(asked)) if !takes_over && asked.script() != credited => {
@@ -58,9 +65,13 @@ impl Choice {
         };
         // To the scripts, a test whose banner is lower down is a new one.
         let is_new = credited.is_none() || lower.is_some();
-        let mut options = if is_new { given.for_new_test() } else { given.clone() };
+        let mut options = given.clone();
         if let Some(recorded) = credited.and_then(|_| ScriptOptions::in_comment(banner)) {
             options = options.then(&recorded.map_err(|cause| Problem::at(line, cause))?);
+        }
+        let lacks_version = is_new && !options.has(Key::Version);
+        if lacks_version {
+            options = options.with_version(NEW_TEST_VERSION);
         }
         let has_banner = credited.is_some();
         let is_legacy = has_banner
@@ -76,11 +87,18 @@ impl Choice {
             may_be_left_over,
             is_legacy,
             forbids_generating,
+            lacks_version,
+            has_stable_names: settings.stable_names || test.wants_stable_names(),
         })
     }
 
+    /// `test`, whose text is `text`, with the programs that the options name.
+    pub fn with_tools(&self, runner: &Runner, test: &Test, text: &[u8]) -> Test {
+        with_clang(runner, self.with_binary(test), text, &self.options)
+    }
+
     /// `test`, with `--tool-binary` in place of the tool that its generator reads.
-    pub fn with_binary(&self, test: &Test) -> Test {
+    fn with_binary(&self, test: &Test) -> Test {
         let Some(binary) = self.options.value(Key::Binary).filter(|binary| !binary.is_empty())
         else {
             return test.clone();
@@ -88,12 +106,7 @@ impl Choice {
         let mut tools = GENERATORS.iter().map(|generator| generator.tool());
         let tool = self.options.value(Key::Tool).or(self.generator.map(Generator::tool));
         let tool = tool.or_else(|| tools.find(|tool| runs_tool(&[binary.to_owned()], tool)));
-        // Commands run in the test's folder, and the path is from the user's.
-        let absolute = std::path::absolute(binary).ok().filter(|_| alight_process::is_path(binary));
-        test.with_tool(
-            tool.unwrap_or(GENERATORS[0].tool()),
-            absolute.as_deref().unwrap_or(Path::new(binary)),
-        )
+        test.with_tool(tool.unwrap_or(IR.tool()), &given_program(Path::new(binary)))
     }
 }
 

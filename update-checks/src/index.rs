@@ -60,7 +60,7 @@ impl<'a> Index<'a> {
         let (mut enclosing, mut labelled) = (None, None);
         let mut options = ScriptOptions::default();
         for (number, line) in (1..).zip(source.texts()) {
-            match CheckLine::generated(line) {
+            match generator.directive(line, source) {
                 Some(check) if prefixes.contains(check.prefix) => {
                     if check.kind == Kind::Label {
                         labelled = generator.labelled_function(check.pattern);
@@ -77,14 +77,14 @@ impl<'a> Index<'a> {
                     if let Some(Ok(later)) = ScriptOptions::in_comment(line) {
                         options = options.then(&later);
                     }
-                    labelled = labelled.filter(|_| line.trim_ascii() != ";.");
+                    labelled = labelled.filter(|_| !matches!(line.trim_ascii(), ";." | "//."));
                 }
                 _ => {
                     labelled = None;
                     if let Some(name) = generator.defined_function(line) {
                         let function = index.functions.entry(name).or_default();
                         (function.line, function.is_disabled) =
-                            (Some(number), options.has(Key::Disable));
+                            (function.line.or(Some(number)), options.has(Key::Disable));
                         enclosing = Some(name);
                     } else if generator.ends_function(line) {
                         enclosing = None;

@@ -25,6 +25,7 @@ mod causes;
 mod choice;
 mod comment;
 mod conflicts;
+mod diagnostics;
 mod diff;
 mod gate;
 mod generate;
@@ -32,15 +33,20 @@ mod index;
 mod losses;
 mod options;
 mod plan;
+mod prefixes;
 mod problem;
 mod proposal;
 mod repair;
+mod rerun;
 mod scan;
+#[cfg(test)]
+mod seeded;
 mod source;
-mod split;
 mod task;
+mod toolchain;
 mod verify;
 
+pub use alight_test_text::banner::{ANY_SCRIPT, SCRIPTS};
 pub use gate::objection_to_fix;
 pub use options::{ScriptOption, ScriptOptions, Values};
 pub use problem::Problem;
@@ -59,6 +65,12 @@ pub struct Settings {
     pub force: bool,
     /// Add prefixes to RUN lines that disagree under all the prefixes that they have.
     pub split_prefixes: bool,
+    /// Give the RUN lines of generated tests the prefixes with which they share most checks.
+    pub merge_prefixes: bool,
+    /// Keep the names of the variables that LLVM's scripts number afresh.
+    pub stable_names: bool,
+    /// Renew the comments that expect diagnostics.
+    pub diagnostics: bool,
     /// Act as this script of LLVM's, such as `update_test_checks.py`: always generate, and skip
     /// tests that another generated.
     pub script: Option<String>,

@@ -7,10 +7,11 @@ use alight_test_text::functions::symbols;
 use bstr::ByteSlice;
 
 use crate::comment::{comment_text, credited_generator};
-use crate::generate::{Disagreement, Generated, Run};
+use crate::generate::{Disagreement, Generated, Placing, Run};
 use crate::index::{self, FunctionChecks, Index, Placed};
 use crate::plan::Plan;
 use crate::problem::{Doubt, Findings, Problem, run_lines};
+use crate::scan::digits;
 use crate::source::Source;
 use crate::task::Task;
 
@@ -30,8 +31,9 @@ pub(crate) fn review(
     let [old, new] = sources.each_ref().map(|source| task.index(source));
     warn_of_useless_prefixes(&result, &task.runs, findings);
     note_missing_checks(&old, &new, &task.runs, findings);
-    // Hand-written MLIR checks need no label, and then may be any function's.
-    let is_loose = !task.generator.follows_script();
+    // Hand-written checks of MLIR and the like need no label, and then may be any function's.
+    let is_loose =
+        !task.generator.follows_script() || task.generator.placing() == Placing::Anywhere;
     let is_anyones = |run: &Run| {
         is_loose
             && credited_generator(sources[0].first_line()).is_none()
@@ -42,6 +44,12 @@ pub(crate) fn review(
     };
     let mut refusals = Vec::new();
     for found in &result.disagreements {
+        if found.function.is_empty() {
+            let problem = unshared_output(found, &task.runs);
+            let list = if force { &mut findings.warnings } else { &mut refusals };
+            list.extend((!list.contains(&problem)).then_some(problem));
+            continue;
+        }
         let had_checks = found
             .unchecked
             .iter()
@@ -78,11 +86,15 @@ pub(crate) fn review(
     let vanished = vanished_functions(&old, &new, &result.disagreements, &task.runs);
     let input =
         sources[1].texts().filter(|line| !vanished.is_empty() && comment_text(line).is_none());
-    let named = HashSet::<&str>::from_iter(input.flat_map(symbols).map(|it| it.name()));
+    let is_inside = task.generator.placing() == Placing::InsideFunctions;
+    let words = |line| str::split(line, |it: char| !it.is_alphanumeric() && it != '_');
+    let names = |line| symbols(line).map(|it| it.name()).chain(words(line).filter(|_| !is_inside));
+    let named = HashSet::<&str>::from_iter(input.flat_map(names));
     for (name, problem) in vanished {
         // Whoever took a function out of the test meant its checks to go.
-        let is_there =
-            new.functions.get(name).is_some_and(|it| it.line.is_some()) || named.contains(name);
+        let is_there = new.functions.get(name).is_some_and(|it| it.line.is_some())
+            || named.contains(name)
+            || mangled_parts(name).any(|part| named.contains(part));
         if is_there { &mut losses } else { &mut findings.warnings }.push(problem);
     }
     // LLVM's tests of its scripts require them to drop the checks of a function that is gone.
@@ -94,13 +106,33 @@ pub(crate) fn review(
     Ok(Plan { changes, doubts, ..result.text.into() })
 }
 
+/// The identifiers in a name that C++ has mangled.
+fn mangled_parts(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name.strip_prefix("_Z").unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (length, after) = digits(rest.trim_start_matches(|it: char| !it.is_ascii_digit()))?;
+        let part;
+        (part, rest) = after.split_at_checked(length.parse().ok()?)?;
+        Some(part)
+    })
+}
+
+/// The RUN lines that have a prefix of one that `found` leaves unchecked.
+fn sharers(found: &Disagreement, runs: &[Run]) -> String {
+    let prefixes = || found.unchecked.iter().flat_map(|&run| &runs[run].prefixes);
+    let shares = |other: &&Run| prefixes().any(|prefix| other.prefixes.contains(prefix));
+    run_lines(runs.iter().filter(shares).map(|run| run.line))
+}
+
+fn unshared_output(found: &Disagreement, runs: &[Run]) -> Problem {
+    let cause =
+        "share every prefix but print different output; --split-prefixes adds the prefixes needed";
+    Problem::at(runs[found.unchecked[0]].line, format!("{} {cause}", sharers(found, runs)))
+}
+
 fn describe(found: &Disagreement, had_checks: bool, runs: &[Run]) -> String {
-    let unchecked = || found.unchecked.iter().map(|&run| &runs[run]);
-    let shares = |other: &&Run| {
-        unchecked().any(|run| run.prefixes.iter().any(|prefix| other.prefixes.contains(prefix)))
-    };
-    let lines = run_lines(unchecked().map(|run| run.line));
-    let sharers = run_lines(runs.iter().filter(shares).map(|run| run.line));
+    let lines = run_lines(found.unchecked.iter().map(|&run| runs[run].line));
+    let sharers = sharers(found, runs);
     format!(
         "@{} {} under {lines}: {} share prefixes but disagree on it; --split-prefixes adds the prefixes needed",
         found.function,

@@ -1,18 +1,25 @@
 //! The options of LLVM's update scripts, which come from the command line and from `UTC_ARGS`
 //! comments, and which the banner records.
 
+use alight_test_text::command::shell_quoted;
+
 use crate::scan::unquoted;
 
 /// The newest format version that the generators know.
-const NEWEST_VERSION: u32 = 7;
-/// The format version of a test that has no banner yet.
-const NEW_TEST_VERSION: &str = "5";
+pub(crate) const NEWEST_VERSION: u32 = 7;
+/// The format version of a test that has no banner yet, where nothing shows that its LLVM is newer.
+pub(crate) const NEW_TEST_VERSION: u32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Key {
     Tool,
     Binary,
+    Clang,
+    Opt,
+    LlvmBin,
+    ClangArgs,
     Function,
+    Functions,
     PreserveNames,
     FunctionSignature,
     ScrubAttributes,
@@ -21,6 +28,7 @@ pub(crate) enum Key {
     CheckInstComments,
     ResetVariableNames,
     ExtraScrub,
+    X86ExtraScrub,
     ScrubStackPointer,
     KeepStackPointer,
     ScrubRip,
@@ -28,6 +36,8 @@ pub(crate) enum Key {
     KeepMemoryShuffles,
     DefaultMarch,
     PrintFixedStack,
+    Unique,
+    Sort,
     Filter,
     FilterOut,
     FilterOutAfter,
@@ -62,7 +72,12 @@ const TABLE: &[(Key, &str, Takes, &str)] = {
     &[
     (Tool, "tool", One("NAME"), "Generate from this tool's RUN lines"),
     (Binary, "tool-binary", One("PATH"), "Run this program where RUN lines name the tool"),
+    (Clang, "clang", One("PATH"), "Clang: run this program for %clang and its kin"),
+    (Opt, "opt", One("PATH"), "Clang: run this program for opt"),
+    (LlvmBin, "llvm-bin", One("FOLDER"), "Clang: take clang and opt from this folder"),
+    (ClangArgs, "clang-args", One("WORDS"), "Clang: add these arguments, as in --clang-args=-v"),
     (Function, "function", One("NAME"), "Update only this function"),
+    (Functions, "functions", Regexes, "Clang: check only the functions with these names"),
     (PreserveNames, "preserve-names", Nothing, "IR: match value names literally"),
     (FunctionSignature, "function-signature", Nothing, "IR: check arguments (always, from version 2)"),
     (ScrubAttributes, "scrub-attributes", Nothing, "IR: leave out attribute groups at the ends of lines"),
@@ -71,6 +86,7 @@ const TABLE: &[(Key, &str, Takes, &str)] = {
     (CheckInstComments, "check-inst-comments", Nothing, "IR: check comments inside functions"),
     (ResetVariableNames, "reset-variable-names", Nothing, "IR: name variables afresh, whatever the diff"),
     (ExtraScrub, "extra_scrub", Nothing, "Assembly: recorded in the banner; has no other effect"),
+    (X86ExtraScrub, "x86_extra_scrub", Nothing, "Clang: recorded in the banner; has no other effect"),
     (ScrubStackPointer, "x86_scrub_sp", Back(KeepStackPointer), "x86: match any stack offset (default)"),
     (KeepStackPointer, "no_x86_scrub_sp", Nothing, "x86: check stack offsets"),
     (ScrubRip, "x86_scrub_rip", Nothing, "x86: match any RIP-relative symbol"),
@@ -78,6 +94,8 @@ const TABLE: &[(Key, &str, Takes, &str)] = {
     (KeepMemoryShuffles, "no_x86_scrub_mem_shuffle", Nothing, "x86: check the operands of shuffles from memory"),
     (DefaultMarch, "default-march", One("ARCH"), "Assembly: the target of a test that names none"),
     (PrintFixedStack, "print-fixed-stack", Nothing, "MIR: check `fixedStack`"),
+    (Unique, "unique", Nothing, "llvm-mc: remove the paragraphs that repeat an instruction"),
+    (Sort, "sort", Nothing, "llvm-mc: sort the paragraphs by their instructions"),
     (Filter, "filter", EachTime, "Check only the lines that match; the first matching filter decides"),
     (FilterOut, "filter-out", EachTime, "Do not check the lines that match"),
     (FilterOutAfter, "filter-out-after", EachTime, "Check each function only up to the first line that matches"),
@@ -173,8 +191,11 @@ impl ScriptOption {
                 Key::Verbose => Some('v'),
                 _ => None,
             };
-            let aliases: &[&str] =
-                if key == Key::Binary { &["opt-binary", "llc-binary"] } else { &[] };
+            let aliases: &[&str] = if key == Key::Binary {
+                &["opt-binary", "llc-binary", "llvm-mca-binary", "llvm-mc-binary"]
+            } else {
+                &[]
+            };
             Self { name, aliases, letter, values, value_name, help, key }
         })
     }
@@ -206,14 +227,13 @@ impl ScriptOptions {
         self.has(Key::Verbose)
     }
 
-    /// Whether `--tool-binary` says which program to run.
+    /// Whether `--tool-binary` or one of its kin says which program to run.
     pub fn names_binary(&self) -> bool {
-        self.has(Key::Binary)
+        [Key::Binary, Key::Clang, Key::LlvmBin].into_iter().any(|key| self.has(key))
     }
 
-    pub(crate) fn for_new_test(&self) -> Self {
-        let given = vec![(Key::Version, vec![NEW_TEST_VERSION.to_owned()])];
-        ScriptOptions { given }.then(self)
+    pub(crate) fn with_version(&self, version: u32) -> Self {
+        self.then(&ScriptOptions { given: vec![(Key::Version, vec![version.to_string()])] })
     }
 
     /// The options of a line's `UTC_ARGS:`, if it has one.
@@ -293,6 +313,10 @@ impl ScriptOptions {
         self.then(&ScriptOptions { given })
     }
 
+    pub(crate) fn without(&self, key: Key) -> Self {
+        ScriptOptions { given: self.given.iter().filter(|it| it.0 != key).cloned().collect() }
+    }
+
     pub(crate) fn has(&self, key: Key) -> bool {
         self.given.iter().any(|setting| setting.0 == key)
     }
@@ -355,6 +379,7 @@ impl ScriptOptions {
             (Key::FunctionSignature, _) if self.version() >= 2 => vec![],
             (Key::CheckGlobals, Some(which)) if which == self.default_globals() => vec![],
             (Key::CheckGlobals, Some("all")) if self.version() < 4 => vec![flag(key)],
+            (Key::ClangArgs, Some(words)) => vec![format!("{}={}", flag(key), shell_quoted(words))],
             (Key::PreserveNames, _) => vec!["-p".to_owned()],
             _ if matches!(key.row().1, Takes::Regexes) => {
                 let regexes = values.map(|regex| quoted(regex));

@@ -3,6 +3,7 @@
 //! Lines are examined as text but copied as bytes, so a Latin-1 comment survives an update.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::io::Write as _;
 
 pub(crate) use alight_test_text::{BYTE_ORDER_MARK as BOM, line_end};
@@ -12,12 +13,15 @@ use bstr::ByteSlice;
 pub(crate) struct Line<'a> {
     pub bytes: &'a [u8],
     pub text: Cow<'a, str>,
+    /// Where it starts in the file.
+    start: usize,
 }
 
 pub(crate) struct Source<'a> {
     pub lines: Vec<Line<'a>>,
     bom: bool,
     line_end: &'static str,
+    comment_marker: OnceCell<Option<String>>,
 }
 
 impl<'a> Source<'a> {
@@ -26,9 +30,10 @@ impl<'a> Source<'a> {
         let lines = body.unwrap_or(file).lines().map(|line| {
             let bytes = line.trim_ascii_end();
             let text = bytes.to_str_lossy();
-            Line { bytes, text }
+            Line { bytes, text, start: line.as_ptr().addr() - file.as_ptr().addr() }
         });
-        Source { lines: lines.collect(), bom: body.is_some(), line_end: line_end(file) }
+        let (bom, comment_marker) = (body.is_some(), OnceCell::new());
+        Source { lines: lines.collect(), bom, line_end: line_end(file), comment_marker }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
@@ -37,6 +42,26 @@ impl<'a> Source<'a> {
 
     pub fn first_line(&self) -> &str {
         self.texts().next().unwrap_or("")
+    }
+
+    /// What comes before the first RUN line, if that starts a comment which ends with its line. It is
+    /// empty in a test that has no comments.
+    pub fn comment_marker(&self) -> Option<&str> {
+        let find = || {
+            let at = self.texts().position(|line| line.contains("RUN:"))?;
+            let marker = self.lines[at].text.split("RUN:").next()?.trim_ascii();
+            let opens_block = |line: &str| ["/*", "(*", "<!--"].iter().any(|it| line.contains(it));
+            let is_in_block = marker.is_empty() && self.texts().take(at).any(opens_block);
+            let is_mark = |byte| b";#/%!@-'".contains(&byte);
+            (marker.bytes().all(is_mark) && !is_in_block).then(|| marker.to_owned())
+        };
+        self.comment_marker.get_or_init(find).as_deref()
+    }
+
+    /// The index of the line that holds this offset of the file, and its bytes from there on.
+    pub fn at_offset(&self, offset: usize) -> Option<(usize, &'a [u8])> {
+        let index = self.lines.partition_point(|line| line.start <= offset).checked_sub(1)?;
+        Some((index, self.lines[index].bytes.get(offset - self.lines[index].start..)?))
     }
 
     /// An empty text with this file's byte order mark and line ends.
@@ -64,6 +89,14 @@ impl Draft {
     pub fn copy(&mut self, indent: &str, bytes: &[u8]) {
         for part in [indent.as_bytes(), bytes, self.line_end.as_bytes()] {
             self.bytes.extend_from_slice(part);
+        }
+    }
+
+    /// Takes back the last lines, as long as they hold only `text`.
+    pub fn drop_trailing(&mut self, text: &str) {
+        let length = |line: &[u8]| (line.trim_ascii() == text.as_bytes()).then_some(line.len());
+        while let Some(length) = self.bytes.lines_with_terminator().next_back().and_then(length) {
+            self.bytes.truncate(self.bytes.len() - length);
         }
     }
 

@@ -4,17 +4,20 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use alight_filecheck::Kind;
+use alight_lit_runner::Test;
 use alight_test_text::command::outline::file_name;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use crate::comment::{ANYTHING, CheckLine};
-use crate::gate::{self, Edit};
-use crate::generate::{Fidelity, GENERATORS, Generated, Generator, Job, Run};
-use crate::index::{self, Index};
+use crate::comment::ANYTHING;
+use crate::gate::{self, Edit, Leeway};
+use crate::generate::{
+    Fidelity, FollowUp, GENERATORS, Generated, Generator, Job, Placing, Run, with_old_names,
+};
+use crate::index::Index;
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
+use crate::rerun::Rerun;
 use crate::scan::{is_name, is_number};
 use crate::source::Source;
 use crate::verify::Check;
@@ -25,24 +28,27 @@ const SETTLING_ROUNDS: usize = 12;
 pub(crate) struct Task<'a> {
     pub generator: &'static dyn Generator,
     pub options: &'a ScriptOptions,
-    pub is_yaml: bool,
-    pub folder: PathBuf,
+    pub path: PathBuf,
     /// Whether the program was started under a script's name.
     pub as_script: bool,
     /// Whether hand-written checks are meant to go.
     pub replaces_hand_written: bool,
+    pub has_stable_names: bool,
+    /// See [`Job::partner`].
+    pub partner: Option<Vec<String>>,
     /// Indices of the calls, and what the generator sees of each.
     pub calls: Vec<usize>,
     pub runs: Vec<Run>,
 }
 
 impl<'a> Task<'a> {
-    /// Takes the calls that the tool is piped into. It also takes those that get its output some
-    /// other way, which LLVM's scripts skip, unless their checks were written by hand. A
-    /// generator with no script to follow takes just those whose output it understands.
+    /// Takes the calls that the generator's script would. It also takes those that get the tool's output
+    /// some other way, unless their checks were written by hand. A generator with no script to follow
+    /// takes just those whose output it understands.
     pub fn new(
         generator: &'static dyn Generator,
         options: &'a ScriptOptions,
+        test: &Test,
         source: &Source,
         checks: &[Check],
     ) -> Self {
@@ -54,33 +60,30 @@ impl<'a> Task<'a> {
         let is_anothers = |run: &Run| {
             let mut others =
                 GENERATORS.iter().filter(|it| it.tool() == "llc" && it.tool() == generator.tool());
-            !generator.understands(run, source, options)
+            others.clone().next().is_some()
+                && !generator.understands(run, source, options)
                 && others.any(|it| it.understands(run, source, options))
         };
         let mut task = Task {
             generator,
             options,
-            is_yaml: false,
-            folder: PathBuf::new(),
+            path: test.source_path(),
             as_script: false,
             replaces_hand_written: false,
+            has_stable_names: false,
+            partner: None,
             calls: Vec::new(),
             runs: Vec::new(),
         };
         for (index, check) in checks.iter().enumerate().filter(|(_, check)| !check.must_fail) {
-            let Some(distance) = check.sources.iter().position(is_tool) else { continue };
-            let output = check.output.to_str_lossy();
-            let output = if output.contains('\r') {
-                output.replace("\r\n", "\n")
-            } else {
-                output.into_owned()
-            };
-            let command = check.sources[distance].clone();
-            let run = Run { line: check.line, command, prefixes: check.prefixes(), output };
+            let distance = check.sources.iter().position(is_tool);
+            let Some(distance) = distance.or(generator.reads(&[]).then_some(0)) else { continue };
+            let run = run_of(check, distance, test, source);
             let is_own = match generator.follows_script() {
                 true => {
-                    check.is_direct && distance == 0 && !is_anothers(&run)
-                        || task.could_have_written(&run, source)
+                    generator.is_meant_for(&run) && !is_anothers(&run)
+                        || generator.placing() != Placing::Anywhere
+                            && task.could_have_written(&run, source)
                 }
                 false => generator.understands(&run, source, options),
             };
@@ -90,6 +93,21 @@ impl<'a> Task<'a> {
             }
         }
         task
+    }
+
+    /// Has the generator ask the tools for whatever else it needs.
+    pub fn follow_up(&mut self, source: &Source, rerun: &Rerun) -> Result<(), Problem> {
+        let job = self.job(source, self.options, Fidelity::Script);
+        let answers = self.generator.follow_up(&job, rerun)?;
+        self.runs.iter_mut().zip(answers).for_each(|(run, answer)| run.follow_up = answer);
+        Ok(())
+    }
+
+    /// Takes over the prefixes that `checks` have been given.
+    pub fn note_prefixes(&mut self, checks: &[Check]) {
+        for (run, &call) in self.runs.iter_mut().zip(&self.calls) {
+            run.prefixes = checks[call].prefixes();
+        }
     }
 
     pub fn tool(&self) -> &str {
@@ -118,18 +136,23 @@ impl<'a> Task<'a> {
             return false;
         }
         let index = Index::new(source, self.generator, std::slice::from_ref(run));
-        let is_heading = |check: &CheckLine| {
-            check.kind == Kind::Label || check.pattern.starts_with("Function Attrs:")
-        };
-        let is_generated =
-            |function: &index::FunctionChecks| match (function.line, function.checks.first()) {
-                (Some(definition), Some((line, first))) => definition < *line && is_heading(first),
-                _ => true,
-            };
         let has_function_checks =
             index.functions.values().any(|function| !function.checks.is_empty());
-        index.functions.values().all(is_generated)
-            && (has_function_checks || index.elsewhere.is_empty())
+        index.functions.values().all(|it| self.generator.could_have_written(it, source))
+            && (has_function_checks
+                || index.elsewhere.is_empty()
+                || self.generator.placing() == Placing::Anywhere)
+    }
+
+    pub fn job<'j>(
+        &'j self,
+        source: &'j Source,
+        options: &'j ScriptOptions,
+        fidelity: Fidelity,
+    ) -> Job<'j> {
+        let Task { generator, path, runs, .. } = self;
+        let (generator, partner) = (*generator, self.partner.as_deref());
+        Job { generator, source, path, runs, options, fidelity, partner, compares_runs: false }
     }
 
     pub fn generate(
@@ -138,14 +161,12 @@ impl<'a> Task<'a> {
         options: &ScriptOptions,
         fidelity: Fidelity,
     ) -> Result<Generated, Problem> {
-        self.generator.generate(&Job {
-            source,
-            is_yaml: self.is_yaml,
-            folder: &self.folder,
-            runs: &self.runs,
-            options,
-            fidelity,
-        })
+        let job = self.job(source, options, fidelity);
+        let mut generated = self.generator.generate(&job)?;
+        if self.has_stable_names && !options.has(Key::ResetVariableNames) {
+            generated.text = with_old_names(&job, generated.text);
+        }
+        Ok(generated)
     }
 
     pub fn index<'s>(&self, source: &'s Source) -> Index<'s> {
@@ -162,7 +183,12 @@ impl<'a> Task<'a> {
         fidelity: Fidelity,
     ) -> Result<Generated, Problem> {
         let first = self.generate(source, self.options, fidelity)?;
-        if first.text == text || self.as_script || !self.generator.reads_old_checks(self.options) {
+        // A result that names lines would be fed back with output that is about other lines.
+        if first.text == text
+            || first.names_lines
+            || self.as_script
+            || !self.generator.reads_old_checks(self.options)
+        {
             return Ok(first);
         }
         // The search starts from the text to keep if it fails, so the next update fails it too.
@@ -227,6 +253,12 @@ impl<'a> Task<'a> {
         })
     }
 
+    /// Whether the options ask for paragraphs of the test to be sorted, or removed where they repeat.
+    pub fn reorders_input(&self) -> bool {
+        let is_asked = |key: &Key| self.options.has(*key) && matches!(key, Key::Unique | Key::Sort);
+        self.generator.recorded_options().iter().any(is_asked)
+    }
+
     /// The script's result, unless that fails, removes comments or others' checks, or leaves a function unchecked that need not be.
     pub fn best_result(
         &self,
@@ -238,24 +270,32 @@ impl<'a> Task<'a> {
         let source = Source::new(text);
         let passes = passing == Some(text);
         let faithful = self.settled(text, &source, passes, Fidelity::Script)?;
-        let objection = |new: &[u8]| {
-            let edit = Edit { old: text, new, checks, changes_run_lines: false };
-            self.refusal(new, passing, checks).or_else(|| {
-                (new != text).then_some(())?;
-                self.stray_loss(text, new, checks)
-                    .or_else(|| gate::changed_input(&edit))
-                    .or_else(|| gate::unchecked_end(&edit, self))
-            })
+        let leeway = Leeway { order: self.reorders_input(), ..Leeway::default() };
+        let objection = |Generated { text: new, names_lines, .. }: &Generated| {
+            let edit = Edit { old: text, new, checks, leeway: &leeway };
+            let is_left_to_trial = *names_lines && new != text;
+            (!is_left_to_trial).then(|| self.refusal(new, passing, checks)).flatten().or_else(
+                || {
+                    (new != text).then_some(())?;
+                    self.stray_loss(text, new, checks)
+                        .or_else(|| gate::changed_input(&edit))
+                        .or_else(|| gate::unchecked_end(&edit, self))
+                },
+            )
         };
-        let refusal = objection(&faithful.text);
+        let refusal = objection(&faithful);
         let defined = source.texts().filter_map(|line| self.generator.defined_function(line));
         let skipped: Vec<&str> =
             defined.filter(|name| !faithful.considered.contains(*name)).collect();
-        if refusal.is_none() && skipped.is_empty() {
+        let falls_short = faithful.falls_short && !self.as_script;
+        if refusal.is_none() && skipped.is_empty() && !falls_short {
             return Ok(faithful);
         }
         let corrected = self.settled(text, &source, passes, Fidelity::Corrected)?;
-        if refusal.is_none() && !self.improves(&corrected, &faithful, &skipped, text) {
+        if refusal.is_none()
+            && !falls_short
+            && !self.improves(&corrected, &faithful, &skipped, text)
+        {
             return Ok(faithful);
         }
         // LLVM's tests of its scripts require them to pass over a name with `$` in it.
@@ -265,7 +305,7 @@ impl<'a> Task<'a> {
             warnings.extend(skipped.iter().map(|name| Problem::new(format!("@{name} {cause}"))));
             return Ok(faithful);
         }
-        match (objection(&corrected.text), refusal) {
+        match (objection(&corrected), refusal) {
             (None, _) => Ok(corrected),
             (Some(_), None) => Ok(faithful),
             (Some(refusal), Some(_)) => Err(refusal),
@@ -290,6 +330,38 @@ impl<'a> Task<'a> {
         let was_corrected_before =
             found.peek().is_some() && (corrected.text == text || faithful.considered.is_empty());
         was_corrected_before || found.any(|name| !without.is_checked(name))
+    }
+}
+
+/// What a generator sees of `check`, whose source at `distance` is its tool.
+fn run_of(check: &Check, distance: usize, test: &Test, source: &Source) -> Run {
+    let output = check.output.to_str_lossy();
+    let output =
+        if output.contains('\r') { output.replace("\r\n", "\n") } else { output.into_owned() };
+    let lines = source.lines.get(check.line.saturating_sub(1)..check.last_line).unwrap_or_default();
+    let written = lines
+        .iter()
+        .filter_map(|line| Some(line.text.split_once("RUN:")?.1.trim_end_matches('\\')));
+    // The description that names most of a command's words is the one that is meant.
+    let described = |command: &Vec<String>| {
+        let is_fit = |key: &str| {
+            let mut words = key.split_whitespace();
+            words.next().is_some_and(|tool| runs_tool(command, tool))
+                && words.all(|word| command.iter().any(|own| own == word))
+        };
+        test.output_formats().filter(|(key, _)| is_fit(key)).max_by_key(|(key, _)| key.len())
+    };
+    Run {
+        line: check.line,
+        written: written.collect(),
+        command: check.sources.get(distance).cloned().unwrap_or_default(),
+        is_direct: check.is_direct && distance == 0,
+        prefixes: check.prefixes(),
+        matches_full_lines: check.options.match_full_lines,
+        has_strict_blanks: check.options.strict_whitespace,
+        output,
+        format: check.sources.iter().find_map(described).map(|(_, format)| format.clone()),
+        follow_up: FollowUp::Nothing,
     }
 }
 

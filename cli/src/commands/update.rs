@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use alight_lit_runner::report::Causes;
 use alight_lit_runner::{Runner, Test};
-use alight_update_checks::{Proposal, Settings};
+use alight_update_checks::{Proposal, SCRIPTS, Settings};
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use self::review::Unit;
@@ -29,7 +29,7 @@ pub const COMMAND: Command = Command {
     examples: &["alight update tests/fold.ll", "alight update --review --path build/bin tests"],
     chief_flags: "check diff review path",
 
-    replaces: scripts::NAMES,
+    replaces: SCRIPTS,
     main,
     parser: Some(Arguments::command),
 };
@@ -56,6 +56,15 @@ struct Arguments {
     /// Replace hand-written checks with generated ones
     #[arg(long, help_heading = "Generating")]
     generate: bool,
+    /// Give the RUN lines of generated tests the prefixes with which they share most checks
+    #[arg(long, help_heading = "Generating", conflicts_with_all = ["split_prefixes", "force"])]
+    merge_prefixes: bool,
+    /// Keep the names of metadata, attribute and MIR variables, which LLVM's scripts number afresh
+    #[arg(long, help_heading = "Generating")]
+    stable_names: bool,
+    /// Renew the comments that expect diagnostics, for Clang's -verify and MLIR's -verify-diagnostics
+    #[arg(long)]
+    diagnostics: bool,
     /// Write doubtful changes too
     #[arg(long, conflicts_with_all = ["check", "review"])]
     accept_doubtful: bool,
@@ -153,6 +162,9 @@ fn update(arguments: Arguments) -> io::Result<ExitCode> {
     (settings.generate, settings.accept_doubtful) = (arguments.generate, arguments.accept_doubtful);
     (settings.partial, settings.only_failing) = (arguments.partial, arguments.failing);
     (settings.good_tools, settings.runs_skipped) = (good, arguments.check);
+    (settings.merge_prefixes, settings.stable_names) =
+        (arguments.merge_prefixes, arguments.stable_names);
+    settings.diagnostics = arguments.diagnostics;
     let causes = arguments.causes.or_brief_if(!arguments.check);
     settings.finds_causes = causes != Causes::Off || action == Action::Review(Unit::Groups);
     let mut session = Session::new(&runner, action, causes, arguments.color);

@@ -10,9 +10,6 @@ use crate::check_file::{Entry, FragmentId, NumberBlock, NumberValue, Part, Role}
 use crate::diagnostic::{Problem, message};
 use crate::whitespace::is_blank;
 
-/// The highest group that a back-reference can name.
-const LAST_NAMEABLE_GROUP: usize = 9;
-
 pub(super) struct PatternError {
     pub(super) problems: Vec<Problem>,
     pub(super) exit_code: u8,
@@ -168,12 +165,14 @@ impl<'a, 's> PatternParser<'a, 's> {
             .filter(|&(pattern, _)| pattern == self.first_part)
         {
             None => Ok(Role::Use { variable }),
-            Some((_, group @ ..=LAST_NAMEABLE_GROUP)) => {
-                Ok(Role::Repeat { variable, group: group as u8 })
-            }
-            Some(_) => {
-                Err(Problem::at(name.start, "Can't back-reference more than 9 variables").into())
-            }
+            // LLVM stops at nine, as its regexes spell a back-reference with one digit.
+            Some((_, group)) => match u8::try_from(group) {
+                Ok(group) => Ok(Role::Repeat { variable, group }),
+                Err(_) => {
+                    let message = "Can't back-reference more than 255 variables";
+                    Err(Problem::at(name.start, message).into())
+                }
+            },
         }
     }
 

@@ -50,7 +50,7 @@ fn example(file: &CheckFile, index: usize) -> Vec<u8> {
                 (inside()[file.variable_name(variable).len() + 1..].to_vec(), true)
             }
             Role::Use { .. } => continue,
-            Role::Repeat { group, .. } => (vec![b'\\', b'0' + group], false),
+            Role::Repeat { group, .. } => (format!("\\{group}").into_bytes(), false),
             Role::Number(number) => {
                 let block = &file.tables.numbers[number as usize];
                 let is_wild = matches!(block.value, NumberValue::Any(_));

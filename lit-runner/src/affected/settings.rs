@@ -64,6 +64,8 @@ impl Settings {
             first_on_path: _,
             warm_tools: _,
             allowed_lints: _,
+            output_formats: _,
+            stable_names: _,
             parallelism_group: _,
             substitutions,
             normalizes_slashes,

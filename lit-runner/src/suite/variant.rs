@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use alight_process::{find_program, search_path};
 use alight_test_text::command::outline::file_name;
+use alight_test_text::output_format::OutputFormat;
 
+use crate::suite::script::Substitution;
 use crate::suite::{Format, Test};
 
 impl Test {
@@ -27,6 +29,28 @@ impl Test {
     /// The file that a command of this test starts when it names `program`.
     pub fn find_program(&self, program: &str) -> Option<PathBuf> {
         find_program(program, search_path(&self.config.environment), &self.exec_folder())
+    }
+
+    /// This test, with `text` for the word `key`, whatever its suite would put there, and also where
+    /// the suite's substitutions bring the word in.
+    #[doc(hidden)]
+    pub fn with_substitution(mut self, key: &str, text: &str) -> Self {
+        let substitutions = &mut Arc::make_mut(&mut self.config).substitutions;
+        substitutions.insert(0, Substitution::token(key, text));
+        substitutions.push(Substitution::token(key, text));
+        self
+    }
+
+    /// The suite's descriptions of output, each after the words of the commands that it is for.
+    #[doc(hidden)]
+    pub fn output_formats(&self) -> impl Iterator<Item = (&String, &Arc<OutputFormat>)> {
+        self.config.output_formats.iter()
+    }
+
+    /// Whether the suite asks for `--stable-names` in every update.
+    #[doc(hidden)]
+    pub fn wants_stable_names(&self) -> bool {
+        self.config.stable_names
     }
 
     /// This test, running `program` for the command `tool`, wherever its suite would find that.

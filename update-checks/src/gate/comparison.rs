@@ -1,7 +1,7 @@
 //! Compares a test's text before and after an edit.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use alight_test_text::keywords::{Keyword, keyword_lines};
@@ -9,7 +9,8 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::Edit;
-use crate::comment::{ANYTHING, BANNER, CheckLine, UNUSED_PREFIXES, UNUSED_PREFIXES_IN_MLIR};
+use crate::comment::{ANYTHING, BANNER, CheckLine, UNNEEDED_PREFIXES, UNUSED_PREFIXES};
+use crate::diagnostics::without_expectations;
 use crate::problem::Problem;
 use crate::source::BOM;
 
@@ -18,9 +19,34 @@ static OFFSET: LazyLock<Regex> =
 
 /// The first line that is no check, and that the edit changes, adds or removes.
 pub(crate) fn changed_input(edit: &Edit) -> Option<Problem> {
-    let prefixes = BTreeSet::from_iter(edit.checks.iter().flat_map(|it| it.options.prefixes()));
-    let [mut old, mut new] =
-        [edit.old, edit.new].map(|text| without_checks(text, &prefixes, edit.changes_run_lines));
+    let old_prefixes = edit.leeway.old_prefixes.iter().flatten().map(String::as_str);
+    let prefixes =
+        edit.checks.iter().flat_map(|it| it.options.prefixes()).chain(old_prefixes).collect();
+    let [old, new] = [edit.old, edit.new]
+        .map(|text| without_checks(text, &prefixes, edit.leeway.old_prefixes.is_some()));
+    if !edit.leeway.order {
+        return first_difference(old, new);
+    }
+    let [old, new] =
+        [old, new].map(|lines| BTreeMap::from_iter(lines.map(|(at, line)| (line, at))));
+    first_difference(
+        old.iter().map(|(line, at)| (*at, line)),
+        new.iter().map(|(line, at)| (*at, line)),
+    )
+}
+
+/// The first line that an edit of expected diagnostics changes in any other way.
+pub(super) fn changed_code(old: &[u8], new: &[u8]) -> Option<Problem> {
+    let [old, new] = [old, new].map(|text| {
+        (1..).zip(text.lines().map(without_expectations)).filter(|(_, line)| !line.is_empty())
+    });
+    first_difference(old, new)
+}
+
+fn first_difference<L: AsRef<[u8]> + PartialEq>(
+    mut old: impl Iterator<Item = (usize, L)>,
+    mut new: impl Iterator<Item = (usize, L)>,
+) -> Option<Problem> {
     loop {
         return match (old.next(), new.next()) {
             (None, None) => None,
@@ -31,7 +57,7 @@ pub(crate) fn changed_input(edit: &Edit) -> Option<Problem> {
             )),
             (None, Some((_, added))) => Some(Problem::new(format!(
                 "the update would add a line that is no check: {}",
-                added.as_bstr()
+                added.as_ref().as_bstr()
             ))),
         };
     }
@@ -51,9 +77,7 @@ fn without_checks<'a>(
             let is_whole_check = CheckLine::generated(&line)
                 .is_some_and(|it| prefixes.contains(it.prefix) || it.pattern == ANYTHING);
             let is_note = || {
-                [BANNER, UNUSED_PREFIXES, UNUSED_PREFIXES_IN_MLIR]
-                    .iter()
-                    .any(|note| line.contains(note))
+                [BANNER, UNUSED_PREFIXES, UNNEEDED_PREFIXES].iter().any(|note| line.contains(note))
             };
             let keyword = || keyword_lines(bytes).next();
             if is_whole_check
@@ -76,6 +100,6 @@ fn without_checks<'a>(
         if line.contains("expected-") {
             kept = Cow::Owned(OFFSET.replace_all(&kept, &b"@"[..]).into_owned());
         }
-        (!matches!(&*kept, b"" | b";" | b";." | b"#" | b"//")).then_some((number, kept))
+        (!matches!(&*kept, b"" | b";" | b";." | b"#" | b"//" | b"//.")).then_some((number, kept))
     })
 }

@@ -23,8 +23,16 @@ pub(crate) struct Edit<'a> {
     pub new: &'a [u8],
     /// The test's FileCheck calls, with the prefixes that the edit leaves them with.
     pub checks: &'a [Check],
-    /// Whether `--split-prefixes` may have changed RUN lines.
-    pub changes_run_lines: bool,
+    pub leeway: &'a Leeway,
+}
+
+/// What the user has asked for beyond new checks.
+#[derive(Default)]
+pub(crate) struct Leeway {
+    /// The prefixes that the RUN lines had, if they may get others.
+    pub old_prefixes: Option<Vec<String>>,
+    /// Whether lines may be sorted, and removed where they repeat.
+    pub order: bool,
 }
 
 impl Edit<'_> {
@@ -32,8 +40,13 @@ impl Edit<'_> {
     pub fn objection(&self) -> Option<Problem> {
         changed_input(self)
             .or_else(|| coverage::emptied_call(self))
-            .or_else(|| particulars::first(self))
+            .or_else(|| particulars::first(self.old, self.new))
     }
+}
+
+/// The same for an edit of the comments that expect diagnostics.
+pub(crate) fn objection_to_expectations(old: &[u8], new: &[u8]) -> Option<Problem> {
+    comparison::changed_code(old, new).or_else(|| particulars::first(old, new))
 }
 
 /// Why `lint --fix` may not give `test` the text `new`, if it may not.

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::Edit;
 use crate::problem::Problem;
 
 /// The number in `clang version 19.1.7`, `LLVM 22.1.0git` or `rustc 1.95.0`.
@@ -23,12 +22,12 @@ pub(crate) fn is_round(digits: &str) -> bool {
     significant.len() < 7 || significant.bytes().collect::<HashSet<_>>().len() < 4
 }
 
-/// The first that the edit brings in. What the test has spelt out all along is its own.
-pub(super) fn first(edit: &Edit) -> Option<Problem> {
+/// The first that `new` brings in. What the test has spelt out all along is its own.
+pub(super) fn first(old: &[u8], new: &[u8]) -> Option<Problem> {
     static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!("(?m-u){PATH}|{VERSION}|{ADDRESS}")).expect("a valid regex")
     });
-    let suspects = edit.new.lines().filter(|line| {
+    let suspects = new.lines().filter(|line| {
         let code = line.trim_ascii_start().strip_prefix(b"//").unwrap_or(line);
         code.contains(&b'/') || code.contains_str("0x") || code.find_iter(".").nth(1).is_some()
     });
@@ -41,7 +40,7 @@ pub(super) fn first(edit: &Edit) -> Option<Problem> {
             "address" => !is_round(text),
             _ => true,
         };
-        (is_particular && !edit.old.contains_str(text)).then(|| {
+        (is_particular && !old.contains_str(text)).then(|| {
             let cause = format!("the new checks would hold the {sort} {text}, which is particular to this machine or run");
             Problem::new(cause + "; write a regex in its place")
         })

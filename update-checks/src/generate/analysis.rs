@@ -52,19 +52,22 @@ impl Generator for Analysis {
             groups: Numbering::default(),
         };
         let mut draft = job.source.draft();
-        draft.line(job.banner(self));
+        draft.line(job.banner());
         for piece in &layout.pieces {
             match piece {
                 Piece::Kept(indent, line) => draft.copy(indent, line),
-                Piece::Function(name, _) => {
+                Piece::Function(name, part, _) => {
                     writer.groups.forget_definitions();
-                    sharing.blocks(name).iter().for_each(|block| writer.write(block, &mut draft));
+                    sharing
+                        .blocks_in(name, *part)
+                        .iter()
+                        .for_each(|block| writer.write(block, &mut draft));
                 }
-                Piece::Globals(_) | Piece::AllFunctions => {}
+                Piece::Globals(_) | Piece::NoSeparator | Piece::AllFunctions => {}
             }
         }
         layout::list_unused(job, &layout.options, layout.gap, &sharing.unused(), &mut draft);
-        Ok(sharing.finish(draft))
+        Ok(sharing.finish(job, draft))
     }
 }
 
@@ -114,6 +117,10 @@ impl Listing for Report {
 
     fn equals(&self, other: &Self) -> bool {
         self.text == other.text
+    }
+
+    fn length(&self) -> usize {
+        1 + self.text.lines().count()
     }
 
     fn reconcile(&self, later: &Self) -> Option<Self> {

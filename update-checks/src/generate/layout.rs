@@ -1,5 +1,6 @@
 //! Where checks go in a test written in LLVM IR: which lines stay, and the slots between them.
 
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use alight_test_text::functions::{Header, header};
@@ -24,8 +25,11 @@ pub(super) enum Reach {
 pub(super) enum Piece<'a> {
     /// A line of the test, to follow the given indentation.
     Kept(&'static str, &'a [u8]),
-    /// The place for a function's checks, with the options in force there.
-    Function(&'a str, Rc<ScriptOptions>),
+    /// The place for a function's checks, with the options in force there. If other parts of a
+    /// `split-file` test have a function of that name, it names its own part.
+    Function(&'a str, Option<&'a str>, Rc<ScriptOptions>),
+    /// Takes back the empty comments just above.
+    NoSeparator,
     /// The place for checks of global variables.
     Globals(Rc<ScriptOptions>),
     /// The place for the checks of all functions, under `--include-generated-funcs`.
@@ -53,40 +57,76 @@ enum Place<'a> {
 impl<'a> Layout<'a> {
     /// With `all_at_end`, no function gets a place of its own.
     pub fn new(job: &'a Job, reach: Reach, all_at_end: bool) -> Result<Self, Problem> {
-        let (lines, gap) = without_unused_prefixes(job);
-        let mut changes = option_changes(job, &lines)?.into_iter().peekable();
-        let banner = format!("{} {BANNER}", job.comment_marker());
         let mut planner = Planner {
             job,
             reach,
-            layout: Layout {
-                pieces: Vec::with_capacity(lines.len()),
-                options: Rc::new(job.options.clone()),
-                gap,
-            },
             place: Place::Between,
+            part: None,
             dropped_last: false,
             placed_globals: false,
         };
-        for &(number, line) in &lines {
-            if let Some((_, options)) = changes.next_if(|change| change.0 == number) {
-                planner.layout.options = Rc::new(options);
-            }
-            match &*line.text {
-                text if text.starts_with(&banner) => {}
-                _ if planner.layout.options.has(Key::Disable) => planner.keep(line),
-                text if all_at_end && is_old_check(job, text) => {}
-                _ if all_at_end => planner.keep(line),
-                _ => planner.place(line),
-            }
-        }
-        let mut layout = planner.layout;
+        let mut layout = Self::by_line(job, |layout, _, line| match all_at_end {
+            true if is_old_check(job, &line.text) => {}
+            true => layout.keep(line),
+            false => planner.place(layout, line),
+        })?;
         if all_at_end {
             let globals = Piece::Globals(Rc::clone(&layout.options));
             layout.pieces.extend([globals, Piece::AllFunctions]);
         }
+        if planner.part.is_some() {
+            layout.forget_needless_parts();
+        }
         Ok(layout)
     }
+
+    /// Has `place` add the pieces for each line and its number, apart from the banner, the list of unused
+    /// prefixes and what `--disable` covers.
+    pub fn by_line(
+        job: &'a Job,
+        mut place: impl FnMut(&mut Self, usize, &'a Line),
+    ) -> Result<Self, Problem> {
+        let (lines, gap) = without_unused_prefixes(job);
+        let mut changes = option_changes(job, &lines)?.into_iter().peekable();
+        let banner = format!("{} {BANNER}", job.comment_marker());
+        let (pieces, options) = (Vec::with_capacity(lines.len()), Rc::new(job.options.clone()));
+        let mut layout = Layout { pieces, options, gap };
+        for &(number, line) in &lines {
+            if let Some((_, options)) = changes.next_if(|change| change.0 == number) {
+                layout.options = Rc::new(options);
+            }
+            match &*line.text {
+                text if text.starts_with(&banner) => {}
+                _ if layout.options.has(Key::Disable) => layout.keep(line),
+                _ => place(&mut layout, number, line),
+            }
+        }
+        Ok(layout)
+    }
+
+    fn keep(&mut self, line: &'a Line) {
+        self.pieces.push(Piece::Kept("", line.bytes));
+    }
+
+    fn forget_needless_parts(&mut self) {
+        let mut counts = HashMap::<&str, usize>::new();
+        for piece in &self.pieces {
+            if let Piece::Function(name, ..) = piece {
+                *counts.entry(name).or_default() += 1;
+            }
+        }
+        for piece in &mut self.pieces {
+            if let Piece::Function(name, part, _) = piece {
+                part.take_if(|_| counts[name] == 1);
+            }
+        }
+    }
+}
+
+/// The file that `split-file` starts at this line.
+pub(crate) fn part_name(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix("//").or_else(|| line.get(1..))?;
+    rest.strip_prefix("--- ").map(str::trim_ascii)
 }
 
 /// Ends the test with a directive for each unused prefix, which FileCheck would reject.
@@ -97,6 +137,8 @@ pub(super) fn list_unused(
     unused: &[&str],
     draft: &mut Draft,
 ) {
+    let partners = job.partner.unwrap_or_default().iter().map(String::as_str);
+    let unused = BTreeSet::from_iter(unused.iter().copied().chain(partners));
     if unused.is_empty() || options.has(Key::NoUnusedPrefixes) {
         return;
     }
@@ -129,39 +171,38 @@ pub(super) fn write_all_blocks<'r, L: Listing>(
 struct Planner<'a> {
     job: &'a Job<'a>,
     reach: Reach,
-    layout: Layout<'a>,
     place: Place<'a>,
+    /// The file that `split-file` makes of the current line.
+    part: Option<&'a str>,
     dropped_last: bool,
     placed_globals: bool,
 }
 
 impl<'a> Planner<'a> {
-    fn keep(&mut self, line: &'a Line) {
-        self.layout.pieces.push(Piece::Kept("", line.bytes));
-    }
-
-    fn place(&mut self, line: &'a Line) {
+    fn place(&mut self, layout: &mut Layout<'a>, line: &'a Line) {
         let text = &*line.text;
-        let options = Rc::clone(&self.layout.options);
+        let options = Rc::clone(&layout.options);
         if let Place::Opening(function) = self.place {
             if text.is_empty() {
                 return;
             }
-            if text.trim_ascii_start().starts_with(';') && !self.job.owns(text) {
-                return self.keep(line);
+            let is_for_mir = self.job.partner.is_some() && text.contains("-LABEL: name: ");
+            if text.trim_ascii_start().starts_with(';') && !self.job.owns(text) && !is_for_mir {
+                return layout.keep(line);
             }
-            self.layout.pieces.push(Piece::Function(function, Rc::clone(&options)));
+            layout.pieces.push(Piece::Function(function, self.part, Rc::clone(&options)));
             self.place = Place::Body;
         }
+        self.part = part_name(text).or(self.part);
         let defined = defined_function(text, self.job.fidelity);
         if defined.is_some() && !std::mem::replace(&mut self.placed_globals, true) {
-            self.layout.pieces.push(Piece::Globals(Rc::clone(&options)));
+            layout.pieces.push(Piece::Globals(Rc::clone(&options)));
         }
         self.dropped_last = self.drops(text);
         if self.dropped_last {
             return;
         }
-        self.keep_input(line);
+        self.keep_input(layout, line);
         // The scripts miss the end of a function unless its brace has a line to itself.
         let may_start = self.job.corrects() || matches!(self.place, Place::Between);
         match defined.filter(|_| may_start) {
@@ -176,6 +217,8 @@ impl<'a> Planner<'a> {
 
     fn drops(&self, text: &str) -> bool {
         match (self.place, self.reach) {
+            // The checks of machine IR are indented, and so are the lines between their blocks.
+            (Place::Body, _) if self.job.partner.is_some() => text == ";" || self.job.owns(text),
             (Place::Body, _) => is_separator(text) || self.job.owns(text),
             (Place::Between, Reach::Module) => {
                 let checks_global =
@@ -186,16 +229,16 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn keep_input(&mut self, line: &'a Line) {
+    fn keep_input(&self, layout: &mut Layout<'a>, line: &'a Line) {
         let code = line.bytes.trim_ascii_start();
         if self.reach == Reach::Functions || code.len() == line.bytes.len() {
-            return self.keep(line);
+            return layout.keep(line);
         }
-        let version = self.layout.options.version();
+        let version = layout.options.version();
         let is_nested = version >= 6 && code.starts_with(b"#dbg_")
             || version >= 7 && is_switch_case(line.text.trim_ascii_start());
         let indent = if is_nested { "    " } else { "  " };
-        self.layout.pieces.push(Piece::Kept(indent, code));
+        layout.pieces.push(Piece::Kept(indent, code));
     }
 }
 
@@ -204,7 +247,9 @@ fn is_separator(text: &str) -> bool {
 }
 
 fn is_old_check(job: &Job, text: &str) -> bool {
-    is_separator(text) || text.trim_ascii_start().starts_with(';') && job.owns(text)
+    let marker = if job.comment_marker() == "#" { ";" } else { job.comment_marker() };
+    let comment = text.trim_ascii_start().strip_prefix(marker);
+    comment.is_some_and(|comment| matches!(comment, "" | ".") || job.owns(text))
 }
 
 fn is_switch_case(code: &str) -> bool {

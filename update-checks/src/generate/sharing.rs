@@ -1,9 +1,10 @@
 //! Which prefix carries a function's checks: one whose RUN lines all gave the same function.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::rc::Rc;
 
-use super::{Disagreement, Fidelity, Generated, Run};
+use super::{Agreeing, Disagreement, Fidelity, Generated, Job, Run};
 use crate::source::Draft;
 
 /// A function in a tool's output, reduced to what will be checked.
@@ -14,6 +15,9 @@ pub(super) trait Listing: Sized {
     fn is_blank(&self) -> bool;
 
     fn equals(&self, other: &Self) -> bool;
+
+    /// About how many lines its checks take.
+    fn length(&self) -> usize;
 
     /// A listing whose checks accept two that are not equal, if there is one.
     fn reconcile(&self, _later: &Self) -> Option<Self> {
@@ -59,7 +63,9 @@ pub(super) struct Block<'r, L> {
 
 pub(super) struct Sharing<'r, L> {
     runs: Vec<&'r [String]>,
-    produced: Vec<HashSet<String>>,
+    /// Each run's RUN line, as written.
+    written: Vec<&'r str>,
+    produced: Vec<HashMap<String, Rc<L>>>,
     agreed: HashMap<&'r str, Agreed<L>>,
     fidelity: Fidelity,
     used: HashSet<&'r str>,
@@ -76,6 +82,7 @@ impl<'r, L: Listing> Sharing<'r, L> {
     ) -> Result<Self, E> {
         let mut sharing = Sharing {
             runs: runs.iter().map(|run| &run.prefixes[..]).collect(),
+            written: runs.iter().map(|run| &*run.written).collect(),
             produced: Vec::new(),
             agreed: HashMap::new(),
             fidelity,
@@ -90,7 +97,8 @@ impl<'r, L: Listing> Sharing<'r, L> {
     }
 
     fn add(&mut self, prefixes: &'r [String], listings: Vec<Rc<L>>) {
-        let names: HashSet<String> = listings.iter().map(|each| each.name().to_owned()).collect();
+        let names =
+            HashMap::from_iter(listings.iter().map(|it| (it.name().to_owned(), Rc::clone(it))));
         for prefix in prefixes {
             let is_first_run = !self.agreed.contains_key(prefix.as_str());
             let agreed = self
@@ -104,7 +112,7 @@ impl<'r, L: Listing> Sharing<'r, L> {
             if self.fidelity == Fidelity::Corrected {
                 let entries = agreed.by_name.iter_mut();
                 entries
-                    .filter(|(name, _)| !names.contains(*name))
+                    .filter(|(name, _)| !names.contains_key(*name))
                     .for_each(|(_, entry)| *entry = None);
             }
         }
@@ -121,6 +129,20 @@ impl<'r, L: Listing> Sharing<'r, L> {
         }
         self.note_coverage(function, |run| Self::carried(&blocks, run) > 0);
         self.used.extend(blocks.iter().map(|block| block.prefix));
+        blocks
+    }
+
+    /// The same, for a function that several parts of a `split-file` test define: only the blocks of the
+    /// RUN lines that name this `part`, and of those only such as no earlier part has.
+    pub fn blocks_in(&mut self, function: &str, part: Option<&str>) -> Vec<Block<'r, L>> {
+        let mut blocks = self.blocks(function);
+        let Some(part) = part else { return blocks };
+        let names_part =
+            |text: &&str| text.split([' ', '<', '=']).any(|it| Path::new(it).ends_with(part));
+        blocks.retain(|block| {
+            let first = self.runs.iter().position(|run| run.iter().any(|own| own == block.prefix));
+            first.is_some_and(|run| names_part(&self.written[run]))
+        });
         blocks
     }
 
@@ -198,11 +220,12 @@ impl<'r, L: Listing> Sharing<'r, L> {
     }
 
     fn note_coverage(&mut self, function: &str, is_covered: impl Fn(&[String]) -> bool) {
-        if self.produced.iter().any(|names| names.contains(function)) {
-            self.considered.insert(function.to_owned());
+        let is_produced = self.produced.iter().any(|names| names.contains_key(function));
+        if !is_produced || !self.considered.insert(function.to_owned()) {
+            return;
         }
         let misses =
-            |&run: &usize| self.produced[run].contains(function) && !is_covered(self.runs[run]);
+            |&run: &usize| self.produced[run].contains_key(function) && !is_covered(self.runs[run]);
         let unchecked: Vec<usize> = (0..self.runs.len()).filter(misses).collect();
         if !unchecked.is_empty() {
             let function = function.to_owned();
@@ -218,7 +241,32 @@ impl<'r, L: Listing> Sharing<'r, L> {
         unused
     }
 
-    pub fn finish(self, draft: Draft) -> Generated {
+    fn agreement(&self) -> Vec<Agreeing> {
+        let mut all = Vec::new();
+        for function in &self.considered {
+            let mut groups = Vec::<(&L, Vec<usize>)>::new();
+            for (run, produced) in self.produced.iter().enumerate() {
+                let Some(listing) = produced.get(function) else { continue };
+                let agrees =
+                    |first: &L| first.equals(listing) || first.reconcile(listing).is_some();
+                match groups.iter_mut().find(|(first, _)| agrees(first)) {
+                    Some((_, runs)) => runs.push(run),
+                    None => groups.push((listing, vec![run])),
+                }
+            }
+            all.extend(
+                groups.into_iter().map(|(first, runs)| Agreeing { runs, lines: first.length() }),
+            );
+        }
+        all
+    }
+
+    pub fn finish(mut self, job: &Job, draft: Draft) -> Generated {
+        let agreement = if job.compares_runs { self.agreement() } else { Vec::new() };
+        // A second line tells apart the functions of one name.
+        for Disagreement { function, .. } in &mut self.disagreements {
+            function.truncate(function.find('\n').unwrap_or(function.len()));
+        }
         let is_useless = |prefix: &&str| {
             let functions = &self.agreed[prefix].by_name;
             !functions.is_empty() && functions.values().all(Option::is_none)
@@ -226,9 +274,12 @@ impl<'r, L: Listing> Sharing<'r, L> {
         let useless = self.unused().into_iter().filter(is_useless);
         Generated {
             text: draft.finish(),
+            unused_prefixes: self.unused().into_iter().map(str::to_owned).collect(),
             useless_prefixes: useless.map(str::to_owned).collect(),
             considered: self.considered,
             disagreements: self.disagreements,
+            agreement,
+            ..Generated::default()
         }
     }
 }

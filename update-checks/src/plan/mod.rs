@@ -1,25 +1,28 @@
 //! Chooses the way to update one test, and takes it from its RUN lines to its new text.
 
+mod expectations;
 mod regeneration;
 mod repairs;
 
 use std::ops::Range;
 
-use alight_lit_runner::{Runner, Test};
+use alight_lit_runner::{RunLine, Runner, Test};
 use alight_test_text::command::outline::file_name;
 use bstr::ByteSlice;
 
-use crate::Settings;
 use crate::capture::{Captured, Fault, capture};
 use crate::causes::Observations;
 use crate::choice::Choice;
 use crate::conflicts::Conflicted;
-use crate::gate::{self, Edit, Staged};
-use crate::generate::{GENERATORS, Generator};
+use crate::gate::{self, Edit, Leeway, Staged};
+use crate::generate::{GENERATORS, Generator, Placing};
+use crate::options::Key;
 use crate::problem::{Doubt, Findings, Problem, Stop};
+use crate::rerun::Rerun;
 use crate::source::{BOM, Source};
 use crate::task::{Task, runs_tool};
 use crate::verify::Check;
+use crate::{Settings, diagnostics, toolchain};
 
 /// Checks that name the test's own lines move when lines are added, and need another update.
 const MOST_UPDATES: usize = 3;
@@ -67,6 +70,7 @@ pub(crate) fn plan(
     let planner = Planner::new(runner, test, settings, findings);
     let planned = match Conflicted::parse(text)? {
         Some(conflicted) => planner.without_conflicts(&conflicted),
+        None if settings.diagnostics => planner.with_diagnostics(text),
         None => planner.tried(text, None, MOST_UPDATES),
     };
     if matches!(planned, Err(Stop::Skipped(_))) && settings.runs_skipped {
@@ -116,7 +120,10 @@ impl<'a> Planner<'a> {
             return Ok(plan);
         }
         let staged = Staged::new(self.test, &plan.text)?;
-        let copy = Choice::new(&Source::new(text), self.settings)?.with_binary(&staged.test);
+        let mut choice = Choice::new(&Source::new(text), self.settings, self.test)?;
+        // The test has to pass as it will be run.
+        choice.options = choice.options.without(Key::ClangArgs);
+        let copy = choice.with_tools(self.runner, &staged.test, text);
         let Some(failure) = gate::failure(self.runner, &copy) else { return Ok(plan) };
         let has_moved_lines = text.lines().count() != plan.text.lines().count();
         if has_moved_lines && updates > 1 {
@@ -146,11 +153,11 @@ impl<'a> Planner<'a> {
 
     fn untried(&mut self, text: &[u8], conflicted: Option<&Conflicted>) -> Result<Plan, Stop> {
         let source = Source::new(text);
-        let choice = Choice::new(&source, self.settings)?;
+        let mut choice = Choice::new(&source, self.settings, self.test)?;
         if let Some(reason) = self.reason_to_skip() {
             return Err(Stop::Skipped(reason.to_owned()));
         }
-        let test = choice.with_binary(self.test);
+        let test = choice.with_tools(self.runner, self.test, text);
         let Captured { mut checks, faults, said, programs, is_conclusive, has_open_branch } =
             capture(self.runner, &test, text, self.settings.finds_causes)?;
         let is_checked = |program: &&String| {
@@ -161,10 +168,22 @@ impl<'a> Planner<'a> {
         self.findings.tools =
             programs.iter().filter(is_checked).filter_map(|it| test.find_program(it)).collect();
         self.programs = programs.into_iter().collect();
+        let rerun = Rerun { runner: self.runner, test: &test };
+        if let Some(version) = self.suite_version(&choice, &source, text, &checks, &rerun) {
+            choice.options = choice.options.with_version(version);
+        }
         let task = self.choose(&choice, &source, text, &checks);
+        let changes_prefixes = self.settings.split_prefixes || self.settings.merge_prefixes;
+        let leeway = Leeway {
+            old_prefixes: changes_prefixes
+                .then(|| checks.iter().flat_map(Check::prefixes).collect()),
+            order: task.as_ref().is_some_and(Task::reorders_input),
+        };
         let is_forced = self.settings.force && task.is_some();
-        self.needs_trial =
-            !is_conclusive && !is_forced && faults.is_empty() && !test.expects_failure();
+        self.needs_trial = (!is_conclusive || self.settings.merge_prefixes)
+            && !is_forced
+            && faults.is_empty()
+            && !test.expects_failure();
         self.findings.observations =
             Observations::new(said, task.as_ref().map(|task| task.generator));
         let mut remaining = Vec::new();
@@ -172,6 +191,14 @@ impl<'a> Planner<'a> {
             if text.starts_with(BOM) {
                 fault.problem.message +=
                     "\nthe test starts with a byte order mark, which LLVM's tools reject";
+            }
+            let is_its_line = |line: &RunLine| Some(line.line) == fault.problem.line;
+            let line = test.run_lines().unwrap_or_default().into_iter().find(is_its_line);
+            if !self.settings.diagnostics
+                && line.is_some_and(|it| diagnostics::verifies(&it.command))
+            {
+                fault.problem.message += "\nif the new diagnostics are right, --diagnostics renews \
+                    the comments that expect them";
             }
             remaining.extend(self.tolerate(fault, task.as_ref(), &mut checks)?);
         }
@@ -192,7 +219,8 @@ impl<'a> Planner<'a> {
             (Some(task), None) if task.runs.is_empty() && passes && !task.as_script => {
                 self.only_tidy(&source, &task, &checks)
             }
-            (Some(task), _) => {
+            (Some(mut task), _) => {
+                task.follow_up(&source, &rerun)?;
                 conflicted
                     .map(|conflicted| conflicted.require_generated(&task))
                     .transpose()
@@ -204,23 +232,33 @@ impl<'a> Planner<'a> {
                 "this merge conflict is in checks that are not generated; resolve it by hand",
             ))),
             (None, None) if self.settings.generate => {
-                Err(Stop::Skipped("no generator finds functions in its output".to_owned()))
+                Err(Stop::Skipped("no generator can read its output".to_owned()))
             }
             (None, None) => self.repair(text.to_vec().into(), &mut checks, &[]).map_err(Stop::from),
         };
         self.findings.observations.note_calls(&checks);
         let mut plan = planned?;
         plan.remaining.splice(..0, remaining);
-        let edit = Edit {
-            old: text,
-            new: &plan.text,
-            checks: &checks,
-            changes_run_lines: self.settings.split_prefixes,
-        };
+        let edit = Edit { old: text, new: &plan.text, checks: &checks, leeway: &leeway };
         match (plan.text != text && !is_forced).then(|| edit.objection()).flatten() {
             Some(objection) => Err(objection.into()),
             None => Ok(plan),
         }
+    }
+
+    /// The format version that the suite's LLVM gives a new test, if this is one.
+    fn suite_version(
+        &self,
+        choice: &Choice,
+        source: &Source,
+        text: &[u8],
+        checks: &[Check],
+        rerun: &Rerun,
+    ) -> Option<u32> {
+        let task = choice.lacks_version.then(|| self.choose(choice, source, text, checks))??;
+        let tool =
+            task.runs.first()?.command.first().filter(|_| task.generator.follows_script())?;
+        toolchain::new_test_version(rerun, tool)
     }
 
     /// Without a banner, the first generator that finds functions takes a test that has no checks yet.
@@ -237,12 +275,15 @@ impl<'a> Planner<'a> {
                 .filter(|it| !choice.may_be_left_over || it.looks_generated(source));
         }
         let is_open = self.settings.generate
-            || choice.has_banner
             || !choice.forbids_generating
                 && checks.iter().all(|check| !check.holds && check.has_no_directives(text));
+        // A test that is taken over from an unknown generator is repaired sooner than made one block.
+        let is_offered = |generator: &&&dyn Generator| {
+            is_open || choice.has_banner && generator.placing() != Placing::Anywhere
+        };
         GENERATORS
             .iter()
-            .filter(|_| is_open)
+            .filter(is_offered)
             .map(|generator| task(*generator))
             .find(|task| task.finds_functions(source))
     }
@@ -254,10 +295,8 @@ impl<'a> Planner<'a> {
         source: &Source,
         checks: &[Check],
     ) -> Task<'t> {
-        let mut task = Task::new(generator, &choice.options, source, checks);
-        let path = self.test.source_path();
-        task.is_yaml = path.extension().is_some_and(|suffix| suffix == "mir");
-        task.folder = path.parent().unwrap_or(&path).to_owned();
+        let mut task = Task::new(generator, &choice.options, self.test, source, checks);
+        task.has_stable_names = choice.has_stable_names;
         task.as_script = self.settings.script.is_some();
         task.replaces_hand_written = self.settings.generate || task.as_script && !choice.has_banner;
         task

@@ -6,13 +6,13 @@ use bstr::ByteSlice;
 
 use super::{Plan, Planner};
 use crate::choice::Choice;
-use crate::generate::{Fidelity, GENERATORS, Generated};
+use crate::generate::{Fidelity, GENERATORS, Generated, Placing};
 use crate::options::Key;
 use crate::problem::{Problem, Stop};
 use crate::source::Source;
 use crate::task::Task;
 use crate::verify::Check;
-use crate::{losses, repair, split};
+use crate::{losses, prefixes, repair};
 
 impl Planner<'_> {
     /// LLVM's scripts tidy the input of a test that has their banner but no RUN line for them.
@@ -60,9 +60,14 @@ impl Planner<'_> {
             self.findings.warnings.extend(task.stray_loss(text, &result.text, checks));
             return losses::review(&task, text, result, true, self.findings);
         }
-        let passing = task.calls.iter().all(|&call| checks[call].holds).then_some(text);
-        let shared = self.with_other_generators(text, source, choice, &task, checks);
+        let mut passing = task.calls.iter().all(|&call| checks[call].holds).then_some(text);
+        let shared = self.with_other_generators(text, source, choice, &mut task, checks);
         let mut start = shared.unwrap_or_else(|| text.to_vec());
+        if self.settings.merge_prefixes {
+            start = prefixes::merge(&start, &task, checks)?;
+            task.note_prefixes(checks);
+            passing = passing.filter(|text| *text == start);
+        }
         let mut result = task.best_result(&start, passing, checks, &mut self.findings.warnings);
         // Hand-written checks between functions are in the way of generated ones.
         if result.is_err() && !choice.has_banner && !text.contains_str("UTC_ARGS:") {
@@ -81,6 +86,7 @@ impl Planner<'_> {
             result = task.best_result(&start, passing, checks, &mut self.findings.warnings);
         }
         let result = self.with_split_prefixes(&start, result?, &mut task, checks)?;
+        self.needs_trial |= result.names_lines;
         let plan = losses::review(&task, text, result, false, self.findings)?;
         let is_ignored = |key: &Key| task.options.has(*key) && plan.text != text;
         if let Some(key) = task.generator.ignored_options().into_iter().find(is_ignored) {
@@ -91,38 +97,45 @@ impl Planner<'_> {
     }
 
     /// A test may hold the checks of several generators, such as one for `opt` and one for `llc`.
-    /// The banner's generator runs last; before it, the others renew those of theirs that fail.
+    /// The banner's generator runs last; before it, the others renew those of theirs that fail. Assembly
+    /// and machine IR come from one tool, and are always renewed together.
     fn with_other_generators(
         &self,
         text: &[u8],
         source: &Source,
         choice: &Choice,
-        main: &Task,
+        main: &mut Task,
         checks: &[Check],
     ) -> Option<Vec<u8>> {
-        let is_stale = |call: &usize| !checks[*call].holds && !main.calls.contains(call);
-        if main.as_script || !(0..checks.len()).any(|call| is_stale(&call)) {
+        let is_others = |call: &usize| !main.calls.contains(call);
+        if !(0..checks.len()).any(|call| is_others(&call)) {
             return None;
         }
         let options = choice.options.with(Key::NoUnusedPrefixes);
-        let mut renewed: Option<Vec<u8>> = None;
-        let others = GENERATORS.iter().filter(|generator| generator.follows_script());
+        let (mut renewed, mut partner) = (None::<Vec<u8>>, None);
+        let others = GENERATORS.iter().filter(|it| it.placing() == Placing::InsideFunctions);
         for generator in others.filter(|generator| generator.script() != main.generator.script()) {
-            let task = Task { options: &options, ..self.task(*generator, choice, source, checks) };
-            if task.calls.iter().any(is_stale) && task.is_separate_from(main, source) {
-                let result = task.best_result(
-                    renewed.as_deref().unwrap_or(text),
-                    None,
-                    checks,
-                    &mut Vec::new(),
-                );
-                renewed = result
-                    .ok()
-                    .filter(|result| result.disagreements.is_empty())
-                    .map(|result| result.text)
-                    .or(renewed);
+            let is_partner = [generator.tool(), main.generator.tool()] == ["llc"; 2]
+                && generator.comment_marker(source, &main.path) == ";";
+            let is_due = |call: &usize| {
+                is_others(call) && (is_partner || !checks[*call].holds && !main.as_script)
+            };
+            if !(0..checks.len()).any(|call| is_due(&call)) {
+                continue;
+            }
+            let task = self.task(*generator, choice, source, checks);
+            let task = Task { options: &options, partner: is_partner.then(Vec::new), ..task };
+            if task.calls.iter().any(is_due) && task.is_separate_from(main, source) {
+                let start = renewed.as_deref().unwrap_or(text);
+                let result = task.best_result(start, None, checks, &mut Vec::new());
+                let Some(result) = result.ok().filter(|it| it.disagreements.is_empty()) else {
+                    continue;
+                };
+                partner = partner.or(is_partner.then_some(result.unused_prefixes));
+                renewed = Some(result.text);
             }
         }
+        main.partner = partner;
         // The banner would hand the main generator the others' options.
         renewed.map(|text| text.lines_with_terminator().skip(1).flatten().copied().collect())
     }
@@ -138,10 +151,9 @@ impl Planner<'_> {
             return Ok(result);
         }
         let needy = result.disagreements.iter().flat_map(|found| &found.unchecked);
-        let text = split::add_prefixes(text, needy.map(|&run| task.calls[run]).collect(), checks)?;
-        for (run, &call) in task.runs.iter_mut().zip(&task.calls) {
-            run.prefixes = checks[call].prefixes();
-        }
+        let text =
+            prefixes::add_prefixes(text, needy.map(|&run| task.calls[run]).collect(), checks)?;
+        task.note_prefixes(checks);
         task.best_result(&text, None, checks, &mut Vec::new())
     }
 

@@ -7,9 +7,9 @@ use alight_test_text::command::outline::file_name;
 use super::{Plan, Planner};
 use crate::capture::capture;
 use crate::options::Key;
+use crate::prefixes;
 use crate::problem::Problem;
 use crate::repair::{self, Repaired, Request, Spelling};
-use crate::split;
 use crate::verify::Check;
 
 impl Planner<'_> {
@@ -29,7 +29,7 @@ impl Planner<'_> {
         }
         if self.settings.split_prefixes {
             let needy = repair::needing_prefixes(&plan.text, checks);
-            plan.text = split::add_prefixes(&plan.text, needy, checks)?;
+            plan.text = prefixes::add_prefixes(&plan.text, needy, checks)?;
         }
         let (source, exec_folder) = (self.test.source_path(), self.test.exec_folder());
         let folders = [source.parent().unwrap_or(&exec_folder), &exec_folder];

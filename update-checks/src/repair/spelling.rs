@@ -120,6 +120,11 @@ impl Spelling {
         UNSTABLE.replace_all(&self.words(text, variables), generalize).into_owned()
     }
 
+    /// The same, where no variable holds any of its words.
+    pub fn fresh_text(&self, text: &str) -> String {
+        self.line(text, &Variables::default())
+    }
+
     /// For text in which only the folders of this checkout may vary.
     pub fn text(&self, text: &str) -> String {
         self.words(text, &Variables::default())

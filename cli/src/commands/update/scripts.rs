@@ -1,38 +1,64 @@
 //! The command line and messages of `update_test_checks.py` and its kin.
 
 use std::ffi::OsString;
-use std::io;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{fs, io};
 
 use alight_lit_runner::Options;
-use alight_update_checks::{Outcome, Problem, Proposal};
+use alight_update_checks::{ANY_SCRIPT, Outcome, Problem, Proposal, SCRIPTS};
 use clap::Parser;
 
 use super::Common;
 use crate::shared::{say, start_runner};
 
-pub const NAMES: &[&str] = &[
-    "update_test_checks.py",
-    "update_llc_test_checks.py",
-    "update_mir_test_checks.py",
-    "update_analyze_test_checks.py",
-];
-
 /// Generate the CHECK lines of tests, as LLVM's script of this name does
 #[derive(Parser)]
 #[command(infer_long_args = true)]
 struct Arguments {
-    /// The test files
+    /// The test files; @FILE stands for those that FILE lists
     #[arg(required = true)]
     tests: Vec<PathBuf>,
+    /// How many tests to work on at once [default: the number of processors]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Print no warnings
+    #[arg(short = 'w')]
+    is_quiet: bool,
+    /// -Werror: write no test that has a warning
+    #[arg(short = 'W', value_name = "error", value_parser = ["error"])]
+    warnings: Option<String>,
+    /// Ignored, since no other script is run
+    #[arg(long, value_name = "FOLDER", num_args = 0..)]
+    utc_dir: Vec<PathBuf>,
     #[command(flatten)]
     common: Common,
 }
 
 pub fn started_as(args: &[OsString]) -> Option<&'static str> {
     let program = Path::new(args.first()?).file_name()?;
-    NAMES.iter().copied().find(|name| program == *name)
+    SCRIPTS.iter().copied().find(|name| program == *name)
+}
+
+/// The tests that `words` name, directly or in lists.
+fn listed(words: &[PathBuf]) -> io::Result<Vec<PathBuf>> {
+    let named = |path: &Path, error| io::Error::other(format!("{}: {error}", path.display()));
+    let mut paths = Vec::new();
+    for word in words {
+        match word.to_str().and_then(|word| word.strip_prefix('@')).map(Path::new) {
+            Some(list) => {
+                let text = fs::read_to_string(list).map_err(|error| named(list, error))?;
+                let lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
+                paths.extend(lines.map(PathBuf::from));
+            }
+            None => paths.push(word.clone()),
+        }
+    }
+    paths
+        .iter()
+        .try_for_each(|path| path.metadata().map(drop).map_err(|error| named(path, error)))?;
+    Ok(paths)
 }
 
 /// Like the scripts, this reads no suite configuration and prints nothing when all is well.
@@ -42,13 +68,10 @@ pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
     settings.script = Some(script.to_owned());
     let mut options = Options::default();
     options.alight = Some(std::env::current_exe()?);
-    let workers = options.workers;
-    for path in &arguments.tests {
-        path.metadata()
-            .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
-    }
+    let workers = arguments.jobs.map_or(options.workers, usize::from);
+    let paths = listed(&arguments.tests)?;
     let runner = start_runner(options)?;
-    let tests = runner.discover_without_suites(&arguments.tests).map_err(io::Error::other)?.tests;
+    let tests = runner.discover_without_suites(&paths).map_err(io::Error::other)?.tests;
     let mut all_well = true;
     Proposal::for_each(&runner, &tests, &settings, workers, |proposal| {
         let path = proposal.path().display();
@@ -59,7 +82,12 @@ pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
                 .split_at(problem.message.find('\n').unwrap_or(problem.message.len()));
             say(format_args!("{level}: {first} in test {path}{line}{detail}"));
         };
-        proposal.warnings().iter().for_each(|warning| tell("WARNING", warning));
+        if arguments.warnings.is_some() && !proposal.warnings().is_empty() {
+            all_well = false;
+            return proposal.warnings().iter().for_each(|warning| tell("ERROR", warning));
+        }
+        let warnings = proposal.warnings().iter().filter(|_| !arguments.is_quiet);
+        warnings.for_each(|warning| tell("WARNING", warning));
         match (proposal.outcome(), proposal.apply()) {
             (Outcome::Refused(problem), _) => tell("ERROR", problem),
             (Outcome::Doubtful, _) => {
@@ -70,7 +98,7 @@ pub fn main(script: &str, args: Vec<OsString>) -> io::Result<ExitCode> {
             (Outcome::Skipped(reason), _) => {
                 return say(format_args!("WARNING: Skipping test {path}: {reason}"));
             }
-            (outcome, _) if settings.script_options.verbose() => {
+            (outcome, _) if settings.script_options.verbose() || script == ANY_SCRIPT => {
                 return say(format_args!("{outcome:?}: {path}"));
             }
             _ => return,

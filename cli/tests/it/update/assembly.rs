@@ -129,3 +129,34 @@ fn an_unknown_target_is_named() {
         "t.ll:2: error: assembly checks cannot be generated for the target 'z80'",
     );
 }
+
+#[test]
+fn newer_targets_have_bounds() {
+    let wanted =
+        |first| format!("; CHECK-LABEL: f:\n; CHECK:       {first}\n; CHECK-NEXT:    nop\n");
+    let xtensa = "f:  # @f\n# %bb.0:\n\tnop\n.Lfunc_end0:\n";
+    assert_eq!(generated("xtensa", xtensa, &[]), wanted("# %bb.0:"));
+    let amdgpu = "\t.type\tf,@function\nf:  ; @f\n; %bb.0:\n\tnop\n.Lfunc_end0:\n";
+    assert_eq!(generated("amdgpu9.00-amd-amdhsa", amdgpu, &[]), wanted("; %bb.0:"));
+}
+
+#[test]
+fn functions_are_found_without_comments() {
+    let elf =
+        "\t.globl\tf\nf:\n\t.cfi_startproc\n\tnop\n.LBB0_1:\n\tret\n.Lfunc_end0:\n\t.cfi_endproc\n";
+    let darwin = "\t.globl\t_f\n_f:\n\tnop\n.LBB0_1:\n\tret\n\n.subsections_via_symbols\n";
+    let body = "; CHECK:         nop\n; CHECK-NEXT:  .LBB0_1:\n; CHECK-NEXT:    ret\n";
+    for (triple, assembly, label) in [("aarch64", elf, "f"), ("x86_64-apple-darwin", darwin, "_f")]
+    {
+        let checks = generated(&format!("{triple} -asm-verbose=false"), assembly, &[]);
+        assert_eq!(checks, format!("; CHECK-LABEL: {label}:\n{body}"));
+    }
+}
+
+#[test]
+fn a_function_is_followed_into_other_sections() {
+    let body =
+        "\tjmp f.cold\n\t.cfi_endproc\n\t.section\t.text.split\nf.cold:\n\tud2\n\t.cfi_endproc\n";
+    let checks = generated("x86_64", &x86(body), &[]);
+    assert!(checks.ends_with("; CHECK-NEXT:  f.cold:\n; CHECK-NEXT:    ud2\n"), "{checks}");
+}

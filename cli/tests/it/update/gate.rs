@@ -48,7 +48,10 @@ fn comments_in_machine_ir_stay() {
 fn an_option_is_not_recorded_and_ignored() {
     let project =
         suite(&[("t.mir", &format!("# RUN: llc %S/out | FileCheck %s\n{MIR}")), ("out", MIR)]);
-    project.alight(&["update", "--filter=RET", "t.mir"]).exits(1).prints("--filter does not apply");
+    project
+        .alight(&["update", "--include-generated-funcs", "t.mir"])
+        .exits(1)
+        .prints("-funcs does not apply");
 }
 
 #[test]

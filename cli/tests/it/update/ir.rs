@@ -376,7 +376,7 @@ fn a_banner_below_other_comments_counts_and_is_moved_to_the_top() {
     }
     let left: [(String, &[&str], &str); 6] = [
         (test("Why.", BANNER), &["-u"], "1 skipped"),
-        (test("Why.", &BANNER.replace("update_", "update_mca_")), &[], "1 skipped"),
+        (test("Why.", &BANNER.replace("update_", "update_other_")), &[], "1 skipped"),
         (test("NOTE: Do not autogenerate", BANNER), &[], "1 unchanged"),
         (format!("{RUN}{BANNER}\n; CHECK: ret\n{module}"), &[], "1 unchanged"),
         (test("--- part.ll", BANNER), &[], "1 unchanged"),

@@ -212,8 +212,8 @@ fn run_lines_share_a_prefix_where_they_agree_and_may_not_lose_checks() {
         [
             "// CHECK-LABEL: func.func @same",
             "func.func @same",
-            "// CHECK1-LABEL: func.func @differs",
-            "// CHECK2-LABEL: func.func @differs",
+            "// CHECK-A-LABEL: func.func @differs",
+            "// CHECK-B-LABEL: func.func @differs",
             "func.func @differs"
         ]
     );

@@ -1,13 +1,18 @@
 //! `alight update`. Here `opt` and `llc` are `cat`, so each test states the tool's output itself.
 
+mod any_tool;
 mod assembly;
 mod causes;
+mod clang;
 mod conflicts;
+mod diagnostics;
 mod doubts;
 mod gate;
 mod ir;
+mod machine_code;
 mod mir_and_analysis;
 mod mlir;
+mod prefixes;
 mod recent_formats;
 mod repair;
 mod review;
@@ -23,6 +28,14 @@ const RUN: &str = "; RUN: opt %S/out | FileCheck %s\n";
 fn suite(files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);
     project.write("lit.toml", CONFIG);
+    project
+}
+
+/// A suite whose `tool` is a Python `program`, with `sys` imported.
+fn suite_with(tool: &str, program: &str, files: &[(&str, &str)]) -> Project {
+    let project = Project::new(files);
+    project.write("tool.py", format!("import sys\n{program}"));
+    project.write("lit.toml", format!("suffixes = ['.c', '.ll', '.s', '.test']\n[tools]\n{tool} = ['python3', '%{{here}}/tool.py']\n"));
     project
 }
 

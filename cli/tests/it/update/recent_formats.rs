@@ -90,3 +90,53 @@ fn double_brackets_are_escaped_even_under_force() {
     let module = function("  store [1 x [1 x i8]] [[1 x i8] undef], ptr null\n  ret void\n");
     assert!(generated(&module, &["--version=6", "--force"]).contains(r"{{\[\[}}1 x i8] undef]"));
 }
+
+#[test]
+fn each_part_of_a_split_test_gets_its_own_checks() {
+    let part = |name, value| format!(";--- {name}.ll\ndefine i32 @f() {{\n  ret i32 {value}\n}}\n");
+    let runs = "; RUN: split-file %s %t\n; RUN: opt %S/a.ll | FileCheck %s --check-prefix=A\n\
+                ; RUN: opt %S/b.ll | FileCheck %s --check-prefix=B\n";
+    let project = suite(&[("t.ll", &[runs, &part("a", 1), &part("b", 2)].concat())]);
+    project.write("a.ll", part("a", 1));
+    project.write("b.ll", part("b", 2));
+    let test = updated(&project, "t.ll", &[]);
+    let (first, second) = test.split_once(";--- b.ll").unwrap();
+    let block = |prefix, value| {
+        format!("; {prefix}-LABEL: define i32 @f() {{\n; {prefix}-NEXT:    ret i32 {value}\n")
+    };
+    assert_eq!((checks(first), checks(second)), (block("A", 1), block("B", 2)));
+}
+
+#[test]
+fn a_line_that_needs_a_tenth_back_reference_is_split() {
+    let arguments = Vec::from_iter(('a'..='i').map(|name| format!("i8 %{name}"))).join(", ");
+    let module = format!("define void @f({arguments}) !one !0 !two !0 {{\n  ret void\n}}\n");
+    let project = suite(&[("t.ll", &format!("{}{module}", super::RUN)), ("out", &module)]);
+    let test = updated(&project, "t.ll", &[]);
+    assert!(test.contains("!one [[META0:![0-9]+]] !two\n; CHECK-SAME: [[META0]] {\n"), "{test}");
+
+    let captures = String::from_iter(('A'..='J').map(|name| format!("[[{name}:.]] ")));
+    for (last, status) in [('j', 0), ('k', 1)] {
+        project.write(
+            "u.test",
+            format!(
+                "RUN: echo a b c d e f g h i j {last} | FileCheck %s\nCHECK: {captures}[[J]]\n"
+            ),
+        );
+        project.alight(&["run", "u.test"]).exits(status);
+    }
+}
+
+#[test]
+fn stable_names_keep_those_of_metadata_and_attributes() {
+    let module = |calls: &str| format!("define void @f() {{\n{calls}  ret void\n}}\n");
+    let project = suite(&[("t.ll", &format!("{}{}", super::RUN, module("")))]);
+    project.write("out", module("  call void @g() #0, !prof !0\n"));
+    let old = updated(&project, "t.ll", &[]);
+    project
+        .write("out", module("  call void @new() #0, !prof !0\n  call void @g() #1, !prof !1\n"));
+    project.alight(&["update", "--stable-names", "t.ll"]).exits(0);
+    let added = "; CHECK-NEXT:    call void @new() #[[ATTR1:[0-9]+]], !prof [[PROF1:![0-9]+]]\n";
+    let new = super::text(&project, "t.ll");
+    assert_eq!((new.contains(added), new.replace(added, "")), (true, old));
+}

@@ -44,6 +44,8 @@ def config(settings: TestingConfig, lit_config: LitConfig) -> dict[str, object]:
         "features": _names(settings.available_features),
         "limit_to_features": _names(settings.limit_to_features),
         "lint_allow": _names(getattr(settings, "lint_allow", ())),
+        "output_formats": _output_formats(settings),
+        "stable_names": bool(getattr(settings, "stable_names", False)),
         "pipefail": bool(settings.pipefail),
         "unsupported": bool(settings.unsupported),
         "standalone_tests": bool(settings.standalone_tests),
@@ -66,6 +68,13 @@ def config(settings: TestingConfig, lit_config: LitConfig) -> dict[str, object]:
         # A value such as None is an error only for the tests that get as far as using it.
         described.update(environment=[], preamble=[], substitutions=[], format="python")
     return described
+
+
+def _output_formats(settings: TestingConfig) -> object:
+    # A suite may use the name for a list of its own.
+    formats = getattr(settings, "output_formats", None)
+    is_table = isinstance(formats, dict) and all(isinstance(it, dict) for it in formats.values())
+    return formats if is_table else {}
 
 
 def timeout(settings: TestingConfig, lit_config: LitConfig) -> float:

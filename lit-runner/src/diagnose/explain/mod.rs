@@ -10,7 +10,7 @@ use alight_filecheck::Kind;
 use alight_filecheck::command::Call;
 use alight_filecheck::explain::{Mismatch, MismatchKind};
 use alight_shell::{LineTrace, Trace};
-use alight_test_text::banner::{KNOWN_GENERATORS, credited_generator};
+use alight_test_text::banner::{credited_generator, is_known_generator};
 use alight_test_text::chunks::Chunks;
 use alight_test_text::style::{Paint, paint, printable};
 pub(crate) use culprit::{Culprit, Ending, ToolFailure};
@@ -137,7 +137,7 @@ impl Explainer<'_> {
         let first_line = String::from_utf8_lossy(source.split(|byte| *byte == b'\n').next()?);
         match credited_generator(&first_line) {
             _ if file.text() != source => None,
-            Some(generator) if KNOWN_GENERATORS.contains(&generator) => Some(&[]),
+            Some(generator) if is_known_generator(generator) => Some(&[]),
             Some(_) => is_repairable.then_some(&[("force-update", "")]),
             None => is_repairable.then_some(&[]),
         }

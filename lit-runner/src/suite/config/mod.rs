@@ -13,6 +13,7 @@ use std::time::Duration;
 use alight_process::Environment;
 use alight_test_text::command::Dialect;
 use alight_test_text::conditions::Features;
+use alight_test_text::output_format::OutputFormat;
 pub(crate) use environment::{fixed_variables, inherited_variables};
 pub(crate) use loader::Loader;
 
@@ -51,6 +52,10 @@ pub(crate) struct Config {
     pub warm_tools: Vec<String>,
     /// The lint rules that are silenced.
     pub allowed_lints: Vec<Rule>,
+    /// How `update` reads the output of each command that starts with these words.
+    pub output_formats: BTreeMap<String, Arc<OutputFormat>>,
+    /// `update` keeps the names of all the variables of generated checks.
+    pub stable_names: bool,
     pub shell: Dialect,
     pub pipefail: bool,
     pub timeout: Option<Duration>,
@@ -81,6 +86,8 @@ impl Config {
             tools: BTreeMap::new(),
             warm_tools: Vec::new(),
             allowed_lints: Vec::new(),
+            output_formats: BTreeMap::new(),
+            stable_names: false,
             shell: Dialect::Lit,
             pipefail: true,
             timeout: None,

@@ -10,6 +10,7 @@ use alight_process as process;
 use alight_test_text::command::Dialect;
 use alight_test_text::conditions::Features;
 use alight_test_text::decode;
+use alight_test_text::output_format::OutputFormat;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::Spanned;
@@ -44,6 +45,8 @@ struct Settings {
     tools: BTreeMap<Spanned<String>, Tool>,
     warm: Vec<String>,
     lint_allow: Vec<crate::suite::Rule>,
+    output_formats: BTreeMap<String, OutputFormat>,
+    stable_names: Option<bool>,
     shell: Option<Dialect>,
     pipefail: Option<bool>,
     timeout: Option<Spanned<f64>>,
@@ -173,6 +176,10 @@ impl NativeFile {
         config.features.extend(settings.features.iter().cloned());
         config.allowed_lints.extend_from_slice(&settings.lint_allow);
         config.warm_tools.extend_from_slice(&settings.warm);
+        for (command, format) in &settings.output_formats {
+            config.output_formats.insert(command.clone(), Arc::new(format.clone()));
+        }
+        config.stable_names = settings.stable_names.unwrap_or(config.stable_names);
         config.unsupported = settings.unsupported.unwrap_or(config.unsupported);
         config.shell = settings.shell.unwrap_or(config.shell);
         config.pipefail = settings.pipefail.unwrap_or(config.pipefail);

@@ -82,6 +82,8 @@ fn settings(data: ConfigData, suite: usize, parent: &Config) -> Arc<Config> {
         warm_tools: Vec::new(),
         allowed_lints: data.lint_allow.iter().filter_map(|name| name.parse().ok()).collect(),
         normalizes_slashes: data.normalizes_slashes,
+        output_formats: data.output_formats.into_iter().map(|it| (it.0, Arc::new(it.1))).collect(),
+        stable_names: data.stable_names,
         relies_on_stand_ins: false,
     })
 }

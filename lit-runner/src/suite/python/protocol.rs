@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use alight_process::{self as process, Environment};
 use alight_test_text::conditions::Features;
+use alight_test_text::output_format::OutputFormat;
 use serde::{Deserialize, Serialize};
 
 use crate::suite::config::{fixed_variables, inherited_variables};
@@ -217,6 +218,8 @@ pub(crate) struct ConfigData {
     pub features: Features,
     pub limit_to_features: Features,
     pub lint_allow: Vec<String>,
+    pub output_formats: BTreeMap<String, OutputFormat>,
+    pub stable_names: bool,
     pub triple: String,
     /// Absent when it is the parent's.
     pub environment: Option<EnvironmentData>,

@@ -120,7 +120,10 @@ impl<'a> Listing<'a> {
             let Some(end) = (first..self.lines.len()).find(|&line| self.is_end(line, name)) else {
                 break;
             };
+            let last_end = self.end_of_later_parts(end, name);
+            let end = last_end.filter(|_| self.corrects).unwrap_or(end);
             functions.push(Printed {
+                is_cut_short: last_end.is_some() && !self.corrects,
                 name,
                 label: format!("{label}:"),
                 body: self
@@ -129,6 +132,22 @@ impl<'a> Listing<'a> {
             at = end;
         }
         functions
+    }
+
+    /// Where a function that seems to end at `line` really does, if blocks such as `f.cold` or
+    /// `f.__part.1` follow in other sections.
+    fn end_of_later_parts(&self, line: usize, name: &str) -> Option<usize> {
+        let is_end = |line: &usize| {
+            self.is_end_label(*line) || self.code(*line).ends_with("-- End function")
+        };
+        let end = (line..self.lines.len()).find(is_end)?;
+        let starts_part = |line: usize| {
+            let suffix = self.code(line).strip_prefix(name).and_then(|rest| rest.split_once(':'));
+            suffix
+                .is_some_and(|(it, _)| matches!(it, ".cold" | ".eh") || it.starts_with(".__part."))
+        };
+        let last = (line..end).rfind(|line| starts_part(*line))?;
+        (last..end).find(|line| self.is_end(*line, name)).or(Some(end))
     }
 
     fn code(&self, line: usize) -> &'a str {

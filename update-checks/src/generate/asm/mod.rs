@@ -4,6 +4,7 @@ mod bounds;
 mod scrub;
 mod special;
 mod targets;
+mod terse;
 
 use self::scrub::Scrubber;
 use self::targets::Dialect;
@@ -42,7 +43,7 @@ impl Generator for Assembly {
 
     fn understands(&self, run: &Run, source: &Source, options: &ScriptOptions) -> bool {
         Dialect::of(run, source, options, true)
-            .is_ok_and(|dialect| !dialect.functions(&run.output, true).is_empty())
+            .is_ok_and(|dialect| !dialect.functions(run, source, true).is_empty())
     }
 
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
@@ -78,20 +79,26 @@ impl Generator for Assembly {
         let layout =
             Layout::new(job, Reach::Functions, job.options.has(Key::IncludeGeneratedFuncs))?;
         let filters = Filters::new(job.options)?;
-        let mut sharing = Sharing::new(job.runs, job.fidelity, |run| read(job, run, &filters))?;
+        let mut falls_short = false;
+        let mut sharing = Sharing::new(job.runs, job.fidelity, |run| {
+            let functions = read(job, run, &filters)?;
+            falls_short |= functions.iter().any(|function| function.is_cut_short)
+                || functions.is_empty() && run.option("asm-verbose").is_some();
+            Ok::<_, Problem>(functions)
+        })?;
         let mut writer = Writer {
-            marker: if job.is_yaml { "  ;" } else { ";" },
+            marker: if job.comment_marker() == "#" { "  ;" } else { ";" },
             successor: filters.successor(),
             opcodes: Numbering::default(),
             registers: Numbering::default(),
         };
         let mut draft = job.source.draft();
-        draft.line(job.banner(self));
+        draft.line(job.banner());
         for piece in &layout.pieces {
             match piece {
                 Piece::Kept(indent, line) => draft.copy(indent, line),
-                Piece::Function(name, _) => {
-                    for (index, block) in sharing.blocks(name).iter().enumerate() {
+                Piece::Function(name, part, _) => {
+                    for (index, block) in sharing.blocks_in(name, *part).iter().enumerate() {
                         if index > 0 {
                             draft.line(writer.marker);
                         }
@@ -108,11 +115,11 @@ impl Generator for Assembly {
                         },
                     );
                 }
-                Piece::Globals(_) => {}
+                Piece::Globals(_) | Piece::NoSeparator => {}
             }
         }
         layout::list_unused(job, &layout.options, layout.gap, &sharing.unused(), &mut draft);
-        Ok(sharing.finish(draft))
+        Ok(Generated { falls_short, ..sharing.finish(job, draft) })
     }
 }
 
@@ -122,6 +129,8 @@ struct Printed<'a> {
     /// What its `-LABEL` matches.
     label: String,
     body: &'a str,
+    /// Whether it goes on in another section, where the script does not follow.
+    is_cut_short: bool,
 }
 
 fn read(job: &Job, run: &Run, filters: &Filters) -> Result<Vec<PrintedAssembly>, Problem> {
@@ -135,10 +144,11 @@ fn read(job: &Job, run: &Run, filters: &Filters) -> Result<Vec<PrintedAssembly>,
             label: printed.label,
             ending: stress_test_ending(printed.name, &body),
             body,
+            is_cut_short: printed.is_cut_short,
             scrubber,
         })
     };
-    dialect.functions(&run.output, job.corrects()).into_iter().map(function).collect()
+    dialect.functions(run, job.source, job.corrects()).into_iter().map(function).collect()
 }
 
 struct PrintedAssembly {
@@ -147,6 +157,7 @@ struct PrintedAssembly {
     body: String,
     /// The part that is checked, if not the whole.
     ending: Option<String>,
+    is_cut_short: bool,
     scrubber: Scrubber,
 }
 
@@ -169,6 +180,10 @@ impl Listing for PrintedAssembly {
         self.checked() == other.checked()
     }
 
+    fn length(&self) -> usize {
+        1 + self.checked().lines().count()
+    }
+
     fn reconcile(&self, later: &Self) -> Option<Self> {
         let loosened = later.scrubber.loosen(&later.body);
         (self.scrubber.loosen(&self.body) == loosened).then(|| PrintedAssembly {
@@ -176,6 +191,7 @@ impl Listing for PrintedAssembly {
             label: self.label.clone(),
             body: loosened,
             ending: None,
+            is_cut_short: self.is_cut_short,
             scrubber: self.scrubber,
         })
     }

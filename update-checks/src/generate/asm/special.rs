@@ -12,7 +12,12 @@ pub(super) fn ptx_functions(output: &str) -> Vec<Printed<'_>> {
         rest = next_line;
         let Some((name, after_heading)) = ptx_heading(rest) else { continue };
         let Some((body, after)) = after_heading.split_once("// -- End function") else { break };
-        functions.push(Printed { name, label: format!("{name}("), body: body.trim_ascii_end() });
+        functions.push(Printed {
+            name,
+            label: format!("{name}("),
+            body: body.trim_ascii_end(),
+            is_cut_short: false,
+        });
         rest = after;
     }
     functions
@@ -50,6 +55,7 @@ pub(super) fn spirv_function(output: &str) -> Vec<Printed<'_>> {
             name,
             label: format!("{name}\""),
             body: &definition[..definition.find(END)? + END.len()],
+            is_cut_short: false,
         })
     });
     first.into_iter().collect()
@@ -63,7 +69,7 @@ pub(super) fn selection_dags(output: &str) -> Vec<Printed<'_>> {
         let (name, _) = heading.split_once(':')?;
         let (body, _) = rest.split_once("\nTotal amount of phi nodes to update:")?;
         let label = format!("{name}:");
-        Some(Printed { name, label, body })
+        Some(Printed { name, label, body, is_cut_short: false })
     });
     dags.collect()
 }

@@ -1,10 +1,12 @@
 //! How each target's assembly marks off a function, and which target a RUN line uses.
 
+use std::collections::HashSet;
+
 use super::Printed;
 use super::bounds::{Bounds, End, Heading, Listing, Prologue, Tail};
 use super::scrub::Noise;
-use super::special;
-use crate::generate::Run;
+use super::{special, terse};
+use crate::generate::{Fidelity, Run, layout};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::source::Source;
@@ -61,7 +63,7 @@ const TARGETS: &[(&[&str], Dialect)] = {
         dialect(Underscored, &[], Directive(".data_region"), NoLineEnd, KILLS)),
     (&["thumbv7-apple-darwin"],
         dialect(Underscored, &[], Comment, NoLineEnd, KILLS)),
-    (&["amdgcn", "r600"],
+    (&["amdgcn", "amdgpu", "r600"],
         dialect(Typed, &[], LabelOr(".section"), NoBlankLines, QUIET)),
     (&["ve"],
         dialect(Unquoted, &[LocalAlias, BeginLabel, UpToFirstBlock], Label, Trimmed, QUIET)),
@@ -82,6 +84,7 @@ const TARGETS: &[(&[&str], Dialect)] = {
     (&["m68k"], dialect(Commented(";"), &[LocalAlias], Label, Trimmed, QUIET)),
     (&["lanai"], dialect(Commented("!"), &[StartProc], Label, Trimmed, QUIET)),
     (&["sparc"], dialect(Commented("!"), &[], Label, Trimmed, QUIET)),
+    (&["xtensa"], dialect(Commented("#"), &[], Label, NoLineEnd, QUIET)),
     (&["nvptx"], special(special::ptx_functions)),
     (&["spirv32", "spirv64"], special(special::spirv_function)),
     ]
@@ -128,11 +131,21 @@ impl Dialect {
     }
 
     /// With `corrects`, also the functions that the script cannot find.
-    pub fn functions<'a>(&self, output: &'a str, corrects: bool) -> Vec<Printed<'a>> {
-        match self.syntax {
-            Syntax::Labelled(bounds) => Listing::new(output, bounds, corrects).functions(),
-            Syntax::Special(read) => read(output),
+    pub fn functions<'a>(&self, run: &'a Run, source: &Source, corrects: bool) -> Vec<Printed<'a>> {
+        let found = match self.syntax {
+            Syntax::Labelled(bounds) => Listing::new(&run.output, bounds, corrects).functions(),
+            Syntax::Special(read) => read(&run.output),
+        };
+        if !found.is_empty()
+            || !corrects
+            || !matches!(run.option("asm-verbose"), Some("false" | "0"))
+        {
+            return found;
         }
+        let defined =
+            source.texts().filter_map(|it| layout::defined_function(it, Fidelity::Corrected));
+        let defined = HashSet::<&str>::from_iter(defined);
+        terse::functions(&run.output, |name| defined.contains(name))
     }
 }
 

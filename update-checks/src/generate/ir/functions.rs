@@ -48,6 +48,10 @@ impl Listing for PrintedIr {
             == (&other.attributes, &other.result, &other.signature, &other.body)
     }
 
+    fn length(&self) -> usize {
+        1 + self.body.lines().count()
+    }
+
     /// Comments are not checked, and arguments are captured whatever their names.
     fn reconcile(&self, later: &Self) -> Option<Self> {
         let locals = |text| {

@@ -94,7 +94,7 @@ impl<'a> Globals<'a> {
                     let checks = checks?;
                     let queue = waiting.entry(prefix).or_default();
                     if section != Section::NamedVariables {
-                        flush(prefix, queue, draft);
+                        flush(writer.marker, prefix, queue, draft);
                     }
                     queue.extend(checks);
                     written.insert(prefix);
@@ -104,23 +104,23 @@ impl<'a> Globals<'a> {
         for run in runs {
             let prefix = run.prefixes.iter().find(|prefix| waiting.contains_key(prefix.as_str()));
             if let Some(prefix) = prefix {
-                flush(prefix, waiting.entry(prefix).or_default(), draft);
+                flush(writer.marker, prefix, waiting.entry(prefix).or_default(), draft);
             }
         }
         if !waiting.is_empty() {
-            draft.line(";.");
+            draft.line(format_args!("{}.", writer.marker));
         }
         Ok(())
     }
 }
 
-fn flush(prefix: &str, queue: &mut Vec<(usize, String)>, draft: &mut Draft) {
+fn flush(marker: &str, prefix: &str, queue: &mut Vec<(usize, String)>, draft: &mut Draft) {
     if !queue.is_empty() {
-        draft.line(";.");
+        draft.line(format_args!("{marker}."));
     }
     queue.sort();
     for (_, pattern) in queue.drain(..) {
-        draft.line(format_args!("; {prefix}: {pattern}"));
+        draft.line(format_args!("{marker} {prefix}: {pattern}"));
     }
 }
 

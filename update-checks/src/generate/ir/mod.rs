@@ -20,7 +20,7 @@ use super::filters::Filters;
 use super::layout::{self, Layout, Piece, Reach};
 use super::scopes::Scopes;
 use super::sharing::{Block, Listing, Sharing};
-use super::{Fidelity, Generated, Generator, Job, Run, Sequel};
+use super::{Fidelity, Generated, Generator, Job, Renumbered, Run, Sequel, back_references};
 use crate::comment::CheckLine;
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
@@ -63,6 +63,10 @@ impl Generator for Ir {
         options.version() >= 2 && !options.has(Key::ResetVariableNames)
     }
 
+    fn renumbered_variables(&self) -> Option<Renumbered> {
+        Some(Renumbered::Globals)
+    }
+
     fn sequel(&self, line: &str) -> Sequel {
         match functions::without_comment(line).trim_ascii() {
             "" => Sequel::Filler,
@@ -73,43 +77,51 @@ impl Generator for Ir {
     }
 
     fn generate(&self, job: &Job) -> Result<Generated, Problem> {
-        let layout = Layout::new(job, Reach::Module, job.options.has(Key::IncludeGeneratedFuncs))?;
-        let filters = Filters::new(job.options)?;
-        let reader = Reader::new(job, &filters)?;
-        let mut sharing = Sharing::new(job.runs, job.fidelity, |run| reader.read(&run.output))?;
-        let globals = Globals::new(job);
-        let mut writer = Writer {
-            job,
-            successor: filters.successor(),
-            old_checks: old_checks(job),
-            naming: Naming::new(job),
-            scopes: Scopes::default(),
-        };
-        let mut draft = job.source.draft();
-        draft.line(job.banner(self));
-        for piece in &layout.pieces {
-            match piece {
-                Piece::Kept(indent, line) => draft.copy(indent, line),
-                Piece::Globals(options) => {
-                    globals.write(globals::BEFORE_FUNCTIONS, options, &mut writer, &mut draft)?;
-                }
-                Piece::Function(name, options) => {
-                    let literal = options.has(Key::PreserveNames);
-                    for block in sharing.blocks(name) {
-                        writer.function(&block, options, literal, &mut draft);
-                    }
-                }
-                Piece::AllFunctions => {
-                    layout::write_all_blocks(&mut sharing, ";", &mut draft, |block, draft| {
-                        writer.function(block, &layout.options, false, draft);
-                    });
+        let all_at_end = job.options.has(Key::IncludeGeneratedFuncs);
+        write(job, &Layout::new(job, Reach::Module, all_at_end)?)
+    }
+}
+
+/// Fills `layout` with checks for the modules that were printed.
+pub(super) fn write(job: &Job, layout: &Layout) -> Result<Generated, Problem> {
+    let filters = Filters::new(job.options)?;
+    let reader = Reader::new(job, &filters)?;
+    let mut sharing = Sharing::new(job.runs, job.fidelity, |run| reader.read(&run.output))?;
+    let globals = Globals::new(job);
+    let marker = Some(job.comment_marker()).filter(|marker| *marker != "#").unwrap_or(";");
+    let mut writer = Writer {
+        job,
+        marker,
+        successor: filters.successor(),
+        old_checks: old_checks(job),
+        naming: Naming::new(job),
+        scopes: Scopes::default(),
+    };
+    let mut draft = job.source.draft();
+    draft.line(job.banner());
+    for piece in &layout.pieces {
+        match piece {
+            Piece::Kept(indent, line) => draft.copy(indent, line),
+            Piece::Globals(options) => {
+                globals.write(globals::BEFORE_FUNCTIONS, options, &mut writer, &mut draft)?;
+            }
+            Piece::NoSeparator => draft.drop_trailing(marker),
+            Piece::Function(name, part, options) => {
+                let literal = options.has(Key::PreserveNames);
+                for block in sharing.blocks_in(name, *part) {
+                    writer.function(&block, options, literal, &mut draft);
                 }
             }
+            Piece::AllFunctions => {
+                layout::write_all_blocks(&mut sharing, marker, &mut draft, |block, draft| {
+                    writer.function(block, &layout.options, false, draft);
+                });
+            }
         }
-        globals.write(globals::AFTER_FUNCTIONS, &layout.options, &mut writer, &mut draft)?;
-        layout::list_unused(job, &layout.options, layout.gap, &sharing.unused(), &mut draft);
-        Ok(sharing.finish(draft))
     }
+    globals.write(globals::AFTER_FUNCTIONS, &layout.options, &mut writer, &mut draft)?;
+    layout::list_unused(job, &layout.options, layout.gap, &sharing.unused(), &mut draft);
+    Ok(sharing.finish(job, draft))
 }
 
 /// How a version 1 label tells a definition from a call.
@@ -120,7 +132,7 @@ type OldChecks<'a> = HashMap<(&'a str, &'a str), Vec<&'a str>>;
 
 fn old_checks<'a>(job: &'a Job) -> OldChecks<'a> {
     let mut checks = OldChecks::new();
-    if !Ir.reads_old_checks(job.options) {
+    if !job.generator.reads_old_checks(job.options) {
         return checks;
     }
     let mut directives = job.source.texts().map(CheckLine::generated).peekable();
@@ -146,6 +158,7 @@ fn old_checks<'a>(job: &'a Job) -> OldChecks<'a> {
 
 struct Writer<'a> {
     job: &'a Job<'a>,
+    marker: &'a str,
     successor: &'static str,
     old_checks: OldChecks<'a>,
     naming: Naming<'a>,
@@ -160,10 +173,10 @@ impl Writer<'_> {
         literal: bool,
         draft: &mut Draft,
     ) {
-        let (prefix, function) = (block.prefix, &*block.listing);
+        let (marker, prefix, function) = (self.marker, block.prefix, &*block.listing);
         let mut captures = Captures::new(&self.naming, &self.scopes, block.visible, literal);
         if !function.attributes.is_empty() {
-            draft.line(format_args!("; {prefix}: Function Attrs: {}", function.attributes));
+            draft.line(format_args!("{marker} {prefix}: Function Attrs: {}", function.attributes));
         }
         let signature = captures.line(&self.signature(function), Context::Function);
         self.label(block, &signature, options, draft);
@@ -198,7 +211,7 @@ impl Writer<'_> {
         options: &ScriptOptions,
         draft: &mut Draft,
     ) {
-        let (prefix, function) = (block.prefix, &*block.listing);
+        let (marker, prefix, function) = (self.marker, block.prefix, &*block.listing);
         let version = self.job.options.version();
         let symbol = &function.symbol;
         let head = match options.checks_signatures() {
@@ -208,11 +221,19 @@ impl Writer<'_> {
         };
         // A label cannot hold variables, so those go on a line of their own.
         if !signature.contains("[[") {
-            return draft.line(format_args!("; {prefix}-LABEL: {head}{signature}"));
+            return draft.line(format_args!("{marker} {prefix}-LABEL: {head}{signature}"));
         }
         let (opening, arguments) = signature.split_at(usize::from(version >= 3));
-        draft.line(format_args!("; {prefix}-LABEL: {head}{opening}"));
-        draft.line(format_args!("; {prefix}-SAME: {arguments}"));
+        draft.line(format_args!("{marker} {prefix}-LABEL: {head}{opening}"));
+        self.write(prefix, "-SAME: ", arguments, draft);
+    }
+
+    /// `suffix` has the colon and the blanks after it.
+    fn write(&self, prefix: &str, mut suffix: &str, pattern: &str, draft: &mut Draft) {
+        for part in back_references::parts(pattern) {
+            draft.line(format_args!("{} {prefix}{suffix}{part}", self.marker));
+            suffix = "-SAME: ";
+        }
     }
 
     /// Whether a bare `@symbol(` label would match a call, not the definition.
@@ -233,21 +254,21 @@ impl Writer<'_> {
         lines: impl Iterator<Item = (&'l str, &'l String)>,
         draft: &mut Draft,
     ) {
-        let checks_blank_lines = self.job.options.version() >= 7;
-        let mut after_gap = false;
+        let (marker, checks_blank_lines) = (self.marker, self.job.options.version() >= 7);
+        let (next, mut after_gap) = (format!("{}:  ", self.successor), false);
         for (line, pattern) in lines {
             // The script writes an `-EMPTY` even where the line before it has no check.
             let is_adrift = self.job.corrects() && (after_gap || self.successor.is_empty());
             if checks_blank_lines && line.is_empty() && !is_adrift {
-                draft.line(format_args!("; {prefix}-EMPTY:"));
+                draft.line(format_args!("{marker} {prefix}-EMPTY:"));
             } else if pattern.trim_ascii().is_empty() {
                 after_gap = true;
             } else if std::mem::take(&mut after_gap) {
-                draft.line(format_args!("; {prefix}:       {pattern}"));
+                self.write(prefix, ":       ", pattern, draft);
             } else {
-                draft.line(format_args!("; {prefix}{}:  {pattern}", self.successor));
+                self.write(prefix, &next, pattern, draft);
             }
         }
-        draft.line(";");
+        draft.line(marker);
     }
 }

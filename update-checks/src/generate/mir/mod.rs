@@ -4,11 +4,11 @@ mod placement;
 mod registers;
 
 use std::cmp::Reverse;
-use std::convert::Infallible;
 
 use self::placement::Slot;
+use super::filters::Filters;
 use super::sharing::{Block, Listing, Sharing};
-use super::{ABOUT_IR, Fidelity, Generated, Generator, Job, Run, Sequel, layout};
+use super::{ABOUT_IR, Fidelity, Generated, Generator, Job, Renumbered, Run, Sequel, layout};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::{escape_pattern, is_word, span1};
@@ -50,8 +50,11 @@ impl Generator for Mir {
     }
 
     fn ignored_options(&self) -> Vec<Key> {
-        let own = [Key::Filter, Key::FilterOut, Key::FilterOutAfter, Key::IncludeGeneratedFuncs];
-        [own, ABOUT_IR].concat()
+        [&[Key::IncludeGeneratedFuncs], &ABOUT_IR[..]].concat()
+    }
+
+    fn renumbered_variables(&self) -> Option<Renumbered> {
+        Some(Renumbered::Locals)
     }
 
     fn sequel(&self, line: &str) -> Sequel {
@@ -70,9 +73,11 @@ impl Generator for Mir {
                 Reverse(job.prefixes().filter(|used| used == prefix).count())
             });
         }
-        let Ok(mut sharing) =
-            Sharing::new(&runs, job.fidelity, |run| Ok::<_, Infallible>(read(&run.output, job)));
-        let banner = job.banner(self);
+        let filters = Filters::new(job.options)?;
+        let flags = registers::known_flags(job);
+        let mut sharing =
+            Sharing::new(&runs, job.fidelity, |run| read(&run.output, job, &filters, flags))?;
+        let banner = job.banner();
         let mut draft = job.source.draft();
         draft.line(&banner);
         placement::copy_test(job, &banner, &mut draft, |slot, draft| {
@@ -80,13 +85,19 @@ impl Generator for Mir {
                 if index > 0 {
                     draft.line(" ".repeat(draft.last_indent()) + ";");
                 }
-                write(block, slot, job.options.has(Key::PrintFixedStack), draft);
+                write(
+                    block,
+                    slot,
+                    job.options.has(Key::PrintFixedStack),
+                    filters.successor(),
+                    draft,
+                );
             }
         });
-        if job.corrects() {
+        if placement::lists_unused(job) {
             layout::list_unused(job, job.options, 0, &sharing.unused(), &mut draft);
         }
-        Ok(sharing.finish(draft))
+        Ok(sharing.finish(job, draft))
     }
 }
 
@@ -120,9 +131,18 @@ impl Listing for PrintedMir {
     fn equals(&self, other: &Self) -> bool {
         self == other
     }
+
+    fn length(&self) -> usize {
+        self.body.lines().count()
+    }
 }
 
-fn read(output: &str, job: &Job) -> Vec<PrintedMir> {
+fn read(
+    output: &str,
+    job: &Job,
+    filters: &Filters,
+    flags: &[&str],
+) -> Result<Vec<PrintedMir>, Problem> {
     let documents = output.match_indices("---\nname:").filter_map(|(start, _)| {
         let (name_line, rest) = output[start + "---\n".len()..].split_once('\n')?;
         let (fields, body) = rest.split_once("\nbody:")?;
@@ -130,22 +150,36 @@ fn read(output: &str, job: &Job) -> Vec<PrintedMir> {
         let stack =
             fields.split_once("fixedStack:").and_then(|(_, rest)| rest.split_once("\nstack:"));
         let stack = stack.and_then(|(field, _)| field.split_once('\n'));
-        let body = if job.corrects() { &escape_pattern(body) } else { body };
-        Some(PrintedMir {
-            name: document_name(name_line)?.to_owned(),
+        let name = document_name(name_line)?.to_owned();
+        Some(filters.apply(body).map(|body| PrintedMir {
+            name,
             spelling: name_line["name:".len()..].trim_ascii().to_owned(),
             fixed_stack: stack.map_or("", |(_, entries)| entries).to_owned(),
-            body: registers::capture(body),
-        })
+            body: registers::capture(
+                &if job.corrects() { escape_pattern(&body).into() } else { body },
+                flags,
+            ),
+        }))
     });
     documents.collect()
 }
 
-fn write(block: &Block<PrintedMir>, slot: Slot, with_stack: bool, draft: &mut Draft) {
+fn write(
+    block: &Block<PrintedMir>,
+    slot: Slot,
+    with_stack: bool,
+    successor: &str,
+    draft: &mut Draft,
+) {
     let function = &*block.listing;
-    let mut lines = function.body.lines().skip(usize::from(slot.is_inside_block)).peekable();
-    let Some(first) = lines.peek() else { return };
-    let indent = first.len() - first.trim_start_matches(' ').len();
+    let mut lines = function.body.lines().peekable();
+    lines.next_if(|first| slot.is_inside_block && first.trim_ascii_start().starts_with("bb."));
+    let is_filtered = successor.is_empty();
+    let indent = match lines.peek() {
+        _ if is_filtered => 2 + 2 * usize::from(slot.is_inside_block),
+        Some(first) => first.len() - first.trim_start_matches(' ').len(),
+        None => return,
+    };
     let check = format!("{:indent$}; {}", "", block.prefix);
     draft.line(format_args!("{check}-LABEL: name: {}", function.spelling));
     if with_stack {
@@ -155,7 +189,7 @@ fn write(block: &Block<PrintedMir>, slot: Slot, with_stack: bool, draft: &mut Dr
         }
     }
     let mut suffix = "";
-    for line in lines {
+    for line in lines.filter(|line| !is_filtered || !line.trim_ascii().is_empty()) {
         // The printer indents blank lines, which -EMPTY would not match.
         if line.trim_ascii().is_empty() {
             draft.line(format_args!("{check}-NEXT: {{{{{line}$}}}}"));
@@ -163,6 +197,6 @@ fn write(block: &Block<PrintedMir>, slot: Slot, with_stack: bool, draft: &mut Dr
         }
         let code = line.get(indent..).unwrap_or("");
         draft.line(format!("{check}{suffix}: {code}").trim_ascii_end());
-        suffix = "-NEXT";
+        suffix = successor;
     }
 }

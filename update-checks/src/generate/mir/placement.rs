@@ -1,7 +1,7 @@
 //! Where MIR checks go, in a `.mir` file's documents or in the functions of an IR file.
 
 use super::document_name;
-use crate::comment::{BANNER, UNUSED_PREFIXES};
+use crate::comment::{ANYTHING, BANNER, CheckLine, UNUSED_PREFIXES};
 use crate::generate::{Job, layout};
 use crate::scan::{digits, span1};
 use crate::source::Draft;
@@ -26,6 +26,11 @@ enum Place<'a> {
     Until(&'static str),
 }
 
+/// The script lists no unused prefixes, and leaves such a list where it is.
+pub(super) fn lists_unused(job: &Job) -> bool {
+    job.corrects() || job.partner.is_some()
+}
+
 /// Copies the test less its old checks, and calls `fill` where each function's new ones go.
 pub(super) fn copy_test<'a>(
     job: &'a Job,
@@ -40,8 +45,9 @@ pub(super) fn copy_test<'a>(
         if text == banner || job.corrects() && index == 0 && text.contains(BANNER) {
             continue;
         }
-        in_unused_list =
-            job.corrects() && text.contains(UNUSED_PREFIXES) || in_unused_list && job.owns(text);
+        let is_entry = || CheckLine::generated(text).is_some_and(|it| it.pattern == ANYTHING);
+        in_unused_list = lists_unused(job) && text.contains(UNUSED_PREFIXES)
+            || in_unused_list && (job.owns(text) || is_entry());
         if let Place::Opening(slot) = place
             && !precedes_checks(text, slot)
         {
@@ -51,7 +57,7 @@ pub(super) fn copy_test<'a>(
         // The script also discards every other comment in a function.
         let is_dropped = job.owns(text)
             || !job.corrects() && text.trim_ascii_start().starts_with(';')
-            || text.trim_ascii() == ";";
+            || text.trim_ascii() == ";" && (job.partner.is_none() || text != ";");
         if !in_unused_list && (matches!(place, Place::Outside) || !is_dropped) {
             draft.copy("", line.bytes);
         }

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::comment::CheckLine;
+use crate::generate::Job;
 use crate::scan::{digits, is_word, map_lines, span1};
 
-/// The flags that LLVM 19's script can see past. After any other, the register stays literal.
+/// The flags that the script can see past. After any other, the register stays literal.
 const FLAGS: &[&str] = &[
     "frame-setup",
     "frame-destroy",
@@ -20,7 +22,26 @@ const FLAGS: &[&str] = &[
     "exact",
     "nofpexcept",
     "nomerge",
+    "unpredictable",
+    "noconvergent",
+    "nneg",
+    "disjoint",
+    "nusw",
+    "samesign",
+    "inbounds",
 ];
+/// How many of them LLVM 19's script has.
+const OLD_FLAGS: usize = 14;
+
+/// A test that the older script has written, with a literal register before a newer flag, stays so.
+pub(super) fn known_flags(job: &Job) -> &'static [&'static str] {
+    let (old, new) = FLAGS.split_at(OLD_FLAGS);
+    let is_literal = |line: &str| {
+        let pattern = CheckLine::generated(line).map_or("", |check| check.pattern);
+        definition(pattern, FLAGS).is_some() && pattern.split(' ').any(|word| new.contains(&word))
+    };
+    if !job.is_recent() && job.source.texts().any(is_literal) { old } else { FLAGS }
+}
 
 const ABBREVIATIONS: &[(&str, &str)] = &[
     ("IMPLICIT_DEF", "DEF"),
@@ -37,11 +58,11 @@ const ABBREVIATIONS: &[(&str, &str)] = &[
 ];
 
 /// `body` with variables for its registers. One used before its definition stays literal there.
-pub(super) fn capture(body: &str) -> String {
+pub(super) fn capture(body: &str, flags: &[&str]) -> String {
     let mut names: HashMap<String, String> = HashMap::new();
     let mut counts: HashMap<String, usize> = HashMap::new();
     map_lines(body, |line, out| {
-        let (results, opcode) = definition(line).unwrap_or((0, ""));
+        let (results, opcode) = definition(line, flags).unwrap_or((0, ""));
         let mut parts = line.split('%');
         out.push_str(parts.next().unwrap_or(""));
         for (index, part) in parts.enumerate() {
@@ -64,9 +85,9 @@ pub(super) fn capture(body: &str) -> String {
 }
 
 /// The number of results and the opcode, if all of an instruction's results are virtual.
-fn definition(line: &str) -> Option<(usize, &str)> {
+fn definition<'a>(line: &'a str, flags: &[&str]) -> Option<(usize, &'a str)> {
     let (results, operation) = line.trim_start_matches(' ').split_once(" = ")?;
-    let operation = operation.split(' ').find(|word| !FLAGS.contains(word))?;
+    let operation = operation.split(' ').find(|word| !flags.contains(word))?;
     let (opcode, _) = span1(operation, is_word)?;
     let is_opcode = opcode.len() > 1
         && opcode.starts_with(|first: char| first.is_ascii_uppercase() || first == 't');

@@ -6,20 +6,23 @@ mod bindings;
 mod names;
 mod outline;
 mod patterns;
-mod placement;
+mod slots;
 mod syntax;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::convert::Infallible;
+use std::path::Path;
 
+use alight_test_text::banner::FOR_MLIR;
 use alight_test_text::padded;
 
-use self::names::{ANY_NAME, AliasNames, OldChecks, map_variables};
+use self::names::{ANY_NAME, AliasNames, OldChecks};
 use self::patterns::{Check, FunctionPatterns};
-use self::placement::Placement;
+use super::old_names::map_variables;
+use super::placement::{Placement, merged_order};
 use super::sharing::{Block, Listing, Sharing};
-use super::{Fidelity, Generated, Generator, Job, Run};
-use crate::comment::{ANYTHING, BANNER, UNUSED_PREFIXES_IN_MLIR};
+use super::{Fidelity, Generated, Generator, Job, Placing, Run};
+use crate::comment::{ANYTHING, BANNER, UNNEEDED_PREFIXES};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::repair::Spelling;
@@ -30,7 +33,7 @@ pub(super) struct Mlir;
 
 impl Generator for Mlir {
     fn script(&self) -> &'static str {
-        "alight"
+        FOR_MLIR
     }
 
     fn follows_script(&self) -> bool {
@@ -61,9 +64,14 @@ impl Generator for Mlir {
         })
     }
 
-    /// Checks stand above their function, so only their label says whose they are.
-    fn defined_function<'a>(&self, _line: &'a str) -> Option<&'a str> {
-        None
+    /// A test of `mlir-translate` may be in another language.
+    fn comment_marker<'a>(&self, source: &'a Source, _: &Path) -> &'a str {
+        let marker = source.comment_marker().unwrap_or_default();
+        [";", "#"].into_iter().find(|known| marker.starts_with(known)).unwrap_or("//")
+    }
+
+    fn placing(&self) -> Placing {
+        Placing::AboveFunctions
     }
 
     fn labelled_function<'a>(&self, pattern: &'a str) -> Option<&'a str> {
@@ -80,7 +88,9 @@ impl Generator for Mlir {
         }
         let placement = Placement::new(job)?;
         let outputs = read(job, &placement);
-        let order = merged_order(&outputs);
+        let places =
+            |run: &Vec<Placed>| Vec::from_iter(run.iter().map(|it| (it.slot, it.key.clone())));
+        let order = merged_order(&Vec::from_iter(outputs.iter().map(places)));
         let mut writer = Writer::new(job, &outputs);
         let mut outputs = outputs.into_iter();
         let Ok(mut sharing) = Sharing::new(job.runs, Fidelity::Corrected, |_| {
@@ -101,16 +111,12 @@ impl Generator for Mlir {
         let unused: Vec<_> =
             sharing.unused().into_iter().filter(|prefix| !is_hand_written(prefix)).collect();
         if !unused.is_empty() && !job.options.has(Key::NoUnusedPrefixes) {
-            draft.line(format_args!("{marker} {UNUSED_PREFIXES_IN_MLIR}"));
+            draft.line(format_args!("{marker} {UNNEEDED_PREFIXES}"));
             unused
                 .iter()
                 .for_each(|prefix| draft.line(format_args!("{marker} {prefix}: {ANYTHING}")));
         }
-        let mut generated = sharing.finish(draft);
-        for found in &mut generated.disagreements {
-            found.function.truncate(found.function.find('\n').unwrap_or(found.function.len()));
-        }
-        Ok(generated)
+        Ok(sharing.finish(job, draft))
     }
 }
 
@@ -143,11 +149,15 @@ impl Listing for Placed {
     fn equals(&self, other: &Self) -> bool {
         self.function == other.function
     }
+
+    fn length(&self) -> usize {
+        self.function.checks.len()
+    }
 }
 
 /// The functions of each run.
 fn read(job: &Job, placement: &Placement) -> Vec<Vec<Placed>> {
-    let spelling = Spelling::new(&[job.folder], job.prefixes());
+    let spelling = Spelling::new(&[job.folder()], job.prefixes());
     let mut aliases = AliasNames::new(job, &spelling);
     let read_run = |run: &Run| {
         let chunks = syntax::chunks(&run.output);
@@ -155,7 +165,7 @@ fn read(job: &Job, placement: &Placement) -> Vec<Vec<Placed>> {
             .iter()
             .map(|lines| patterns::functions(lines, &spelling, &mut aliases))
             .collect();
-        let slots = placement.slots(&chunks);
+        let slots = slots::slots(placement, &chunks);
         let mut seen: HashMap<(String, usize), usize> = HashMap::new();
         let place = |(function, slot): (FunctionPatterns, usize)| {
             let count = seen.entry((function.name.clone(), slot)).or_default();
@@ -165,31 +175,6 @@ fn read(job: &Job, placement: &Placement) -> Vec<Vec<Placed>> {
         chunks.into_iter().flatten().zip(slots).map(place).collect()
     };
     job.runs.iter().map(read_run).collect()
-}
-
-/// The slot and key of every function, in an order that suits each run.
-fn merged_order(outputs: &[Vec<Placed>]) -> Vec<(usize, String)> {
-    let mut by_slot: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
-    for together in
-        outputs.iter().flat_map(|run| run.chunk_by(|left, right| left.slot == right.slot))
-    {
-        let keys = by_slot.entry(together[0].slot).or_default();
-        let mut next = 0;
-        for placed in together {
-            match keys[next..].iter().position(|key| *key == placed.key) {
-                Some(skipped) => next += skipped + 1,
-                None if keys[..next].contains(&placed.key.as_str()) => {}
-                None => {
-                    keys.insert(next, &placed.key);
-                    next += 1;
-                }
-            }
-        }
-    }
-    let owned = |(slot, keys): (usize, Vec<&str>)| -> Vec<_> {
-        keys.into_iter().map(|key| (slot, key.to_owned())).collect()
-    };
-    by_slot.into_iter().flat_map(owned).collect()
 }
 
 struct Writer<'a> {

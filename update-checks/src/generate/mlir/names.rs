@@ -8,27 +8,13 @@ use alight_filecheck::WrittenVariable;
 use super::patterns::{Check, FunctionPatterns};
 use super::{Job, labelled_function};
 use crate::comment::{CheckLine, comment_text};
+use crate::generate::old_names::map_variables;
 use crate::generate::stable_names::{Pairing, Skeleton, renames};
 use crate::options::Key;
 use crate::repair::Spelling;
 
 /// What a capture matches. With `.*`, one could swallow an added argument or result.
 pub(super) const ANY_NAME: &str = ":[^ ,:]+";
-
-/// `pattern`, with what `rewrite` makes of each variable's name and of its `:regex`.
-pub(super) fn map_variables(
-    pattern: &str,
-    mut rewrite: impl FnMut(&str, &str) -> String,
-) -> String {
-    let mut mapped = String::with_capacity(pattern.len());
-    let mut done = 0;
-    for WrittenVariable { name, range, .. } in WrittenVariable::all(pattern) {
-        let rest = &pattern[range.start + "[[".len() + name.len()..range.end - "]]".len()];
-        mapped.extend([&pattern[done..range.start], "[[", &rewrite(name, rest), "]]"]);
-        done = range.end;
-    }
-    mapped + &pattern[done..]
-}
 
 /// Hands out each name once, and none whose capture would read as a directive, as `[[RUN:` does.
 pub(super) struct FreshNames<'a> {

@@ -1,18 +1,14 @@
-//! Where checks go in an MLIR test: above their function, as far as the order of the output allows.
+//! Where checks go in a test whose generator writes them above lines, and the order that they go in.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::LazyLock;
 
-use alight_test_text::chunks::CHUNK_MARKER;
 use regex::bytes::{Captures, Regex};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::Job;
-use super::patterns::FunctionPatterns;
-use super::syntax::defined_symbol;
-use crate::comment::{BANNER, CheckLine, UNUSED_PREFIXES_IN_MLIR, comment_text};
+use crate::comment::{BANNER, UNNEEDED_PREFIXES, comment_text};
 use crate::options::{Key, ScriptOptions};
 use crate::problem::Problem;
 use crate::scan::split_indent;
@@ -22,15 +18,16 @@ use crate::source::Draft;
 static OFFSET: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(expected-[a-z-]+ *@)([+-][0-9]{1,9})").expect("a valid regex"));
 
+const MENTION: &str = "[[@LINE=";
+
 /// A test's lines. A slot is the index of the line that checks go above.
 pub(super) struct Placement<'a> {
     job: &'a Job<'a>,
-    pub marker: &'static str,
+    pub marker: &'a str,
     /// Whether each line is an old check or banner.
     is_dropped: Vec<bool>,
     /// Whether `UTC_ARGS: --disable` is in force above each line, and at the end.
     is_disabled: Vec<bool>,
-    chunks: Vec<Range<usize>>,
 }
 
 impl<'a> Placement<'a> {
@@ -38,38 +35,50 @@ impl<'a> Placement<'a> {
         let mut options = job.options.clone();
         let mut placement = Placement {
             job,
-            marker: comment_marker(job),
+            marker: job.comment_marker(),
             is_dropped: Vec::new(),
             is_disabled: Vec::new(),
-            chunks: Vec::new(),
         };
-        let mut start = 0;
         for (at, text) in job.source.texts().enumerate() {
             placement.is_disabled.push(options.has(Key::Disable));
-            let is_generated =
-                job.owns(text) || comment_text(text) == Some(UNUSED_PREFIXES_IN_MLIR);
+            let is_generated = job.owns(text) || text.ends_with(UNNEEDED_PREFIXES);
             placement.is_dropped.push(is_generated && !options.has(Key::Disable));
             if let Some(later) = ScriptOptions::in_comment(text) {
                 options = options.then(&later.map_err(|cause| Problem::at(at + 1, cause))?);
             }
-            if text.trim_ascii_start().starts_with(CHUNK_MARKER) {
-                placement.chunks.push(std::mem::replace(&mut start, at + 1)..at);
-            }
         }
         placement.is_disabled.push(options.has(Key::Disable));
-        placement.chunks.push(start..job.source.lines.len());
         placement.drop_banners();
         Ok(placement)
     }
 
-    fn text(&self, at: usize) -> &'a str {
+    pub fn length(&self) -> usize {
+        self.is_dropped.len()
+    }
+
+    /// Whether nothing of line `at` stays.
+    pub fn is_blank(&self, at: usize) -> bool {
+        self.is_dropped[at] || self.text(at).is_empty()
+    }
+
+    pub fn ends_with_blank(&self) -> bool {
+        let last = (0..self.length()).rfind(|at| !self.is_dropped[*at]);
+        last.is_none_or(|at| self.text(at).is_empty())
+    }
+
+    pub fn text(&self, at: usize) -> &'a str {
         self.job.source.lines.get(at).map_or("", |line| &line.text)
     }
 
     /// MLIR's own script follows its banner with a paragraph about itself.
     fn drop_banners(&mut self) {
         for at in 0..self.is_dropped.len() {
-            if !comment_text(self.text(at)).is_some_and(|text| text.starts_with(BANNER)) {
+            let comment = self.text(at).strip_prefix(self.marker).map(str::trim_ascii_start);
+            if !comment_text(self.text(at))
+                .into_iter()
+                .chain(comment)
+                .any(|it| it.starts_with(BANNER))
+            {
                 continue;
             }
             self.is_dropped[at] = true;
@@ -89,54 +98,17 @@ impl<'a> Placement<'a> {
     /// Whether a directive with `prefix` stays, under `--disable`.
     pub fn keeps_checks_of(&self, prefix: &str) -> bool {
         let kept = self.job.source.texts().zip(&self.is_dropped).filter(|line| !line.1);
-        kept.filter_map(|(text, _)| CheckLine::generated(text)).any(|check| check.prefix == prefix)
-    }
-
-    /// A slot for each function of one RUN line's output, in ascending order.
-    pub fn slots(&self, output: &[Vec<FunctionPatterns>]) -> Vec<usize> {
-        if output.len() != self.chunks.len() {
-            return self.slots_within(0..self.is_dropped.len(), output.iter().flatten());
-        }
-        let pairs = self.chunks.iter().zip(output);
-        pairs
-            .flat_map(|(lines, functions)| self.slots_within(lines.clone(), functions.iter()))
-            .collect()
-    }
-
-    /// A function that a pass made or moved goes above the next one that it did not.
-    fn slots_within<'f>(
-        &self,
-        lines: Range<usize>,
-        functions: impl Iterator<Item = &'f FunctionPatterns>,
-    ) -> Vec<usize> {
-        let wanted: Vec<&str> = functions.map(|function| function.name.as_str()).collect();
-        let definition = |at| Some((at, defined_symbol(self.text(at).trim_ascii_start())?.name));
-        let (places, defined): (Vec<usize>, Vec<&str>) =
-            lines.clone().filter_map(definition).unzip();
-        let mut slots = Vec::new();
-        for step in capture_diff_slices(Algorithm::Myers, &defined, &wanted) {
-            if let DiffOp::Equal { old_index, new_index, len } = step {
-                for offset in 0..len {
-                    slots.resize(new_index + offset + 1, self.above(places[old_index + offset]));
-                }
-            }
-        }
-        let is_blank = |at: &usize| self.is_dropped[*at] || self.text(*at).is_empty();
-        let is_code = |at: &usize| !is_blank(at) && !self.is_comment(*at);
-        let start =
-            lines.clone().find(is_code).filter(|_| slots.is_empty()).map(|at| self.above(at));
-        let end = lines.clone().rfind(|at| !is_blank(at)).map_or(lines.start, |last| last + 1);
-        slots.resize(wanted.len(), start.unwrap_or(end));
-        slots
+        kept.filter_map(|(text, _)| self.job.generator.directive(text, self.job.source))
+            .any(|check| check.prefix == prefix)
     }
 
     /// In MLIR, `#` starts an alias.
-    fn is_comment(&self, at: usize) -> bool {
+    pub fn is_comment(&self, at: usize) -> bool {
         self.text(at).trim_ascii_start().starts_with(self.marker)
     }
 
     /// The slot for line `at`, which leaves it next to the comments that expect diagnostics on it.
-    fn above(&self, at: usize) -> usize {
+    pub fn above(&self, at: usize) -> usize {
         let points_down = |line: &usize| {
             let text = self.text(*line);
             text.contains("expected-") && (text.contains("@below") || text.contains("@+"))
@@ -154,12 +126,18 @@ impl<'a> Placement<'a> {
             count = place + usize::from(*is_kept);
             place
         };
-        let places: Vec<usize> = is_kept.iter().enumerate().map(new_place).collect();
+        let places: Vec<usize> =
+            is_kept.iter().chain([&false]).enumerate().map(new_place).collect();
         for at in 0..=is_kept.len() {
             let indent =
                 if is_kept.get(at) == Some(&true) { split_indent(self.text(at)).0 } else { "" };
-            for comment in added.get(&at).into_iter().flatten() {
-                draft.line(format_args!("{indent}{} {comment}", self.marker));
+            let comments = added.get(&at).map_or(&[][..], Vec::as_slice);
+            for (place, comment) in (places[at] - comments.len()..).zip(comments) {
+                let comment = with_distances(comment, place, &places);
+                match (&*comment, self.marker) {
+                    ("", _) | (_, "") => draft.line(comment),
+                    (_, marker) => draft.line(format_args!("{indent}{marker} {comment}")),
+                }
             }
             if is_kept.get(at) == Some(&true) {
                 draft.copy("", &recounted(self.job.source.lines[at].bytes, at, &places));
@@ -193,11 +171,61 @@ fn recounted<'l>(line: &'l [u8], at: usize, places: &[usize]) -> Cow<'l, [u8]> {
     })
 }
 
-/// That of the first RUN line, since a test of `mlir-translate` may be in another language.
-fn comment_marker(job: &Job) -> &'static str {
-    let run_line = job.source.texts().find(|line| line.contains("RUN:")).unwrap_or_default();
-    [";", "#"]
-        .into_iter()
-        .find(|marker| run_line.trim_ascii_start().starts_with(marker))
-        .unwrap_or("//")
+/// Stands in a pattern for the number of the line with this index, until that line has its new place.
+pub(super) fn line_mention(index: usize) -> String {
+    format!("{MENTION}{index}]]")
+}
+
+/// `comment`, which is to be at `place`, with the distance to each line that it mentions.
+fn with_distances<'c>(comment: &'c str, place: usize, places: &[usize]) -> Cow<'c, str> {
+    let Some((before, rest)) = comment.split_once(MENTION) else { return comment.into() };
+    let (index, rest) = rest.split_once("]]").unwrap_or_default();
+    let target = index.parse().ok().and_then(|index: usize| places.get(index)).unwrap_or(&place);
+    let distance = target.cast_signed() - place.cast_signed();
+    format!("{before}[[@LINE{distance:+}]]{}", with_distances(rest, place, places)).into()
+}
+
+/// For each of the `printed` names, which of the `defined` ones it is, as far as the two are in one order.
+pub(super) fn matching_definitions(defined: &[&str], printed: &[&str]) -> Vec<Option<usize>> {
+    let mut found = vec![None; printed.len()];
+    for step in capture_diff_slices(Algorithm::Myers, defined, printed) {
+        if let DiffOp::Equal { old_index, new_index, len } = step {
+            (0..len).for_each(|offset| found[new_index + offset] = Some(old_index + offset));
+        }
+    }
+    found
+}
+
+/// A slot for each of the `printed` functions, up to the last that is where it was `defined`. One that was
+/// made or moved goes above the next one that was not.
+pub(super) fn in_output_order(defined: &[(usize, &str)], printed: &[&str]) -> Vec<usize> {
+    let names = Vec::from_iter(defined.iter().map(|(_, name)| *name));
+    let mut slots = Vec::new();
+    for (at, definition) in matching_definitions(&names, printed).into_iter().enumerate() {
+        definition.into_iter().for_each(|index| slots.resize(at + 1, defined[index].0));
+    }
+    slots
+}
+
+/// The slot and key of every function, in an order that suits each run.
+pub(super) fn merged_order<K: Clone + PartialEq>(runs: &[Vec<(usize, K)>]) -> Vec<(usize, K)> {
+    let mut by_slot: BTreeMap<usize, Vec<&K>> = BTreeMap::new();
+    for together in runs.iter().flat_map(|run| run.chunk_by(|left, right| left.0 == right.0)) {
+        let keys = by_slot.entry(together[0].0).or_default();
+        let mut next = 0;
+        for (_, key) in together {
+            match keys[next..].iter().position(|known| *known == key) {
+                Some(skipped) => next += skipped + 1,
+                None if keys[..next].contains(&key) => {}
+                None => {
+                    keys.insert(next, key);
+                    next += 1;
+                }
+            }
+        }
+    }
+    let placed = |(slot, keys): (usize, Vec<&K>)| {
+        Vec::from_iter(keys.into_iter().map(|it| (slot, it.clone())))
+    };
+    by_slot.into_iter().flat_map(placed).collect()
 }

@@ -183,7 +183,7 @@ fn a_signal_ends_the_tests_and_is_no_success() {
     let package = Package::new(&[("lit.toml", ""), ("a.test", test)]);
     let mut child = system::start_interruptible(package.command(&[]).stdout(Stdio::null()));
     system::wait_for("the test", || package.project.path("tests/lit/pid").exists());
-    let status = system::interrupt(&child);
-    assert_eq!(child.wait().unwrap().code(), Some(status));
+    system::interrupt(&child);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(!system::is_running(str::from_utf8(&package.project.read("tests/lit/pid")).unwrap()));
 }

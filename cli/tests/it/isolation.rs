@@ -60,7 +60,8 @@ fn a_python_formats_own_choice_of_files_starts_clean() {
     let project = Project::new(&files);
     let stale =
         fs::File::options().write(true).open(project.path("a.test.dir/t.tmp.stale")).unwrap();
-    stale.set_modified(std::time::UNIX_EPOCH).unwrap();
+    stale.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 20)).unwrap();
+    drop(stale);
     project.alight(&["run", "-v", "a.test"]).exits(0);
 }
 

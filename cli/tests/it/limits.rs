@@ -58,7 +58,7 @@ fn a_filecheck_that_gave_up_is_never_a_success() {
         ("internal", "not FileCheck %s"),
         ("bash", "not FileCheck %s; x=$HOME"),
         ("bash", "FileCheck %s || x=$HOME"),
-        ("internal", "sh -c 'FileCheck %s || true'"),
+        ("internal", "sh -c 'FileCheck %/s || true'"),
     ] {
         if !SHELLS.contains(&shell) {
             continue;

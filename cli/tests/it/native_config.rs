@@ -46,7 +46,7 @@ fn every_key_of_version_one_is_read() {
         tools = { shout = ["tr", "a-z", "A-Z"] }
     "#;
     let test = "REQUIRES: oven\nRUN: %greet %whom | shout | grep -x 'WORLD %%WHOM'\nRUN: false | printenv FRUIT\n\
-                RUN: grep here %data\nRUN: echo a | sh -c shout | grep A\nRUN: printenv PATH | grep config.dir/bin\n\
+                RUN: grep here %data\nRUN: echo a | sh -c shout | grep A\nRUN: printenv PATH | grep config.dir.bin\n\
                 RUN: rm %t || touch %t && not test -e %t";
     let project = Project::new(&[
         ("config dir/lit.toml", settings),

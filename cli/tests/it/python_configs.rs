@@ -233,18 +233,18 @@ llvm = lit.llvm.llvm_config
 llvm.use_default_substitutions()
 llvm.add_tool_substitutions(['opt', ToolSubst('%llc', FindTool('llc'), extra_args=['-O2'])])
 assert not llvm.add_tool_substitutions([ToolSubst('x', 'y'), ToolSubst('gone', unresolved='break')])
-llvm.with_environment('LIST', 'a:b')
+llvm.with_environment('LIST', os.pathsep.join('ab'))
 llvm.with_environment('LIST', ['c', 'b/'], append_path=True)",
         &[
             ("bin/FileCheck", ""),
             ("bin/not", ""),
             ("bin/count", ""),
             ("bin/opt", ""),
-            ("t.test", "REQUIRES: native, shell, asan, ubsan, target-aarch64, target={{arm64.*}}, !target-arm
+            ("t.test", "REQUIRES: native, shell || system-windows, asan, ubsan, target-aarch64, target={{arm64.*}}, !target-arm
 RUN: echo opt -opt opt.ll %llc x > %t && env >> %t
 RUN: FileCheck %s < %t
-CHECK: {{^/.*}}/bin/opt -opt opt.ll my-llc -O2 x{{$}}
-CHECK: {{^}}LIST=c:b:a{{$}}"),
+CHECK: {{^.+[^a-z]bin.opt}} -opt opt.ll my-llc -O2 x{{$}}
+CHECK: {{^}}LIST={{c.b.a$}}"),
         ],
     );
     let output = project.alight(&["run", "-v", "-Dllc=my-llc", "."]);

@@ -75,8 +75,9 @@ fn words(text: &[u8]) -> Vec<String> {
 /// The status and the words of a command, less those that differ from run to run.
 fn outcome(project: &Project, args: &[&str]) -> (Option<i32>, Vec<String>) {
     let Output { code, stdout, stderr } = project.alight(args);
-    let text =
-        (stdout + &stderr).replace(project.path("").to_str().unwrap(), "").replace("\\t", " ");
+    let folder = project.path("");
+    let text = (stdout + &stderr).replace(folder.file_name().unwrap().to_str().unwrap(), "");
+    let text = text.replace("\\t", " ");
     let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("Testing Time"));
     (code, words(String::from_iter(lines).as_bytes()))
 }

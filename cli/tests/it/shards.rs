@@ -134,7 +134,7 @@ fn merge_refuses_anything_but_the_whole_run() {
         ("1 cut", "cut:"),
         ("1 future", "needs a newer Alight"),
         ("other", "missing field `tests`"),
-        ("1 absent", "absent: No such file"),
+        ("1 absent", &format!("absent: {}", crate::project::not_found())),
     ] {
         let args = Vec::from_iter("merge -o merged".split(' ').chain(reports.split(' ')));
         project.alight(&args).exits(2).prints(message);

@@ -1,10 +1,6 @@
 //! Nothing stands in for a program that the suite wrote, however a test reaches it.
 
-use std::env::consts::EXE_EXTENSION;
-
-use alight_process::{find_program, make_link};
-
-use crate::project::{Output, Project, search_path};
+use crate::project::{Output, Project};
 
 const NAMES: [&str; 4] = ["FileCheck", "not", "count", "split-file"];
 
@@ -63,12 +59,12 @@ fn a_look_alike_is_run_and_a_missing_program_is_stood_in_for() {
         let project = Project::new(&[("lit.cfg.py", &config.replace("NAME", name))]);
         project.write("a.test", test(&command));
         project.alight(&["run", "."]).exits(0);
-        std::fs::create_dir(project.path("bin")).unwrap();
-        // Any compiled program that fails will do.
-        let found =
-            |name| find_program(name, std::env::split_paths(&search_path()), "".as_ref()).unwrap();
-        let look_alike = project.path("bin").join(name).with_extension(EXE_EXTENSION);
-        make_link(&found(if cfg!(windows) { "findstr" } else { "false" }), &look_alike).unwrap();
+        // A compiled program, which on Windows each script has beside it.
+        project.write_script(&format!("bin/{name}"), "exit 1");
+        if cfg!(unix) {
+            let copy = ["-c", r#"cp "$(which false)" "bin/$0""#, name];
+            Output::of(&mut project.program("sh", &copy)).exits(0);
+        }
         project.alight(&["run", "."]).exits(1);
     }
 }

@@ -48,27 +48,22 @@ pub fn start_interruptible(command: &mut Command) -> Child {
     #[cfg(windows)]
     {
         use windows_sys::Win32::System::{Console, Threading};
-        // SAFETY: the call takes no pointers. It does nothing if this process has a console already.
-        unsafe { Console::AllocConsole() };
-        std::os::windows::process::CommandExt::creation_flags(
-            command,
-            Threading::CREATE_NEW_PROCESS_GROUP,
-        );
+        // SAFETY: the call takes no pointers. It undoes any deafness to Ctrl-C, which would be inherited.
+        unsafe { Console::SetConsoleCtrlHandler(None, 0) };
+        std::os::windows::process::CommandExt::creation_flags(command, Threading::CREATE_NO_WINDOW);
     }
     command.spawn().unwrap()
 }
 
-/// Does what Ctrl-C does, or on Windows Ctrl-Break. Returns the status that Alight should then exit with.
-pub fn interrupt(child: &Child) -> i32 {
+/// Does what Ctrl-C does.
+pub fn interrupt(child: &Child) {
     #[cfg(unix)]
     signal(child, rustix::process::Signal::INT);
     #[cfg(windows)]
     {
-        use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, GenerateConsoleCtrlEvent};
-        // SAFETY: the call takes no pointers.
-        assert_ne!(unsafe { GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, child.id()) }, 0);
+        let mut kill = Command::new(crate::project::toolbox::FOLDER.join("kill.exe"));
+        assert!(kill.args(["-INT", &child.id().to_string()]).status().unwrap().success());
     }
-    if cfg!(windows) { 131 } else { 130 }
 }
 
 #[cfg(unix)]

@@ -206,6 +206,7 @@ case "$*" in *-print-after-all*)
 *) printf 'f:\n%s\n' $RESULT;; esac"#;
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn the_pass_at_fault_is_found_from_dumps_and_tests_are_grouped_by_it() {
     let test = "RUN: llc < %s -o - | FileCheck %s\nCHECK-LABEL: f:\nCHECK-NEXT: MUL\n";
     let project =

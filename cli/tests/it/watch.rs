@@ -42,8 +42,8 @@ fn reruns_what_a_change_affects() {
     project.write("t/lit.toml", "nme = 's'");
     wait_for("the configuration's error", || read_log().contains("lit.toml:1"));
     after("t/lit.toml", "name = 's'\nunsupported = true");
-    let status = interrupt(&watcher);
-    assert_eq!(watcher.wait().unwrap().code(), Some(status));
+    interrupt(&watcher);
+    assert_eq!(watcher.wait().unwrap().code(), Some(130));
     // Elsewhere, nothing shows which tests use a tool.
     let is_observed = cfg!(all(native_linux, target_arch = "x86_64", target_env = "gnu"));
     let expected = [

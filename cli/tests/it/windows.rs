@@ -48,8 +48,11 @@ fn an_interrupt_or_the_runners_death_ends_every_process() {
         let mut run = start_interruptible(command.stdout(Stdio::null()).stderr(Stdio::null()));
         let processes = ["daemon", "hung"].map(|file| process_in(&project, file));
         assert!(processes.iter().all(|pid| is_running(pid)));
-        let status = if is_killed { run.kill().map(|()| 1).unwrap() } else { interrupt(&run) };
-        assert_eq!(run.wait().unwrap().code(), Some(status));
+        match is_killed {
+            true => run.kill().unwrap(),
+            false => interrupt(&run),
+        }
+        assert_eq!(run.wait().unwrap().code(), Some(if is_killed { 1 } else { 130 }));
         processes.iter().for_each(|pid| assert_ends(pid));
         assert!(is_killed || verdicts(&project, "r.json") == ["SKIPPED a.test"]);
     }
@@ -58,7 +61,7 @@ fn an_interrupt_or_the_runners_death_ends_every_process() {
 #[test]
 fn a_process_that_is_left_running_is_ended_and_named() {
     let output = suite("RUN: setsid -f sleep 600").alight(&["run", "."]);
-    output.exits(0).prints("ended a process that was left running: ").prints("sleep.exe");
+    output.exits(0).prints("ended a process that was left running: ").prints(".exe\n");
 }
 
 #[test]

@@ -58,7 +58,8 @@ pub fn defused(text: &str) -> String {
 /// `cause`'s file, by its path in the checkout if it is in that.
 pub(super) fn file_of(cause: &Cause, workspace: &Path) -> PathBuf {
     let file = process::real_path(Path::new(&cause.file));
-    file.strip_prefix(process::real_path(workspace)).unwrap_or(&file).to_owned()
+    let inside = file.strip_prefix(process::real_path(workspace)).unwrap_or(&file);
+    PathBuf::from(&*process::with_slashes(&inside.to_string_lossy()))
 }
 
 /// Puts a failure beside its line in a pull request. Commands are stopped before and after.

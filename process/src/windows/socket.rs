@@ -103,8 +103,8 @@ impl Socket {
         let (request, mut count) = (&raw mut request, 0);
         match checked(begin(pipe, request)) {
             Err(error) if !is_among(&error, &[ERROR_IO_PENDING]) => return Err(error),
-            // SAFETY: the request is under way.
             Err(_) if !await_end(Awaited::Signal(done.as_handle())) => {
+                // SAFETY: the request is under way.
                 _ = unsafe { CancelIoEx(pipe, request) }
             }
             _ => {}

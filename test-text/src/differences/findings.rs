@@ -166,7 +166,7 @@ pub fn one_line(text: &str) -> String {
 pub fn without_particulars(message: &str) -> String {
     static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
         let numbers = r"(?-u:\b)[0-9]+(?:(?:, | and )[0-9]+)*(?-u:\b)";
-        Regex::new(&format!(r"[^\s'`]*/[^\s'`]+|[%@][A-Za-z0-9_.$-]+|{numbers}"))
+        Regex::new(&format!(r"[^\s'`]*(?:/|[A-Za-z]:\\)[^\s'`]+|[%@][A-Za-z0-9_.$-]+|{numbers}"))
             .expect("a valid regex")
     });
     PARTICULARS.replace_all(message, "…").into_owned()
@@ -176,7 +176,7 @@ pub fn without_particulars(message: &str) -> String {
 /// and addresses. Stored reports hold these, so a change to it makes every known failure a changed one.
 pub fn fingerprint(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(^|[ '"`=(<])/[^/ '"`]+/[^ '"`]+|0x(?:0000)?[57][0-9a-f]{11}(?-u:\b)"#)
+        Regex::new(r#"(^|[ '"`=(<])(?:/[^/ '"`]+/|[A-Za-z]:[/\\]+[^/\\ '"`]+[/\\])[^ '"`]+|0x(?:0000)?[57][0-9a-f]{11}(?-u:\b)"#)
             .expect("a valid regex")
     });
     // FNV-1a.

@@ -14,7 +14,8 @@ pub(crate) const VERSION: &str =
     r"(?:[Vv]ersion|LLVM|[Cc]lang|rustc|LLD|GCC)[ :]?(?<version>[0-9]+\.[0-9]+\.[0-9]+)";
 /// As 64-bit systems hand them out and `%p` prints them.
 const ADDRESS: &str = r"\b0x0*(?<address>[567af][0-9a-f]{11})\b";
-const PATH: &str = r#"(?:^|[\s'"(=:,]|-[A-Z])(?<path>(?:/[\w.+~-]+){2,})"#;
+const PATH: &str =
+    r#"(?:^|[\s'"(=:,]|-[A-Z])(?<path>(?:/[\w.+~-]+){2,}|[A-Za-z]:(?:[/\\]+[\w.+~-]+){2,})"#;
 
 /// Whether a hexadecimal number looks like a mask or a small constant, not an address.
 pub(crate) fn is_round(digits: &str) -> bool {
@@ -29,7 +30,10 @@ pub(super) fn first(old: &[u8], new: &[u8]) -> Option<Problem> {
     });
     let suspects = new.lines().filter(|line| {
         let code = line.trim_ascii_start().strip_prefix(b"//").unwrap_or(line);
-        code.contains(&b'/') || code.contains_str("0x") || code.find_iter(".").nth(1).is_some()
+        code.contains(&b'/')
+            || code.contains_str(":\\")
+            || code.contains_str("0x")
+            || code.find_iter(".").nth(1).is_some()
     });
     let mut seen = HashSet::new();
     suspects.flat_map(|line| PARTICULAR.captures_iter(line)).find_map(|found| {

@@ -107,7 +107,8 @@ impl<'a> Session<'a> {
 
     fn handle(&mut self, proposal: Proposal) -> io::Result<()> {
         let path = proposal.path();
-        let name = &path.strip_prefix(&self.folder).unwrap_or(path).to_owned();
+        let name = path.strip_prefix(&self.folder).unwrap_or(path).to_string_lossy();
+        let name = &PathBuf::from(&*alight_process::with_slashes(&name));
         let test = self.grouping.add(&name.to_string_lossy(), proposal.causes().iter().cloned());
         let is_check = matches!(self.action, Action::Check { .. });
         let defects = proposal.defects().iter().filter(|_| is_check);

@@ -71,6 +71,7 @@ fn expanded(script: &str, parameters: &[String]) -> String {
         rest = &rest[c.len_utf8()..];
         match (quote, c) {
             (None, '\n') => text.push(';'),
+            (Some('"'), '\n') => text.push_str("\"'\n'\""),
             (None | Some('"'), '$') => {
                 let (value, mark) =
                     (take_parameter(&mut rest, parameters), String::from_iter(quote));

@@ -8,12 +8,13 @@ use std::process::{Command, Stdio, exit};
 use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{STATUS_ACCESS_VIOLATION, STATUS_STACK_BUFFER_OVERRUN};
+use windows_sys::Win32::System::Console;
 use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 
 use super::sh::{self, copy};
 
 pub const NAMES: &str =
-    "cat cp echo false grep ls mv printenv printf seq setsid sh sleep test touch tr true";
+    "cat cp echo false grep kill ls mv printenv printf seq setsid sh sleep test touch tr true";
 
 pub type Streams = [File; 3];
 
@@ -41,6 +42,15 @@ fn attempt(words: &[String], streams: &Streams) -> io::Result<i32> {
         ["exit", code] => exit(code.parse().unwrap()),
         ["exec", ..] => exit(run(&words[1..], streams)),
         ["kill", "-SEGV", _] => exit(STATUS_ACCESS_VIOLATION),
+        // SAFETY: the calls take no pointers. They press Ctrl-C at that process's console.
+        ["kill", "-INT", pid] => unsafe {
+            Console::FreeConsole();
+            let is_attached = Console::AttachConsole(pid.parse().unwrap()) != 0;
+            Console::SetConsoleCtrlHandler(None, 1);
+            return status(
+                is_attached && Console::GenerateConsoleCtrlEvent(Console::CTRL_C_EVENT, 0) != 0,
+            );
+        },
         ["kill", _, _] => exit(STATUS_STACK_BUFFER_OVERRUN),
         ["sh", "-c", script, ..] => return Ok(sh::run(script, &words[3..], streams)),
         ["cat", files @ ..] => out.write_all(&input(files)?)?,

@@ -190,10 +190,15 @@ fn tool_failures_are_grouped_by_their_messages() {
             project.write(&format!("t{index}{number}.test"), test);
         }
     }
+    let aborted = match std::env::consts::OS {
+        "windows" => "Aborted (0xC0000409)",
+        "macos" => "Abort trap: …",
+        _ => "Aborted",
+    };
     for (command, noun) in [("run", "tests"), ("update", "files")] {
         let expected = [
             format!("Crashes (2 {noun}):"),
-            format!("2 {noun}: sh crashed: Aborted: Assertion failed in … at line …"),
+            format!("2 {noun}: sh crashed: {aborted}: Assertion failed in … at line …"),
             format!("Rejected input (2 {noun}):"),
             format!("2 {noun}: sh: use of undefined value …"),
             format!("Unknown options (2 {noun}):"),
@@ -210,7 +215,7 @@ fn groups_come_before_the_totals_and_only_where_they_help() {
     output.prints("  update :: d.ll\n\nFailures by cause\n").prints("-1\n\nTesting Time: ");
     project.link_alight("lit");
     let as_lit = |flags: &[&str]| {
-        let mut command = std::process::Command::new(project.path("lit"));
+        let mut command = project.program(project.path("lit"), &[]);
         Output::of(command.args(flags).arg(project.path(".")))
     };
     as_lit(&["--causes=brief"]).prints(SPLAT);

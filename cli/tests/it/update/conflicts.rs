@@ -22,6 +22,7 @@ fn git(project: &Project, words: &str) -> Output {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git")]
 fn a_merge_that_conflicts_in_generated_checks_is_resolved() {
     for style in ["merge", "diff3"] {
         let (first, middle, last) = (apart("first"), function("f", 0), apart("last"));

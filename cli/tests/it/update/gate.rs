@@ -11,7 +11,7 @@ fn a_test_that_would_still_fail_is_not_called_updated() {
 
 #[test]
 fn the_trial_has_the_tests_name_and_neighbours() {
-    let test = "RUN: echo %s | cat - %S/../Inputs/a %s.more | FileCheck %s\nCHECK: sub/t.test\nCHECK: total 1\n";
+    let test = "RUN: echo %/s | cat - %S/../Inputs/a %s.more | FileCheck %s\nCHECK: sub/t.test\nCHECK: total 1\n";
     let project =
         suite(&[("sub/t.test", test), ("Inputs/a", "total 2\n"), ("sub/t.test.more", "")]);
     assert_eq!(updated(&project, "sub/t.test", &[]), test.replace("total 1", "total 2"));

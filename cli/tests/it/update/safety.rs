@@ -1,7 +1,5 @@
 //! What an update refuses, warns of or keeps, so that nothing is lost.
 
-use std::fs;
-
 use super::{BANNER, RUN, checks, refused, suite, text, updated};
 use crate::project::Project;
 
@@ -130,6 +128,7 @@ fn input_below_the_list_of_unused_prefixes_is_kept() {
 #[test]
 #[cfg(unix)]
 fn mode_links_line_ends_and_encoding_are_kept() {
+    use std::fs;
     use std::os::unix::fs::{PermissionsExt, symlink};
     let project = suite(&[("out", &function(1))]);
     let test = format!("{RUN}{}", function(1)).replace('\n', "\r\n");

@@ -94,7 +94,8 @@ def run_once(job: dict[str, object], as_log: bool) -> Outcome:
     except ValueError as error:
         raise ScriptFatal(f"{error}\n") from None
     late = f"Reached timeout of {job['timeout']:g} seconds" if ran["timed_out"] else None
-    return Outcome((ran["out"], ran["err"], ran["status"], late))
+    out, err = (ran[stream].replace(os.linesep, "\n") for stream in ("out", "err"))
+    return Outcome((out, err, ran["status"], late))
 
 
 def run_program(
@@ -111,4 +112,4 @@ def run_program(
         timeout=test.config.maxIndividualTestTime,
         kept=kept,
     )
-    return ran["out"], ran["status"], ran["timed_out"]
+    return ran["out"].replace(os.linesep, "\n"), ran["status"], ran["timed_out"]

@@ -122,7 +122,7 @@ class LLVMConfig:
         """
         program = os.path.join(self.config.llvm_tools_dir, "llvm-config")
         answers, _ = self.get_process_output([program, *(option for option, _ in features)])
-        for answer, (_, rule) in zip(answers.split("\n"), features):
+        for answer, (_, rule) in zip(re.split(r"\r?\n", answers), features):
             if callable(rule):
                 found = rule(answer)
             else:

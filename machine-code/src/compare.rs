@@ -213,7 +213,7 @@ impl Graph {
             changed[first + index] && node.role != Role::Data(Shape::Slot) && !node.is_filling()
         };
         let suspects = Vec::from_iter((0..data.len()).filter(|index| is_changed(*index)));
-        let cuts = self.cuts_before();
+        let (cuts, named) = (self.cuts_before(), self.named());
         let is_near = |edge: &&Edge| {
             let index = edge.to as usize - first;
             let (node, address) = (&data[index], data[index].range.start + u64::from(edge.offset));
@@ -224,20 +224,29 @@ impl Graph {
                 Role::Data(Shape::Text) => edge.offset > 0 || !self.starts_text(index),
                 role => role == Role::Data(Shape::Unknown),
             };
+            let is_in_code = self.nodes[edge.from as usize].role == Role::Code;
+            let names_up_to = |index: usize| named.partition_point(|node| *node <= first + index);
+            let reach = |suspect: usize| match &data[suspect] {
+                it if it.name.is_some() && is_stray => STRAY_REACH,
+                it if it.name.is_some() && is_in_code => EXACT_REACH,
+                it if !is_stray || it.is_read || it.role == Role::Data(Shape::Table) => 0,
+                _ if names_up_to(suspect) == names_up_to(index) => STRAY_REACH,
+                _ => EXACT_REACH,
+            };
+            let after = suspects[next..]
+                .iter()
+                .map(|suspect| (*suspect, data[*suspect].range.start.saturating_sub(address)));
+            let mut after = after.take_while(|(_, distance)| *distance <= STRAY_REACH);
             // Unnamed data belongs to one function, which has its start too if it has its end.
-            let is_named = |node: &&Node| node.name.is_some();
-            let reach = if is_stray { STRAY_REACH } else { EXACT_REACH };
-            let after = suspects[next..].iter().map(|suspect| &data[*suspect]);
-            let mut after = after.take_while(|it| it.range.start <= address + reach);
-            let before = suspects[..next].iter().rev().take(2).map(|suspect| &data[*suspect]);
+            let mut before = suspects[..next].iter().rev().take(2).map(|suspect| &data[*suspect]);
             suspects.get(next).is_some_and(|suspect| cuts[*suspect] - cuts[index] <= CUTS_IN_REACH)
-                || after.any(|it| {
-                    is_named(&it) || is_stray && !it.is_read && it.role != Role::Data(Shape::Table)
-                })
-                || before.filter(is_named).any(|it| it.range.end == address)
+                || after.any(|(suspect, distance)| distance <= reach(suspect))
+                || before.any(|it| it.name.is_some() && it.range.end == address)
         };
-        let into_data =
-            |edge: &&Edge| edge.how == Use::Address && self.data.contains(&(edge.to as usize));
+        let into_data = |edge: &&Edge| {
+            let is_exact = self.nodes[edge.from as usize].role == Role::Data(Shape::Vtable);
+            edge.how == Use::Address && self.data.contains(&(edge.to as usize)) && !is_exact
+        };
         let users = edges.iter().filter(|_| !suspects.is_empty()).filter(into_data).filter(is_near);
         users.for_each(|edge| changed[edge.from as usize] = true);
     }

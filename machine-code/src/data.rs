@@ -20,7 +20,7 @@ const FEWEST_STRINGS: usize = 4;
 pub(crate) enum Shape {
     /// It has a symbol, which gives its size.
     Object,
-    /// A table of virtual functions, which is pointed into and never past.
+    /// A table of virtual functions or a description of a type. No address of it or in it is a stray.
     Vtable,
     /// A string with its final zero.
     Text,
@@ -267,8 +267,12 @@ impl<'a> Reader<'_, 'a> {
                 end = end.max(inner.address + inner.size);
             }
             end = end.min(section.range.end);
-            let shape =
-                if symbol.name.starts_with(b"_ZTV") { Shape::Vtable } else { Shape::Object };
+            let shape = if matches!(symbol.name, [b'_', b'Z', b'T', b'V' | b'I' | b'T' | b'C', ..])
+            {
+                Shape::Vtable
+            } else {
+                Shape::Object
+            };
             self.add(
                 section,
                 symbol.address..end,
@@ -309,7 +313,10 @@ impl<'a> Reader<'_, 'a> {
         let targets = pointers.iter().filter_map(|pointer| pointer.target);
         let mut references =
             Vec::from_iter(targets.map(|target| Reference { target, how: Use::Address }));
-        references.extend(tables.iter().flat_map(|table| &table.targets));
+        // No table that a compiler made starts in the middle of an object.
+        let is_table =
+            |it: &&Table| it.is_certain || name.is_none() || it.range.start == range.start;
+        references.extend(tables.iter().filter(is_table).flat_map(|table| &table.targets));
         // The parts that hold addresses, and what else is to be said of each.
         let of_pointers =
             pointers.iter().map(|it| (it.at..it.at + if it.is_guess { 0 } else { 8 }, it.meaning));

@@ -17,7 +17,8 @@ class RecordedSuite:
     record: Path
 
     def command(self, *more: str) -> list[str]:
-        return [self.alight, "run", "--skip-test-time-recording", *self.options, *more]
+        fixed = ["--skip-test-time-recording", "--diagnostic-level=error"]
+        return [self.alight, "run", *fixed, *self.options, *more]
 
     def run_affected(self) -> SuiteRun:
         return run_suite(self.command("--affected", f"--affected-record={self.record}"))
@@ -56,7 +57,8 @@ class Tally:
             f"{self.misses} missed. A change that affects any test runs a median of "
             f"{statistics.median(shares):.1%} and a mean of {statistics.mean(shares):.1%}."
         )
-        raise SystemExit(1 if self.misses else 0 if self.altered else "no verdict was altered")
+        if self.misses or not self.altered:
+            raise SystemExit(1 if self.misses else "no verdict was altered")
 
 
 def passed(verdicts: Verdicts) -> set[str]:

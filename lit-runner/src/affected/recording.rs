@@ -65,7 +65,8 @@ impl Attendant for Affected {
 
 impl Affected {
     fn record(&self, context: &Context, test: &Test, result: &TestResult, findings: Findings) {
-        if test.config.format != Format::ShTest || result.code == ResultCode::SKIPPED {
+        let is_whole = !context.options.no_execute && context.options.run_lines.is_empty();
+        if test.config.format != Format::ShTest || result.code == ResultCode::SKIPPED || !is_whole {
             return;
         }
         let outcome = match result.code {

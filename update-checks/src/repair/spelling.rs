@@ -99,6 +99,11 @@ impl Spelling {
     pub fn new<'a>(folders: &[&Path], prefixes: impl Iterator<Item = &'a str>) -> Self {
         let mut folders: Vec<String> =
             folders.iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
+        if cfg!(windows) {
+            // Tools also print them with slashes, and escaped in a string.
+            let spellings = |it: &String| [it.replace('\\', "/"), it.replace('\\', r"\\")];
+            folders.extend(Vec::from_iter(folders.iter().flat_map(spellings)));
+        }
         folders.retain(|folder| folder.len() > 1);
         folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
         Spelling { folders, reserved: prefixes.map(str::to_owned).collect() }
@@ -134,6 +139,15 @@ impl Spelling {
     pub(super) fn words(&self, text: &str, variables: &Variables) -> String {
         let text = variables.put_into(&escape_pattern(text));
         let text = self.folders.iter().fold(text, |text, folder| text.replace(folder, ANYTHING));
+        // What is left of such a path has Windows's separator, which would fail anywhere else.
+        static BELOW: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\{\{\.\*\}\}(?:\\+[\w.+~-]+)*\\+").expect("a valid regex")
+        });
+        let text = if cfg!(windows) {
+            BELOW.replace_all(&text, r"{{.*[/\\]}}").into_owned()
+        } else {
+            text
+        };
         let is_unprintable = |next: char| {
             next.is_ascii_control() && next != '\t' || next == char::REPLACEMENT_CHARACTER
         };

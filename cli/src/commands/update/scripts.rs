@@ -37,7 +37,7 @@ struct Arguments {
 }
 
 pub fn started_as(args: &[OsString]) -> Option<&'static str> {
-    let program = Path::new(args.first()?).file_name()?;
+    let program = alight_test_text::command::outline::file_name(args.first()?.to_str()?);
     SCRIPTS.iter().copied().find(|name| program == *name)
 }
 

@@ -22,7 +22,7 @@ pub type Streams = [File; 3];
 pub fn run(words: &[String], streams: &Streams) -> i32 {
     attempt(words, streams).unwrap_or_else(|error| {
         _ = writeln!(&streams[2], "{}: {error}", words.join(" "));
-        2
+        1
     })
 }
 

@@ -249,8 +249,7 @@ fn under_a_scripts_name_it_always_generates_with_the_given_binary() {
         ("out", module),
     ]);
     let script = |name: &str| {
-        project.link_alight(name);
-        let mut command = std::process::Command::new(project.path(name));
+        let mut command = project.program(project.link_alight(name), &[]);
         crate::project::Output::of(
             command.args(["--opt=cat", "--version", "1"]).arg(project.path("t.ll")),
         )
@@ -298,6 +297,7 @@ fn one_test_may_have_checks_for_opt_for_llc_and_by_hand() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn run_lines_that_need_bash_are_captured_too() {
     let module = "define void @f() {\n  ret void\n}\n";
     let runs = "; RUN: file=%S/out; opt $file | FileCheck %s\n; RUN: echo total $((1 + 1)) | FileCheck %s --check-prefix=SUM\n";

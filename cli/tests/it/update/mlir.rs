@@ -247,7 +247,8 @@ fn expected_diagnostics_go_on_pointing_at_their_lines() {
 #[test]
 fn locations_do_not_depend_on_the_checkout_or_on_line_numbers() {
     let project = suite(&format!("{RUN}func.func @f() {{\n}}\n"), "");
-    let path = project.path("t.mlir").canonicalize().unwrap();
+    let path = project.path("t.mlir");
+    let path = alight_process::with_slashes(path.to_str().unwrap());
     let output = |line| {
         module(&function("f", "foo.a loc(#loc)")) + &format!("#loc = loc({path:?}:{line}:3)\n")
     };

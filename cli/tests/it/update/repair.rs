@@ -31,8 +31,12 @@ fn a_test_with_no_checks_gets_a_full_block() {
         "\n// CHECK:      at 0x{{[0-9a-f]+}} mask 0xffffffff in {{.*}}/a.c\n// CHECK-EMPTY:\n\
          // CHECK-NEXT: {{\\{\\{}}x}} {{\\[\\[}}y]] RUN{{:}} CHECK{{:}} z\n",
     );
-    let project = suite(&[("t.test", "# RUN: echo %s | FileCheck %s")]);
-    assert!(updated(&project, "t.test", &[]).ends_with("%s\n\n# CHECK: {{.*}}/t.test\n"));
+    let native = if cfg!(windows) { r"{{.*[/\\]}}" } else { "{{.*}}/" };
+    for (path, folder) in [("%/s", "{{.*}}/"), ("%s", native)] {
+        let project = suite(&[("t.test", &format!("# RUN: echo {path} | FileCheck %s"))]);
+        let test = updated(&project, "t.test", &[]);
+        assert!(test.ends_with(&format!("%s\n\n# CHECK: {folder}t.test\n")), "{test}");
+    }
 }
 
 #[test]

@@ -65,6 +65,7 @@ fn a_command_gets_what_its_launch_says() {
 fn a_command_that_cannot_start_is_an_error() {
     let cases = [
         ("/none", "", ErrorKind::NotFound),
+        #[cfg(unix)]
         (FOLDER, "", ErrorKind::PermissionDenied),
         (SHELL, "\0", ErrorKind::InvalidInput),
     ];

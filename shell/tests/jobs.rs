@@ -74,6 +74,7 @@ fn a_halt_has_its_line_and_cause() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs bash")]
 fn a_trace_says_how_commands_were_joined_and_which_files_they_named() {
     let script = "false\necho -o=/a b > /dev/null && not cat /c < /dev/zero/d | cat || true";
     let trace = run(Dialect::Bash, Mode::KeepGoing, script);

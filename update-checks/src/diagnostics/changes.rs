@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::Dialect;
 use super::comments::Expectation;
 use super::reports::{Diagnostic, Report};
-use super::wording::{Wording, likeness};
+use super::wording::{Wording, is_unrelated, likeness};
 use crate::problem::{Doubt, Problem};
 
 /// How much of a comment's text a message must have, where its line does not show that it is meant.
@@ -41,8 +41,9 @@ pub(super) enum Action {
 struct Fate<'a> {
     /// Those that came in their place.
     successors: Vec<&'a Diagnostic>,
-    /// The most that one command misses and has no successor for.
-    lost: usize,
+    /// The fewest that a command misses and has no successor for. One that ignores unexpected
+    /// diagnostics names none, and any other has its say in the next round.
+    lost: Option<usize>,
 }
 
 /// The diagnostics that no comment accounts for, and how often each report has them.
@@ -171,7 +172,8 @@ impl<'a> Comments<'a> {
         });
         for (at, (missed, successors)) in heirs {
             let fate = fates.entry(at).or_default();
-            fate.lost = fate.lost.max(missed.saturating_sub(successors.len()));
+            let lost = missed.saturating_sub(successors.len());
+            fate.lost = Some(fate.lost.map_or(lost, |fewest| fewest.min(lost)));
             fate.successors.extend(successors.iter().map(|new| &report.unexpected[*new]));
         }
         free.into_iter().map(|new| &report.unexpected[new]).collect()
@@ -226,8 +228,10 @@ impl<'a> Comments<'a> {
             comment.least == 0
                 && comment.severity.text == came.severity
                 && report.prefixes.iter().any(|prefix| prefix == comment.prefix)
-                && self.target(comment).is_none_or(|line| Some(line) == came.line)
-                && likeness(&comment.text, &came.text) >= ALIKE
+                && match self.target(comment) {
+                    Some(line) => Some(line) == came.line && !came.text.contains(&*comment.text),
+                    None => likeness(&comment.text, &came.text) >= ALIKE,
+                }
         })
     }
 }
@@ -240,13 +244,14 @@ fn of_comment(
 ) -> Vec<Change> {
     let (line, severity, old) = (comment.line, comment.severity.text, &*comment.text);
     let mut changes = Vec::new();
-    let left = comment.least.saturating_sub(fate.lost);
-    if fate.lost > 0 {
+    let lost = fate.lost.unwrap_or(0);
+    let left = comment.least.saturating_sub(lost);
+    if lost > 0 {
         let how = if left == 0 { "is no longer given" } else { "is given less often" };
         let doubt = doubt(line, format!("the expected {severity} {how}"), old, "");
         changes.push(Change { action: Action::SetCount(at, left), doubt });
     }
-    let Some(first) = fate.successors.first().filter(|_| fate.lost == 0 || left > 0) else {
+    let Some(first) = fate.successors.first().filter(|_| lost == 0 || left > 0) else {
         return changes;
     };
     let is_other = first.severity != severity;
@@ -262,14 +267,17 @@ fn of_comment(
     let messages =
         Vec::from_iter(fate.successors.iter().map(|it| &*it.text).filter(|it| !it.is_empty()));
     let Some(wording) = Wording::renewed(old, comment.is_regex, &messages) else { return changes };
-    if likeness(old, &wording.text) == 0.0 {
+    let reason = if wording.is_weaker {
+        Some("the comment would lose a regex, or most of its words")
+    } else if messages.iter().any(|message| is_unrelated(old, message)) {
+        Some("the diagnostic has few of its old words, and may be another one")
+    } else {
+        is_other.then_some("the comment is reworded for another severity")
+    };
+    if reason.is_none() && likeness(old, &wording.text) == 0.0 {
         let message = format!("the {severity} has none of its old words, and may be another one");
         warnings.push(Problem::at(line, message));
     }
-    let reason = match wording.is_weaker {
-        true => Some("the comment would lose a regex, or most of its words"),
-        false => is_other.then_some("the comment is reworded for another severity"),
-    };
     let doubt = reason.and_then(|reason| doubt(line, reason.to_owned(), old, &wording.text));
     changes.extend(
         (wording.text != old).then_some(Change { action: Action::Reword(at, wording), doubt }),

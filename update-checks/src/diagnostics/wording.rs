@@ -38,7 +38,7 @@ pub(super) struct Wording {
 impl Wording {
     pub fn whole(message: &str) -> Option<Self> {
         let longest = UNQUOTABLE.split(message).max_by_key(|part| part.len())?;
-        let quoted = longest.trim_start_matches('{').trim_end_matches(['}', ' ']);
+        let quoted = longest.trim_start_matches('{').trim_end_matches(['{', '}', ' ']);
         let text = PATH.replace_all(quoted, format!("${{1}}{ANYTHING}")).into_owned();
         (!text.is_empty()).then(|| Self { is_regex: text != quoted, text, is_weaker: false })
     }
@@ -70,6 +70,15 @@ pub(super) fn likeness(quotation: &str, message: &str) -> f64 {
         (HashSet::<&str>::from_iter(words(message)), HOLE.replace_all(quotation, " "));
     let kept = words(&quotation).filter(|word| present.contains(word)).count();
     kept as f64 / words(&quotation).count().max(1) as f64
+}
+
+/// Whether `message` has so few of `quotation`'s words that it is more likely another diagnostic than a
+/// rewording. Names in quotes do not count, and a quotation of a few words cannot show it.
+pub(super) fn is_unrelated(quotation: &str, message: &str) -> bool {
+    const ENOUGH_WORDS: usize = 4;
+    static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"\B'[^']*'|\{\{.*?\}\}"));
+    let prose = NAME.replace_all(quotation, " ");
+    words(&prose).count() >= ENOUGH_WORDS && likeness(&prose, message) < 0.5
 }
 
 /// `old` with its regexes as they are, and the text between them as `message` has it.

@@ -80,6 +80,13 @@ fn a_diagnostic_that_goes_or_changes_its_severity_is_doubtful() {
 }
 
 #[test]
+fn a_message_with_few_of_the_old_words_is_doubtful() {
+    let old = "say error 'tile' op must be a tile; // expected-error {{'tile' op has a bad row height}}\n";
+    let new = old.replace("has a bad row height", "must be a tile");
+    renews(CLANG, old, &new, Some("has few of its old words"));
+}
+
+#[test]
 fn a_new_diagnostic_is_doubtful_and_gets_a_prefix_of_its_run_lines() {
     let new = "say error a; // expected-error {{a}}\n";
     renews(CLANG, "// expected-no-diagnostics\nsay error a;\n", new, Some("a new error is given"));

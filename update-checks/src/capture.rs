@@ -89,9 +89,9 @@ pub(crate) fn capture(
     Ok(captured)
 }
 
-/// Whether `command` reads LLVM IR or machine IR, in which comments mean nothing.
+/// Whether `command` reads LLVM IR, machine IR or code to analyse, in which checks mean nothing.
 fn ignores_comments(command: &CommandTrace) -> bool {
-    let tools = ["opt", "llc", "llvm-as", "llvm-dis"];
+    let tools = ["opt", "llc", "llvm-as", "llvm-dis", "llvm-mca"];
     !command.is_negated() && tools.iter().any(|tool| runs_tool(command.program_words(), tool))
 }
 

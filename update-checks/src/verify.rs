@@ -37,7 +37,7 @@ impl Check {
     /// Whether the output seems to repeat a check, or to name a line and a column of a file.
     pub fn may_quote_test(&self) -> bool {
         static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?-u)(?:<stdin>|\.ll|\.mir):[0-9]").expect("a valid regex")
+            Regex::new(r"(?-u)(?:<stdin>|\.ll|\.mir|\.s):[0-9]").expect("a valid regex")
         });
         let is_quoted = |prefix: &&str| {
             let mut mentions =

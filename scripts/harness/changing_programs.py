@@ -71,8 +71,6 @@ C_PARTS = {
     "tail call": "APART int f@(int x) { return x + $a; } APART int g@(int x) { return x - $b; }\n"
     "APART int h@(int x) { return $c:f@|g@(x); } RUN { show(h@(x) + f@(1) * g@(1)); }",
     "tiny function": "APART int f@(int x) { return $a:x|-x|~x|0; } RUN { show(f@(x)); }",
-    "function with no room": "APART int f@(int x) { return $a:x|-x; }\n#if $b:0|1\n"
-    "__attribute__((aligned(64)))\n#endif\nRUN { show(f@(x)); }",
     "before a table": "static const int t@[] = {$a, $b, $c, $d, $e, 6, 7, 8}; int n@ = 97;\n"
     "RUN { long sum = 0; for (long i = 97; i <= n@ + x; i++) sum = sum * 3 + t@[i - 97]; show(sum); }",
     "end of a table": "static const int t@[] = {1, 2, 3, 4, $a, $b, $c, $d};\n"

@@ -13,8 +13,7 @@ use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 
 use super::sh::{self, copy};
 
-pub const NAMES: &str =
-    "cat cp echo false grep kill ls mv printenv printf seq setsid sh sleep test touch tr true";
+pub const NAMES: &str = "cat cp echo false grep kill ls mv printenv printf python3 seq setsid sh sleep test touch tr true";
 
 pub type Streams = [File; 3];
 
@@ -52,6 +51,9 @@ fn attempt(words: &[String], streams: &Streams) -> io::Result<i32> {
             );
         },
         ["kill", _, _] => exit(STATUS_STACK_BUFFER_OVERRUN),
+        ["python3", ..] => {
+            return Ok(run(&[&["python".to_owned()], &words[1..]].concat(), streams));
+        }
         ["sh", "-c", script, ..] => return Ok(sh::run(script, &words[3..], streams)),
         ["cat", files @ ..] => out.write_all(&input(files)?)?,
         ["cp", from, to] => _ = fs::copy(from, to)?,

@@ -77,7 +77,7 @@ fn a_diagnostic_is_checked_above_its_line() {
     };
     let body = checks("CHECK:     ", "f") + "def g\n" + &checks("CHECK-NEXT:", "h");
     assert_eq!(
-        updated(&project, "t.test", &[]),
+        updated(&project, "t.test", &[]).replace(r"{{.*[/\\]}}", "{{.*}}/"),
         run.replace("# RUN", &format!("# {BANNER}# RUN")) + &body
     );
 }

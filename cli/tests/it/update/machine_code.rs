@@ -65,9 +65,8 @@ fn the_script_for_any_test_follows_each_banner() {
         &[("a.s", &test), ("b.s", "# RUN: true\n"), ("list", "a.s\nb.s\n")],
     );
     project.write_script("bin/llvm-mca", "echo 2");
-    project.alight(&["link", "bin"]).exits(0);
     let mut command =
-        project.program(project.path("bin").join("update_any_test_checks.py"), &["-j2", "@list"]);
+        project.program(project.link_alight("bin/update_any_test_checks.py"), &["-j2", "@list"]);
     command.args(["--llvm-mca-binary", "bin/llvm-mca"]);
     crate::project::Output::of(&mut command).exits(0).prints("b.s: it is not generated");
     assert_eq!(text(&project, "a.s"), test.replace("CHECK: 1", "CHECK:      2"));

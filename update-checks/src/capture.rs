@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 
-use alight_lit_runner::{CommandTrace, LineTrace, Mode, Runner, Test};
+use alight_lit_runner::{CommandTrace, LineTrace, Runner, Test};
 use alight_test_text::chunks::Chunks;
 use alight_test_text::command::outline::file_name;
 use alight_test_text::differences::Finding;
 
 use crate::problem::Problem;
+use crate::rerun::Rerun;
 use crate::task::runs_tool;
 use crate::verify::Check;
 
@@ -46,13 +47,8 @@ pub(crate) fn capture(
     text: &[u8],
     finds_causes: bool,
 ) -> Result<Captured, Problem> {
-    let lines = test
-        .run_lines()
-        .map_err(|error| Problem { line: error.line(), message: error.cause().to_owned() })?;
-    let trace = runner.execute(test, &lines, Mode::Capture);
-    if let Some(cause) = trace.stop_cause() {
-        return Err(Problem::new(cause));
-    }
+    let rerun = Rerun { runner, test };
+    let trace = rerun.execute(&rerun.run_lines()?)?;
     let said = if finds_causes { test.tool_findings(&trace) } else { Vec::new() };
     let tools = trace.commands().filter(|command| command.check.is_none());
     let mut captured = Captured {

@@ -123,7 +123,7 @@ fn twenty_tests_of(tool: &str) -> Project {
 #[test]
 fn llvm_tools_turn_warm_once_the_run_is_long_enough() {
     let project = twenty_tests_of("opt");
-    project.alight(&["run", "."]).exits(0).prints("12 commands started warm.");
+    project.alight(&["run", "-j1", "."]).exits(0).prints("12 commands started warm.");
     assert!(!project.alight(&["run", "--no-warm", "."]).exits(0).stdout.contains("warm"));
 }
 

@@ -26,7 +26,7 @@ pub(crate) use table::{command_line, live_processes, open_descriptors, processes
 pub use warm::{Layouts, Released, WarmTools};
 
 use crate::unix::{Awaited, process, shortage, socket};
-use crate::{Group, Launch, Process, Stop, Watch, is_shortage, lock};
+use crate::{Group, Launch, Process, Stop, Watch, lock};
 
 /// More than any run needs. The kernel refuses an unlimited one.
 pub(crate) const WANTED_DESCRIPTORS: u64 = 1 << 16;

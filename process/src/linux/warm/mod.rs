@@ -8,24 +8,23 @@ mod mapping;
 mod preload;
 mod server;
 mod terms;
+mod tool;
 #[cfg_attr(not(all(target_arch = "x86_64", target_env = "gnu")), path = "no_trial.rs")]
 mod trial;
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use huge_pages::HugePages;
 use rustix::process::Pid;
 use server::Server;
-use terms::Terms;
+use tool::Tool;
 
 use super::lock;
 use crate::{Launch, Limits, real_path};
 
-/// A trial and a server pay once a tool has been started this often.
-const STARTS_BEFORE_TRIAL: usize = 8;
 /// Each takes a descriptor, and the memory that loading its tool has written to.
 const MOST_SERVERS: usize = 128;
 const MOST_LAYOUTS: usize = 32;
@@ -33,12 +32,10 @@ const MOST_LAYOUTS: usize = 32;
 const FORKS_BEFORE_HUGE_PAGES: usize = 64;
 /// When a server looks for copies that were made for others.
 const FORKS_AT_LOOKS: [usize; 4] = [2, 8, 24, FORKS_BEFORE_HUGE_PAGES];
-/// A tool whose servers keep dying stays cold.
-const MOST_DEATHS: usize = 3;
 
 /// A program, and the name that it is called by, which its constructors may look at.
 type ToolKey = (PathBuf, String);
-type SharedTool = Arc<Mutex<Tool>>;
+type SharedTool = Arc<Tool>;
 
 /// The tools of one run. None outlives this, or the process.
 #[derive(Default)]
@@ -55,25 +52,6 @@ pub struct WarmTools {
 #[derive(Default)]
 pub struct Layouts {
     used: Mutex<HashMap<ToolKey, usize>>,
-}
-
-#[derive(Default)]
-struct Tool {
-    starts: usize,
-    deaths: usize,
-    /// How many commands that may want to overwrite it are running.
-    releases: usize,
-    stays_cold: bool,
-    terms: Option<Arc<Terms>>,
-    /// By layout, and by the number of arguments for a tool that keeps that.
-    seats: HashMap<(usize, Option<usize>), Seat>,
-}
-
-#[derive(Default)]
-struct Seat {
-    /// Of its present server, or else of its last.
-    forks: usize,
-    server: Weak<Server>,
 }
 
 /// Keeps some tools from being held, until it is dropped.
@@ -97,21 +75,15 @@ impl WarmTools {
         }
         let unknown = || (real_path(launch.program), SharedTool::default());
         let tool = Arc::clone(&lock(&self.tools).entry(key).or_insert_with(unknown).1);
-        let current_terms = || {
-            let terms = lock(&tool).terms(launch, is_eager)?;
-            let still_hold = terms.still_hold();
-            lock(&tool).terms.take_if(|own| !still_hold && Arc::ptr_eq(own, &terms));
-            Some(still_hold.then_some(terms))
-        };
-        let terms = current_terms()?.or_else(|| current_terms()?).filter(|it| it.suit(launch))?;
+        let terms = tool.terms(launch, is_eager).filter(|terms| terms.suit(launch))?;
         *layout += 1;
-        let (server, forks) = lock(&tool).server(launch, &terms, *layout)?;
+        let (server, forks) = tool.server(launch, &terms, *layout)?;
         self.keep(&server);
         if FORKS_AT_LOOKS.contains(&forks) {
             server.use_huge_pages(&self.huge_pages, forks == FORKS_BEFORE_HUGE_PAGES);
         }
         server.fork(launch, group).unwrap_or_else(|_| {
-            lock(&tool).count_death(&server);
+            tool.count_death(&server);
             None
         })
     }
@@ -120,23 +92,13 @@ impl WarmTools {
     /// overwritten while it is held.
     pub fn release(&self, is_named: impl Fn(&OsStr) -> bool) -> Released {
         let tools = self.named(is_named);
-        for tool in &tools {
-            let mut tool = lock(tool);
-            tool.releases += 1;
-            tool.stop_servers();
-        }
+        tools.iter().for_each(|tool| tool.release());
         Released(tools)
     }
 
     /// Lets go of such tools for good, and says whether any of them was held.
     pub fn give_up(&self, is_named: impl Fn(&OsStr) -> bool) -> bool {
-        let give_up = |tool: &SharedTool| {
-            let mut tool = lock(tool);
-            tool.stays_cold = true;
-            tool.stop_servers();
-            tool.seats.values().any(|seat| seat.forks > 0)
-        };
-        self.named(is_named).iter().filter(|tool| give_up(tool)).count() > 0
+        self.named(is_named).iter().filter(|tool| tool.give_up()).count() > 0
     }
 
     fn named(&self, is_named: impl Fn(&OsStr) -> bool) -> Vec<SharedTool> {
@@ -159,63 +121,6 @@ impl WarmTools {
 
 impl Drop for Released {
     fn drop(&mut self) {
-        self.0.iter().for_each(|tool| lock(tool).releases -= 1);
-    }
-}
-
-impl Tool {
-    /// What a trial found, once the tool has been started often enough to have one.
-    fn terms(&mut self, launch: &Launch, is_eager: bool) -> Option<Arc<Terms>> {
-        self.starts += 1;
-        if self.stays_cold || self.releases > 0 || (!is_eager && self.starts <= STARTS_BEFORE_TRIAL)
-        {
-            return None;
-        }
-        if self.terms.is_none() && terms::loads_alike_anywhere(launch.environment) {
-            self.stop_servers();
-            let outcome = trial::run(launch);
-            // A shortage says nothing about the tool.
-            self.stays_cold = outcome.as_ref().is_err_and(|error| !super::is_shortage(error));
-            self.terms = outcome.ok().map(Arc::new);
-        }
-        self.terms.clone()
-    }
-
-    /// The server for `layout`, and how many commands it has been given, with this one.
-    fn server(
-        &mut self,
-        launch: &Launch,
-        terms: &Arc<Terms>,
-        layout: usize,
-    ) -> Option<(Arc<Server>, usize)> {
-        // Another thread may have been here since the terms were checked.
-        self.terms.as_ref().filter(|own| Arc::ptr_eq(own, terms) && self.releases == 0)?;
-        let argument_count = terms.keeps_argument_count.then_some(launch.args.len());
-        let seat = self.seats.entry((layout, argument_count)).or_default();
-        let server = seat.server.upgrade().or_else(|| {
-            seat.forks = 0;
-            let server = Server::start(launch).map(Arc::new);
-            self.deaths += usize::from(server.is_err());
-            self.stays_cold |= self.deaths >= MOST_DEATHS;
-            server.ok()
-        })?;
-        seat.server = Arc::downgrade(&server);
-        seat.forks += 1;
-        Some((server, seat.forks))
-    }
-
-    fn count_death(&mut self, dead: &Arc<Server>) {
-        let mut seats = self.seats.values_mut();
-        if let Some(seat) = seats.find(|seat| seat.server.as_ptr() == Arc::as_ptr(dead)) {
-            seat.server = Weak::new();
-            dead.stop();
-            self.deaths += 1;
-            self.stays_cold |= self.deaths >= MOST_DEATHS;
-        }
-    }
-
-    fn stop_servers(&mut self) {
-        let servers = self.seats.values_mut().map(|seat| std::mem::take(&mut seat.server));
-        servers.filter_map(|server| server.upgrade()).for_each(|server| server.stop());
+        self.0.iter().for_each(|tool| tool.end_release());
     }
 }

@@ -244,6 +244,66 @@ fn a_repair_that_checks_less_is_doubtful() {
 }
 
 #[test]
+fn a_vector_of_equal_lanes_becomes_a_splat() {
+    let lanes = ["i8 5"; 16].join(", ");
+    let output = "store <16 x i8> splat (i8 5), ptr @v, align 16\n";
+    check(&[
+        (&format!("CHECK: <{lanes}>\n"), output, Certain("CHECK: splat (i8 5)\n")),
+        (
+            &format!("CHECK: store <16 x i8> <{lanes}>, ptr @v\n"),
+            output,
+            Certain("CHECK: store <16 x i8> splat (i8 5), ptr @v\n"),
+        ),
+    ]);
+}
+
+#[test]
+fn a_line_is_known_by_what_it_defines_or_by_having_all_of_the_pattern() {
+    let field = "CHECK: gep inbounds %{{.+}}, i32 1\n";
+    check(&[
+        ("CHECK: #define A 1\n", "#define B 1\n#define A 22\n", Certain("CHECK: #define A 22\n")),
+        ("CHECK: @v = private i8\n", "@v = internal i8\n", Certain("CHECK: @v = internal i8\n")),
+        (
+            field,
+            "gep inbounds nuw %a, i32 0\ngep inbounds nuw %a, i32 1\n",
+            Certain(&field.replace("inbounds", "inbounds nuw")),
+        ),
+        (
+            "CHECK: define void @f() {\n",
+            "define void @f() #27 {\n",
+            Certain("CHECK: define void @f() #{{[0-9]+}} {\n"),
+        ),
+        ("CHECK: add r0, lsl\n", "add r0, #4, lsl\n", Certain("CHECK: add r0, #4, lsl\n")),
+    ]);
+}
+
+#[test]
+fn a_pattern_loses_its_end_only_if_lines_have_plainly_lost_it() {
+    let chain = "CHECK: a\nCHECK-NEXT: .align 4, 0x90\nCHECK-NEXT: z\n";
+    let shorter = chain.replace(", 0x90", "");
+    check(&[
+        (chain, "a\n.align 4\nz\n", Certain(&shorter)),
+        ("CHECK: .align 4, 0x90\n", ".align 4\n", Doubtful("only shortens", "CHECK: .align 4\n")),
+    ]);
+}
+
+#[test]
+fn a_pattern_keeps_its_brackets_and_its_regexes_their_meaning() {
+    check(&[
+        (
+            "CHECK: f {a = 1}\n",
+            "f {a = 1, b = 2, c = 3}\n",
+            Certain("CHECK: f {a = 1, b = 2, c = 3}\n"),
+        ),
+        (
+            "CHECK: f(ptr {{[a-z ]*}}%p)\n",
+            "f(ptr captures(none) %p)\n",
+            Doubtful("stands for something else", "CHECK: f(ptr captures(none){{[a-z ]*}}%p)\n"),
+        ),
+    ]);
+}
+
+#[test]
 fn a_variable_follows_its_use() {
     let checks = "CHECK: %[[V:.*]] = arith.constant 0 : i32\nCHECK: return %[[V]] : i32\n";
     let output = "%c7 = arith.constant 7 : i32\n%0 = ub.poison : i32\nreturn %0 : i32\n";
@@ -292,6 +352,11 @@ fn some_failures_have_no_repair() {
             "first\none thing\nanother\n",
             Refused("no line of the output is like it"),
         ),
+        (
+            "CHECK: @name = text\nCHECK: weak object\nCHECK: z\n",
+            "weak object\n@name = text\nz\n",
+            Refused("is now out of order"),
+        ),
         ("CHECK: {{(}}\n", "x\n", Refused("line 2: invalid regex")),
         (
             greedy,
@@ -309,8 +374,8 @@ fn nothing_of_this_machine_gets_into_a_check() {
         ("CHECK: cc version 19.1.7 ok\n", "cc version 22.1.0 ok\n", Refused("the version 22.1.0")),
         ("CHECK: at 0x55d0c0ffee10\n", "at 0x55d0c0ffee90\n", Refused("the address 55d0c0ffee90")),
         (
-            "CHECK: link -o a b\n",
-            &format!("link -o a {folder} b\n"),
+            "CHECK: link -o a with these objects\n",
+            &format!("link -o a {folder} with these objects\n"),
             Refused("particular to this machine"),
         ),
         (

@@ -11,8 +11,10 @@ use std::rc::Rc;
 use alight_filecheck::{CheckFile, Directive, Input, Kind, Matcher, Options};
 
 use super::elements::elements;
+use super::good::Meant;
 use super::output::Output;
 use super::placement::{Fate, Footing, Placement, Placer};
+use super::successor::Successor;
 
 const BEAM_WIDTH: usize = 6;
 /// A reading that costs this much more than the best is dropped.
@@ -26,11 +28,24 @@ pub(super) struct Scene<'a> {
     pub options: &'a Options,
     pub input: &'a Input,
     pub output: &'a Output<'a>,
-    /// The line that the directive with this index meant, if the good tools' output has told.
-    pub meant_line: &'a dyn Fn(usize) -> Option<usize>,
+    /// What the directive with this index meant, if the good tools' output has told.
+    pub meant: &'a dyn Fn(usize) -> Option<Meant>,
     /// The lines that the good tools print too.
     pub old_lines: &'a HashSet<usize>,
     pub should_stop: &'a dyn Fn() -> bool,
+}
+
+impl Scene<'_> {
+    pub fn successor(&self, directive: usize) -> Option<Successor> {
+        match (self.meant)(directive)? {
+            Meant::Now(successor) => Some(successor),
+            Meant::Gone => None,
+        }
+    }
+
+    pub fn meant_line(&self, directive: usize) -> Option<usize> {
+        self.successor(directive).map(|successor| successor.line())
+    }
 }
 
 /// A placement for each directive but the `-NOT`s, in order. It stops short if it is told to.
@@ -263,7 +278,7 @@ impl<'a> Aligner<'a> {
             }
             options.extend(exact.map(|placement| (reading, placement)));
         }
-        let meant = (self.scene.meant_line)(directive.index());
+        let meant = self.scene.meant_line(directive.index());
         let total = |(reading, placement): &(&Reading, Placement)| {
             let is_meant = |line| {
                 placement.is_placed() && line == self.scene.output.line_of(placement.range.start)

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use alight_test_text::differences::operation;
+use alight_test_text::functions;
 use bstr::ByteSlice;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::brackets::Brackets;
 use super::elements::{Demand, Element, SIGILS, is_blank};
 
 pub(super) const SEVERITIES: [&str; 4] = ["error:", "warning:", "note:", "remark:"];
@@ -33,7 +35,12 @@ enum Role {
 }
 
 impl<'a> Change<'a> {
-    pub fn new(old: Vec<Element<'a>>, new: Vec<Element<'a>>) -> Self {
+    pub fn new(mut old: Vec<Element<'a>>, new: Vec<Element<'a>>) -> Self {
+        // Written once, a vector's lanes say what they said each.
+        let splats = |all: &[Element]| all.iter().filter(|it| it.written == b"splat").count();
+        if splats(&new) > splats(&old) && !new.iter().any(|it| it.is_repeated) {
+            old.retain(|element| !element.is_repeated);
+        }
         let key = |it: &Element<'a>| if it.demand == Demand::Blank { b" " } else { it.written };
         let [before, after] = [&old, &new].map(|all| Vec::from_iter(all.iter().map(key)));
         let mut places: Vec<[Range<usize>; 2]> = Vec::new();
@@ -69,14 +76,20 @@ impl<'a> Change<'a> {
         self.words(1).map(|(_, word)| word)
     }
 
-    /// At each place where words went: those, and the ones that came.
+    /// At each place where words came or went: those that went, and those that came.
+    pub fn edits(&self) -> impl Iterator<Item = [Vec<&'a [u8]>; 2]> {
+        let all = self.places.iter().map(|[was, is]| [self.words_at(0, was), self.words_at(1, is)]);
+        all.filter(|[old, new]| !old.is_empty() || !new.is_empty())
+    }
+
+    /// The edits in which words went.
     pub fn replacements(&self) -> impl Iterator<Item = [Vec<&'a [u8]>; 2]> {
-        let words = |side: usize, place: &[Range<usize>; 2]| {
-            let all = self.side(side)[place[side].clone()].iter();
-            Vec::from_iter(all.filter(|it| it.demand == Demand::Word).map(|it| it.written))
-        };
-        let all = self.places.iter().map(move |place| [words(0, place), words(1, place)]);
-        all.filter(|[old, _]| !old.is_empty())
+        self.edits().filter(|[old, _]| !old.is_empty())
+    }
+
+    fn words_at(&self, side: usize, place: &Range<usize>) -> Vec<&'a [u8]> {
+        let all = self.side(side)[place.clone()].iter();
+        all.filter(|it| it.demand == Demand::Word).map(|it| it.written).collect()
     }
 
     /// The first regex, capture or use that the new pattern lacks.
@@ -93,13 +106,59 @@ impl<'a> Change<'a> {
         value_numbers(&self.new) > value_numbers(&self.old)
     }
 
-    /// Whether the pattern has lost its first or last words with nothing in their place.
-    pub fn is_cut_short(&self) -> bool {
+    /// The words that the pattern has lost at its start and at its end, with none in their place.
+    pub fn cut_off(&self) -> [Vec<&'a [u8]>; 2] {
+        let first = self.places.first().filter(|[was, _]| was.start == 0);
+        let last = self.places.last().filter(|[was, _]| was.end == self.old.len());
+        let is_empty = |it: &Element| matches!(it.demand, Demand::Blank | Demand::Mark);
+        let cut = |[was, is]: &[Range<usize>; 2]| {
+            let is_loss = self.old[was.clone()].iter().any(|it| !is_empty(it));
+            (is_loss && self.new[is.clone()].iter().all(is_empty)).then(|| self.words_at(0, was))
+        };
+        [first, last].map(|place| place.and_then(cut).unwrap_or_default())
+    }
+
+    /// Whether it starts or stops within other brackets or quotes than the old pattern.
+    pub fn is_ragged(&self) -> bool {
+        // A bracket that FileCheck would misread is written as a regex, and its partner is not.
+        let has_escapes = self.new.iter().any(|it| it.written.starts_with(b"{{\\"));
+        !has_escapes && Brackets::of_pattern(&self.new).is_unlike(&Brackets::of_pattern(&self.old))
+    }
+
+    /// Whether a regex has lost the blank beside it, or has gained brackets, and so stands for something else.
+    pub fn misuses_regex(&self) -> bool {
+        let is_wild = |it: Option<&Element>| {
+            it.is_some_and(|it| {
+                it.written.starts_with(b"{{")
+                    && it.written.ends_with(b"}}")
+                    && it.written.find_byteset("*+").is_some()
+            })
+        };
+        let is_blank = |it: Option<&Element>| it.is_some_and(|it| it.demand == Demand::Blank);
         self.places.iter().any(|[was, is]| {
-            (was.start == 0 || was.end == self.old.len())
-                && self.old[was.clone()].iter().any(|it| it.demand != Demand::Blank)
-                && self.new[is.clone()].iter().all(|it| it.demand == Demand::Blank)
+            let [old_last, new_last] =
+                [(&self.old, was), (&self.new, is)].map(|(all, it)| all[..it.end].last());
+            let [old_first, new_first] = [self.old.get(was.start), self.new.get(is.start)];
+            let gains_bracket = !is.is_empty() && new_first.is_some_and(|it| it.written == b"(");
+            is_wild(self.old[..was.start].last())
+                && (gains_bracket || is_blank(old_first) && !is_blank(new_first))
+                || is_wild(self.old.get(was.end)) && is_blank(old_last) && !is_blank(new_last)
         })
+    }
+
+    /// Whether `line` defines a macro, a global or a function, and the old pattern is of a line that
+    /// defines the same. There is one such line, whatever else has changed on it.
+    pub fn keeps_subject(&self, line: &[u8]) -> bool {
+        let (old, line) = (outline(&self.old), line.to_str_lossy());
+        let line = line.trim_ascii_start();
+        match Vec::from_iter(line.splitn(3, ' '))[..] {
+            ["#define", name, ..] => old.starts_with(&format!("#define {name} ")),
+            [name, "=", ..] if name.starts_with('@') => old.starts_with(&format!("{name} =")),
+            ["define", ..] => functions::started_at(line).is_some_and(|name| {
+                old.starts_with("define") && old.contains(&format!("@{name}("))
+            }),
+            _ => false,
+        }
     }
 
     /// Which of the things that say what line it is has changed. `line` is that of the output.
@@ -113,8 +172,10 @@ impl<'a> Change<'a> {
             || line.find_byteset("%@=$(){}[]<>,").is_none();
         let calls = operation(&line.to_str_lossy()).is_some_and(|word| CALLS.contains(&word))
             && line.find_byteset("(@").is_none();
-        // An assembler's directive is an operation too.
-        let operation = |text: &str| operation(text.trim_start_matches('.')).map(str::to_owned);
+        // An assembler's directive is an operation too, and a constant is none.
+        let operation = |text: &str| {
+            operation(text.trim_start_matches('.')).filter(|it| *it != "splat").map(str::to_owned)
+        };
         if severity(&old) != severity(&new) {
             Some("severity")
         } else if roles().any(|role| role == Role::Flag) {
@@ -155,9 +216,12 @@ pub(super) fn value_numbers(elements: &[Element]) -> usize {
     let is_numbered = |pair: &&[Element]| {
         let word = pair[1].written;
         let number = word.strip_prefix(b"arg").or(word.strip_prefix(b"bb")).unwrap_or(word);
+        // MLIR leaves the first of its aliases without a number.
+        let alias = word.strip_prefix(b"map").or(word.strip_prefix(b"loc"));
+        let number =
+            alias.filter(|_| pair[0].written == b"#").or(Some(number).filter(|it| !it.is_empty()));
         matches!(pair[0].written, b"%" | b"!" | b"#" | b"^")
-            && !number.is_empty()
-            && number.iter().all(u8::is_ascii_digit)
+            && number.is_some_and(|number| number.iter().all(u8::is_ascii_digit))
     };
     elements.windows(2).filter(is_numbered).count()
 }

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use super::alignment::{Scene, Spans, overlapping};
 use super::change::{Change, SEVERITIES, value_numbers};
 use super::draft::Draft;
-use super::elements::{Demand, Element, elements, words};
+use super::elements::{Demand, elements, words};
 use super::fit::Part;
 use super::placement::{Fate, Footing, Placement, Placer};
 use super::reason::Reason;
@@ -82,8 +82,8 @@ struct Judge<'a, 'j> {
     matchers: [Matcher<'a>; 2],
     /// What the directives that did not change match.
     claimed: Spans,
-    /// How many directives have had these words replaced by those.
-    replacements: HashMap<[Vec<&'a [u8]>; 2], usize>,
+    /// How many directives have had these words, or none, replaced by those.
+    edits: HashMap<[Vec<&'a [u8]>; 2], usize>,
     /// The words of the `-NOT`s.
     forbidden: BTreeSet<&'a [u8]>,
     uses_variables: bool,
@@ -110,7 +110,7 @@ impl<'a, 'j> Judge<'a, 'j> {
             entries,
             matchers: [old, scene.file].map(|file| file.matcher(scene.input)),
             claimed: same.map(|it| (it.placement.range.end, it.placement.range.start)).collect(),
-            replacements: HashMap::new(),
+            edits: HashMap::new(),
             forbidden: nots.flat_map(|it| words(it.pattern())).collect(),
             uses_variables: old
                 .directives()
@@ -124,8 +124,8 @@ impl<'a, 'j> Judge<'a, 'j> {
         };
         for entry in entries.iter().filter(|entry| !entry.is_same) {
             let change = entry.old.map(|old| judge.change(old, entry.new));
-            for replacement in BTreeSet::from_iter(change.iter().flat_map(Change::replacements)) {
-                *judge.replacements.entry(replacement).or_default() += 1;
+            for edit in BTreeSet::from_iter(change.iter().flat_map(Change::edits)) {
+                *judge.edits.entry(edit).or_default() += 1;
             }
         }
         judge
@@ -155,7 +155,10 @@ impl<'a, 'j> Judge<'a, 'j> {
                         Some((*rebound.get(name)?, Reason::Rebound((*name).to_owned())))
                     }));
                     self.judged += 1;
-                    self.about_loss(at, old, &change).or_else(|| self.about_line(at, old, &change))
+                    self.about_loss(at, old, &change)
+                        .or_else(|| self.about_line(at, old, &change))
+                        .or_else(|| change.is_ragged().then_some(Reason::Ragged))
+                        .or_else(|| change.misuses_regex().then_some(Reason::MisusedRegex))
                 }
             };
             follows_doubt &= entry.is_chained();
@@ -182,7 +185,55 @@ impl<'a, 'j> Judge<'a, 'j> {
 
     /// Whether the good tools' output has shown that this is the line that the directive meant.
     fn is_settled(&self, at: usize) -> bool {
-        (self.scene.meant_line)(self.entries[at].new.index()) == Some(self.line_of(at))
+        self.scene.meant_line(self.entries[at].new.index()) == Some(self.line_of(at))
+    }
+
+    /// The same, and the pattern has gained only what that line has. Otherwise it has been pointed at
+    /// another part of the line.
+    fn follows_its_line(&self, at: usize, change: &Change) -> bool {
+        let successor = self.scene.successor(self.entries[at].new.index());
+        let was_there = |word: &[u8]| change.old.iter().any(|element| element.written == word);
+        let is_explained = |word: &[u8]| {
+            was_there(word) || successor.as_ref().is_some_and(|it| it.has_gained(word))
+        };
+        let widens = change.removed_words().next().is_none();
+        self.is_settled(at) && (widens || change.added_words().all(is_explained))
+    }
+
+    /// Whether other directives have had each of its edits too. One line that went missing does not cause that.
+    fn is_routine(&self, change: &Change<'a>) -> bool {
+        change.edits().next().is_some() && change.edits().all(|edit| self.edits[&edit] > 1)
+    }
+
+    /// Whether the pattern has lost words at an end, unless its line has plainly lost them.
+    fn is_cut_short(&self, at: usize, change: &Change<'a>) -> bool {
+        let (output, line) = (self.scene.output, self.line_of(at));
+        let (whole, own) = (output.line(line), &self.entries[at].placement.range);
+        let rests = [whole.start..own.start, own.end.min(whole.end)..whole.end];
+        let words = change.old.iter().filter(|it| it.demand == Demand::Word).count();
+        let is_free = |line: &&usize| overlapping(&self.claimed, &output.line(**line)).is_none();
+        // The line may have been split.
+        let is_nearby = |word: &&[u8]| {
+            let lines = output.lines_with_in(word, line.saturating_sub(2)..line + 3);
+            lines
+                .iter()
+                .filter(is_free)
+                .any(|other| *other != line && !self.is_neighbours(at, *other))
+        };
+        let is_known = self.is_settled(at) || self.is_routine(change) || self.anchors[at].is_some();
+        change.cut_off().into_iter().zip(rests).any(|(cut, rest)| {
+            !cut.is_empty()
+                && (!is_known
+                    || !output.text[rest].trim_ascii().is_empty()
+                    || 2 * cut.len() > words
+                    || cut.iter().any(is_nearby))
+        })
+    }
+
+    /// Whether `line` is that of one of the directives around `at`.
+    fn is_neighbours(&self, at: usize, line: usize) -> bool {
+        (at.saturating_sub(2)..self.entries.len().min(at + 3))
+            .any(|near| self.line_of(near) == line)
     }
 
     fn about_new_line(&mut self, at: usize) -> Option<Reason> {
@@ -240,7 +291,7 @@ impl<'a, 'j> Judge<'a, 'j> {
     }
 
     /// The ways of checking less, which no knowledge of the line excuses.
-    fn about_loss(&mut self, at: usize, old: Directive, change: &Change) -> Option<Reason> {
+    fn about_loss(&mut self, at: usize, old: Directive, change: &Change<'a>) -> Option<Reason> {
         let new = self.entries[at].new;
         if let Some(lost) = change.lost().filter(|lost| !lost.is_attribute()) {
             return Some(match (lost.defines, lost.uses.first()) {
@@ -271,14 +322,16 @@ impl<'a, 'j> Judge<'a, 'j> {
         {
             Some(Reason::NarrowsNot)
         } else {
-            (change.is_cut_short() && !self.is_settled(at)).then_some(Reason::CutShort)
+            self.is_cut_short(at, change).then_some(Reason::CutShort)
         }
     }
 
     /// The signs that the directive has been pointed at a line that it did not mean.
     fn about_line(&mut self, at: usize, old: Directive<'a>, change: &Change<'a>) -> Option<Reason> {
-        if self.is_settled(at) {
-            return None;
+        let is_long = change.added_words().count()
+            > change.old.iter().filter(|it| it.demand != Demand::Blank).count().max(8) + 4;
+        if self.follows_its_line(at, change) {
+            return is_long.then_some(Reason::Longer);
         }
         let (entry, line) = (&self.entries[at], self.line_of(at));
         if self.scene.old_lines.contains(&line) {
@@ -293,11 +346,10 @@ impl<'a, 'j> Judge<'a, 'j> {
             return Some(Reason::StillThere(self.scene.output.line_of(found) + 1));
         }
         let identity = change.identity(self.scene.output.line_text(line)).map(Reason::Another);
-        let is_long = change.added_words().count()
-            > change.old.iter().filter(|it| it.demand != Demand::Blank).count().max(8) + 4;
         match entry.new.kind() {
             _ if self.fits_next(at) => Some(Reason::SeveralLines),
             _ if is_long => Some(Reason::Longer),
+            _ if self.is_only_definition(at, change) => None,
             Kind::Next | Kind::Empty
                 if is_pinned && self.entries[self.anchors[at]?].new.kind() != Kind::Same =>
             {
@@ -318,6 +370,12 @@ impl<'a, 'j> Judge<'a, 'j> {
         }
     }
 
+    /// Whether the line defines what the old pattern's did, and no -NOT depends on where that is.
+    fn is_only_definition(&mut self, at: usize, change: &Change) -> bool {
+        change.keeps_subject(self.scene.output.line_text(self.line_of(at)))
+            && !self.passes_forbidden(at, self.gap(at))
+    }
+
     fn about_plain(
         &mut self,
         at: usize,
@@ -329,9 +387,10 @@ impl<'a, 'j> Judge<'a, 'j> {
         let [above, below] =
             [gap.start, gap.end].map(|offset| output.function_at(output.line_of(offset)));
         let own = output.function_at(line);
+        let is_routine = self.is_routine(change);
         let names_function = output.starts_function(line);
         let lost_word = change.removed_keywords().find(|word| !self.is_respelt(change, word));
-        if !names_function && own != above && (gap.start > 0 || own != below) {
+        if !names_function && own != above && (gap.start > 0 && !is_routine || own != below) {
             Some(Reason::Another("function"))
         } else if self.passes_forbidden(at, gap.clone()) {
             Some(Reason::NarrowsNot)
@@ -339,7 +398,7 @@ impl<'a, 'j> Judge<'a, 'j> {
             None
         } else if let Some(word) = lost_word {
             Some(Reason::LostWord(word.to_str_lossy().into_owned()))
-        } else if self.has_rival(at, old, &change.old, gap) {
+        } else if self.has_rival(at, old, change, gap) {
             Some(Reason::SeveralLines)
         } else {
             let sort = self.operation_at(line);
@@ -376,12 +435,12 @@ impl<'a, 'j> Judge<'a, 'j> {
             }
     }
 
-    /// Whether other directives have had the same words replaced by the same, and `word` is nowhere
-    /// in the output. A line that went missing leaves no such trace.
+    /// Whether other directives have had the same words replaced by the same, or have lost `word` too and
+    /// the output has it nowhere. A line that went missing leaves no such trace.
     fn is_respelt(&self, change: &Change<'a>, word: &[u8]) -> bool {
         let mut places = change.replacements().filter(|[old, _]| old.contains(&word));
-        self.scene.output.lines_with(word).is_empty()
-            && places.all(|place| self.is_systematic(&place))
+        let is_gone = self.scene.output.lines_with(word).is_empty();
+        places.all(|place| self.is_systematic(&place) && (is_gone || !place[1].is_empty()))
     }
 
     /// Whether other directives have this replacement too, or it respells one keyword that the output
@@ -394,7 +453,7 @@ impl<'a, 'j> Judge<'a, 'j> {
                 && place[1].iter().any(has_stem)
                 && self.scene.output.lines_with(old).is_empty()
         };
-        self.replacements[place] > 1 || matches!(place[0][..], [old] if is_respelt(old))
+        self.edits[place] > 1 || matches!(place[0][..], [old] if is_respelt(old))
     }
 
     /// At how many places words were replaced that might be what tells one line from its like.
@@ -469,13 +528,14 @@ impl<'a, 'j> Judge<'a, 'j> {
         &mut self,
         at: usize,
         old: Directive<'a>,
-        elements: &[Element<'a>],
+        change: &Change<'a>,
         gap: Range<usize>,
     ) -> bool {
+        let (elements, is_routine) = (&change.old, self.is_routine(change));
         let (output, own_line) = (self.scene.output, self.line_of(at));
         let is_claimed = |range: &Range<usize>| overlapping(&self.claimed, range).is_some();
         let mut placer = Placer {
-            scene: Scene { file: self.old, meant_line: &|_| None, ..self.scene },
+            scene: Scene { file: self.old, meant: &|_| None, ..self.scene },
             directive: old,
             matcher: &mut self.matchers[0],
             region: gap.clone(),
@@ -493,10 +553,14 @@ impl<'a, 'j> Judge<'a, 'j> {
                 _ => Err(&output.text[part.range()]),
             }))
         };
-        let others = placer.anywhere(gap.end, 40, elements);
-        others
-            .iter()
-            .any(|other| other.cost <= own.cost + AS_LIKELY && repair(other) != repair(&own))
+        let kept = |placement: &Placement| repair(placement).iter().flatten().count();
+        // Beside a line that has all of the pattern, or all that such lines now have, one with less is no rival.
+        let least = if is_routine || kept(&own) == elements.len() { kept(&own) } else { 0 };
+        placer.anywhere(gap.end, 40, elements).iter().any(|other| {
+            other.cost <= own.cost + AS_LIKELY
+                && repair(other) != repair(&own)
+                && kept(other) >= least
+        })
     }
 
     /// The `-NOT`s whose range the directive bounds.

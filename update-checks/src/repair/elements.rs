@@ -48,9 +48,15 @@ pub(super) struct Element<'a> {
     pub demand: Demand<'a>,
     pub defines: Option<&'a str>,
     pub uses: Vec<&'a str>,
+    /// It is in a later lane of a vector whose lanes are all the same, as in `<i8 5, i8 5>`.
+    pub is_repeated: bool,
 }
 
-impl Element<'_> {
+impl<'a> Element<'a> {
+    fn new(written: &'a [u8], demand: Demand<'a>) -> Self {
+        Self { written, sigil: None, demand, defines: None, uses: Vec::new(), is_repeated: false }
+    }
+
     pub fn is_text(&self) -> bool {
         matches!(self.demand, Demand::Word | Demand::Blank | Demand::Mark)
     }
@@ -65,7 +71,12 @@ impl Element<'_> {
         self.defines.is_none() && self.written.starts_with(b"[[") && self.written.contains_str("::")
     }
 
-    /// How much is lost with it.
+    /// The cost of leaving it out.
+    pub fn loss(&self) -> u32 {
+        if self.is_repeated { 2 } else { self.weight() }
+    }
+
+    /// How much it says.
     pub fn weight(&self) -> u32 {
         match self.demand {
             Demand::Blank => 1,
@@ -96,13 +107,7 @@ pub(super) fn elements<'a>(
                     _ if is_blank(first) => Demand::Blank,
                     _ => Demand::Mark,
                 };
-                elements.push(Element {
-                    written,
-                    sigil: None,
-                    demand,
-                    defines: None,
-                    uses: vec![],
-                });
+                elements.push(Element::new(written, demand));
             }
             continue;
         }
@@ -110,7 +115,7 @@ pub(super) fn elements<'a>(
         if scope.is_some_and(|scope| piece.text.starts_with(scope.as_bytes())) {
             let (written, demand) =
                 (&file.text()[piece.range], Demand::Value(Some(piece.text.into())));
-            elements.push(Element { written, sigil: None, demand, defines: None, uses: vec![] });
+            elements.push(Element::new(written, demand));
             continue;
         }
         let is_sigil =
@@ -124,9 +129,29 @@ pub(super) fn elements<'a>(
         };
         let written =
             &file.text()[piece.range.start - usize::from(sigil.is_some())..piece.range.end];
-        elements.push(Element { written, sigil, demand, defines: piece.defines, uses: piece.uses });
+        let (defines, uses) = (piece.defines, piece.uses);
+        elements.push(Element { sigil, defines, uses, ..Element::new(written, demand) });
     }
+    mark_repeats(&mut elements);
     elements
+}
+
+fn mark_repeats(elements: &mut [Element]) {
+    for start in elements.split_inclusive_mut(|element| element.written == b">") {
+        let Some((_, before)) = start.split_last_mut() else { continue };
+        let Some(open) = before.iter().rposition(|it| it.written == b"<") else { continue };
+        let vector = &mut before[open + 1..];
+        let lanes = Vec::from_iter(vector.split(|element| element.written == b","));
+        let is_filled = |it: &&Element| it.demand != Demand::Blank;
+        let is_like_first = |lane: &&[Element]| {
+            let [own, first] = [*lane, lanes[0]].map(|it| it.iter().filter(is_filled));
+            own.map(|it| it.written).eq(first.map(|it| it.written))
+        };
+        if lanes.iter().all(is_like_first) {
+            let first = lanes[0].len();
+            vector[first..].iter_mut().for_each(|element| element.is_repeated = true);
+        }
+    }
 }
 
 /// The pairs of bytes in a pattern's fixed text: a quick measure of how much a line is like it.

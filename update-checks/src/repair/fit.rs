@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use alight_filecheck::{Matcher, Options};
 
+use super::brackets::{Brackets, is_bracket};
 use super::elements::{Demand, Element, SIGILS, is_blank, is_word, token_length};
 use crate::scan::is_name;
 
@@ -41,6 +42,12 @@ pub(super) struct Fit {
     pub cost: u32,
     /// How much of the pattern's fixed text is there, from 0 to 100.
     pub likeness: u32,
+}
+
+impl Fit {
+    pub fn kept(&self) -> usize {
+        self.parts.iter().filter(|part| matches!(part, Part::Kept(..))).count()
+    }
 }
 
 /// A directive's elements, and what is needed to try them.
@@ -82,8 +89,14 @@ impl Cell {
 }
 
 impl Fitter<'_, '_> {
-    /// `line` is a line of the output, or what is left of one.
-    pub fn fit(&mut self, line: Range<usize>) -> Option<Fit> {
+    /// `line` is a line of the output, or a part of one. The new pattern reaches the `ends` that are
+    /// known, and may go on as far as `limit` to close its brackets.
+    pub fn fit(
+        &mut self,
+        line: Range<usize>,
+        ends: [Option<usize>; 2],
+        limit: usize,
+    ) -> Option<Fit> {
         if self.elements.len() * line.len() > LARGEST_TABLE {
             return None;
         }
@@ -114,7 +127,10 @@ impl Fitter<'_, '_> {
             }
         };
         let end = (0..=text.len()).min_by_key(|at| cost(*at)).filter(|at| cost(*at) < NEVER)?;
-        let parts = self.closed(rounded(path(&rows, end, line.start), self.output, &line), &line);
+        let parts = rounded(path(&rows, end, line.start), self.output, &line);
+        let parts =
+            self.stretched(parts, ends.map(|at| at.map(|at| at.clamp(line.start, line.end))))?;
+        let parts = self.closed(parts, limit);
         let range = parts.first()?.range().start..parts.last()?.range().end;
         Some(Fit { cost: last[end].cost, likeness: self.likeness(&parts), range, parts })
     }
@@ -136,7 +152,7 @@ impl Fitter<'_, '_> {
         let Some(element) = self.elements.get(index) else { return Vec::new() };
         let text = &self.output[line.clone()];
         let dropped = |(at, cell): (usize, &Cell)| Cell {
-            cost: (cell.gap_cost() + element.weight()).min(NEVER),
+            cost: (cell.gap_cost() + element.loss()).min(NEVER),
             last: Move::Drop,
             from: at as u32,
         };
@@ -244,16 +260,43 @@ impl Fitter<'_, '_> {
         start
     }
 
+    /// Adds the text between a pattern's fixed text and its `ends`.
+    fn stretched(
+        &self,
+        mut parts: Vec<Part>,
+        [start, end]: [Option<usize>; 2],
+    ) -> Option<Vec<Part>> {
+        let covered = parts.first()?.range().start..parts.last()?.range().end;
+        // A vector whose lanes are all the same is printed as `splat (i8 5)`.
+        let before_splat = self.output[..covered.start].strip_suffix(b"splat ").map(<[u8]>::len);
+        let start = before_splat.filter(|_| self.elements[0].written == b"<").or(start);
+        if let Some(start) = start.filter(|it| *it < covered.start && self.elements[0].is_text()) {
+            parts.insert(0, Part::Added(start..covered.start));
+        }
+        let ends_in_text = self.elements.last()?.is_text();
+        parts.extend(
+            end.filter(|it| *it > covered.end && ends_in_text)
+                .map(|it| Part::Added(covered.end..it)),
+        );
+        Some(parts)
+    }
+
     /// A pattern may not stop inside brackets that the old one closed, and so leave their rest unchecked.
-    fn closed(&self, mut parts: Vec<Part>, line: &Range<usize>) -> Vec<Part> {
+    fn closed(&self, mut parts: Vec<Part>, limit: usize) -> Vec<Part> {
         let is_spelt =
             |part: &&Part| !matches!(part, Part::Kept(at, _) if !self.elements[*at].is_text());
-        let new = depth(parts.iter().filter(is_spelt).flat_map(|part| &self.output[part.range()]));
-        let old = depth(self.elements.iter().filter(|it| it.is_text()).flat_map(|it| it.written));
-        if let Some(end) = parts.last().map(|part| part.range().end).filter(|_| new > old.max(0)) {
-            let closes = |to: &usize| new + depth(self.output[end..*to].iter()) <= old.max(0);
+        let mut new =
+            Brackets::of(parts.iter().filter(is_spelt).flat_map(|part| &self.output[part.range()]));
+        let old = Brackets::of_pattern(self.elements);
+        if let Some(end) =
+            parts.last().map(|it| it.range().end).filter(|_| new.leaves_more_open(&old))
+        {
+            let closes = |at: &usize| {
+                new.add(self.output[*at]);
+                !new.leaves_more_open(&old)
+            };
             parts.extend(
-                (end..=line.end.min(end + 400)).find(closes).map(|to| Part::Added(end..to)),
+                (end..limit.min(end + 400)).find(closes).map(|at| Part::Added(end..at + 1)),
             );
         }
         parts
@@ -261,14 +304,16 @@ impl Fitter<'_, '_> {
 
     fn likeness(&self, parts: &[Part]) -> u32 {
         // A regex matches most lines, so it says little.
-        let weight = |it: &Element| {
-            if matches!(it.demand, Demand::Regex(_)) { 4 } else { it.weight().min(36) }
+        let weight = |it: &Element| match it.demand {
+            _ if it.is_repeated => 0,
+            Demand::Regex(_) => 4,
+            _ => it.weight().min(36),
         };
         let kept = parts.iter().map(|part| match part {
             Part::Kept(at, _) => weight(&self.elements[*at]),
             Part::Replaced(at, range) if self.elements[*at].demand == Demand::Word => {
                 let element = &self.elements[*at];
-                element.weight().saturating_sub(word_cost(element, &self.output[range.clone()]))
+                weight(element).saturating_sub(word_cost(element, &self.output[range.clone()]))
             }
             // A variable whose definition is missing says nothing against the line.
             Part::Replaced(at, _) if self.elements[*at].demand == Demand::Value(None) => {
@@ -311,7 +356,9 @@ fn replacements(
     let name = if may_be_name { name_length(text) } else { 0 };
     match element.demand {
         Demand::Blank if is_blank(first) => offer(token, 2),
-        Demand::Mark if !is_blank(first) && !is_word(first) => offer(1, 7),
+        Demand::Mark if !is_blank(first) && !is_word(first) => {
+            offer(1, if is_bracket(first) == is_bracket(element.written[0]) { 7 } else { 12 });
+        }
         Demand::Word if is_word(first) => {
             let shortest = if may_stop_inside { 1 } else { token };
             let cost = |end| word_cost(element, &text[..end]) + 8 * u32::from(end < token);
@@ -380,16 +427,4 @@ fn rounded(mut parts: Vec<Part>, output: &[u8], line: &Range<usize>) -> Vec<Part
         parts.extend((rest > 0).then_some(Part::Added(end..end + rest)));
     }
     parts
-}
-
-/// How many more brackets `text` opens than it closes.
-fn depth<'a>(text: impl Iterator<Item = &'a u8>) -> isize {
-    let mut last = 0;
-    let step = |byte: &u8| match (std::mem::replace(&mut last, *byte), byte) {
-        (_, b'(' | b'[' | b'<') => 1,
-        (b'-', b'>') => 0,
-        (_, b')' | b']' | b'>') => -1,
-        _ => 0,
-    };
-    text.map(step).sum()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use alight_filecheck::Outcome;
@@ -9,6 +10,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use super::elements::{SIGILS, Sketch, is_word};
 use super::output::Output;
+use super::successor::{LineChange, Successor};
 use crate::verify::Check;
 
 /// After this long, the diff settles for being correct but not the shortest.
@@ -21,10 +23,17 @@ const BAND: usize = 40;
 /// What the good tools' output says about the new.
 #[derive(Default)]
 pub(super) struct Comparison {
-    /// For each line of the test whose directive matches the good output, its line in the new.
-    pub meant_lines: HashMap<usize, usize>,
+    /// By the line of the test, for each directive that matches the good output.
+    pub meant: HashMap<usize, Meant>,
     /// The lines that both have.
     pub old_lines: HashSet<usize>,
+}
+
+/// What has become of the line that a directive matches in the good output.
+#[derive(Clone)]
+pub(super) enum Meant {
+    Gone,
+    Now(Successor),
 }
 
 impl Comparison {
@@ -34,9 +43,11 @@ impl Comparison {
         let keys = |it: &Output| {
             Vec::from_iter((0..it.line_count()).map(|at| unnumbered(it.line_text(at))))
         };
-        let (before, after, deadline) = (keys(&old), keys(new), Some(Instant::now() + PATIENCE));
+        let (before, after, deadline) = (keys(&old), keys(new), Instant::now() + PATIENCE);
         let (mut followed, mut old_lines) = (HashMap::new(), HashSet::new());
-        for step in capture_diff_slices_deadline(Algorithm::Patience, &before, &after, deadline) {
+        for step in
+            capture_diff_slices_deadline(Algorithm::Patience, &before, &after, Some(deadline))
+        {
             if step.tag() == DiffTag::Equal {
                 followed.extend(step.old_range().zip(step.new_range()));
                 old_lines.extend(step.new_range());
@@ -44,11 +55,20 @@ impl Comparison {
                 followed.extend(pair(&before, step.old_range(), &after, step.new_range()));
             }
         }
+        let (mut changes, deadline) = (HashMap::new(), Instant::now() + PATIENCE);
         let meant = file.directives().zip(report.outcomes()).filter_map(|(directive, outcome)| {
             let Outcome::Matched(range) = outcome else { return None };
-            Some((directive.line(), *followed.get(&old.line_of(range.start))?))
+            let was = old.line_of(range.start);
+            let meant = followed.get(&was).map_or(Meant::Gone, |is| {
+                let change = || Rc::new(LineChange::new([(&old, was), (new, *is)], deadline));
+                Meant::Now(Successor::new(
+                    Rc::clone(changes.entry(was).or_insert_with(change)),
+                    range,
+                ))
+            });
+            Some((directive.line(), meant))
         });
-        Self { meant_lines: meant.collect(), old_lines }
+        Self { meant: meant.collect(), old_lines }
     }
 }
 

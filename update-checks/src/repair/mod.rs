@@ -5,6 +5,7 @@
 
 mod alignment;
 mod block;
+mod brackets;
 mod change;
 mod doubts;
 mod draft;
@@ -17,6 +18,7 @@ mod placement;
 mod reason;
 mod rewrite;
 mod spelling;
+mod successor;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
@@ -160,10 +162,10 @@ impl<'a> Call<'a> {
     }
 
     fn in_scene<T>(&self, file: &CheckFile, draft: &Draft, act: impl FnOnce(Scene) -> T) -> T {
-        let meant_line = |index: usize| {
+        let meant = |index: usize| {
             let directive = Some(file.directive(index))
-                .filter(|it| !self.good.meant_lines.is_empty() && !draft.is_new(*it))?;
-            self.good.meant_lines.get(&draft.line_of(directive)).copied()
+                .filter(|it| !self.good.meant.is_empty() && !draft.is_new(*it))?;
+            self.good.meant.get(&draft.line_of(directive)).cloned()
         };
         let (options, output, should_stop) =
             (&self.check.options, &self.output, self.request.should_stop);
@@ -172,7 +174,7 @@ impl<'a> Call<'a> {
             options,
             input: self.check.input(),
             output,
-            meant_line: &meant_line,
+            meant: &meant,
             old_lines: &self.good.old_lines,
             should_stop,
         })
@@ -254,6 +256,10 @@ impl<'a> Call<'a> {
             Obstacle::NoLineIsLikeIt => {
                 "does not match, and no line of the output is like it".to_owned()
             }
+            Obstacle::OutOfOrder(at) => format!(
+                "is now out of order: it matches line {} of the output, and no line in its own place",
+                at + 1
+            ),
             Obstacle::LabelIsGone => {
                 "is not in the output, and no line there is like it".to_owned()
             }

@@ -8,6 +8,7 @@ use alight_filecheck::{Directive, Kind, Match, Matcher};
 use super::alignment::Scene;
 use super::elements::{Demand, Element, Sketch};
 use super::fit::{Fit, Fitter, Part};
+use super::good::Meant;
 use super::output::may_span_lines;
 
 /// How many lines are fitted, of those that look most like a pattern.
@@ -20,6 +21,8 @@ const FEWEST_LINES_READ: usize = 32;
 /// How many new lines may come before a `-NEXT` that still matches, and before one that changed too.
 const MOST_NEW_LINES: usize = 200;
 const MOST_NEW_LINES_BEFORE_CHANGE: usize = 8;
+/// A match this many lines on may have passed over those of the next directives.
+const FAR: usize = 12;
 
 /// A line that changed entirely is cheaper than a missing one and a new one.
 const MISSING: u32 = 130;
@@ -145,7 +148,13 @@ impl<'a> Placer<'a, '_> {
             (Some(line), Kind::Same, None) => Vec::from_iter(self.changed(line, elements)),
             (Some(line), ..) => self.further_down(line, exact.is_some(), elements),
             (None, _, Some(_)) if !self.is_best => return Vec::new(),
-            (None, _, Some(exact)) => return self.anywhere(exact.range.start, 70, elements),
+            (None, _, Some(exact)) => {
+                let guesses = self.anywhere(exact.range.start, 70, elements);
+                if !self.may_be_anothers(exact) {
+                    return guesses;
+                }
+                guesses
+            }
             (None, _, None) => {
                 let too_few = self.repeated().map(|(count, placement)| Placement {
                     fate: Fate::TooFew(count),
@@ -161,6 +170,17 @@ impl<'a> Placer<'a, '_> {
         let is_label = self.directive.kind() == Kind::Label;
         guesses.push(self.unplaced(Fate::Missing, if is_label { MISSING_BLOCK } else { MISSING }));
         guesses
+    }
+
+    /// Whether a match is so far on that the directive's own line may be gone, and this be a later one's.
+    fn may_be_anothers(&self, exact: &Placement) -> bool {
+        let output = self.scene.output;
+        let [from, to] = [self.region.start, exact.range.start].map(|at| output.line_of(at));
+        match (self.scene.meant)(exact.directive) {
+            Some(Meant::Gone) => true,
+            Some(Meant::Now(successor)) => successor.line() != to,
+            None => to > from + FAR,
+        }
     }
 
     fn skips(&self) -> bool {
@@ -247,7 +267,7 @@ impl<'a> Placer<'a, '_> {
         });
         let mut lines = Vec::from_iter(likely.map(|(_, line)| *line).chain(nearest));
         lines.extend(
-            (self.scene.meant_line)(self.directive.index()).filter(|line| all.contains(line)),
+            self.scene.meant_line(self.directive.index()).filter(|line| all.contains(line)),
         );
         if self.directive.kind() == Kind::Label {
             let starts = all.clone().take(reach).filter(|line| output.starts_function(*line));
@@ -285,7 +305,7 @@ impl<'a> Placer<'a, '_> {
             let sketch = Sketch::of_pattern(elements);
             let below = line + 1..last.min(line + 1 + MOST_NEW_LINES_BEFORE_CHANGE);
             let best = below.rev().max_by_key(|line| sketch.share_in(output.line_text(*line)));
-            let meant = (self.scene.meant_line)(self.directive.index());
+            let meant = self.scene.meant_line(self.directive.index());
             let meant =
                 meant.filter(|meant| (line..last.min(line + MOST_NEW_LINES)).contains(meant));
             for own in [Some(line).filter(|line| *line < last), best, meant].into_iter().flatten() {
@@ -314,12 +334,18 @@ impl<'a> Placer<'a, '_> {
         let (directive, options) = (self.directive.index(), self.scene.options);
         let mut fitter =
             Fitter { directive, elements, matcher: self.matcher, options, output: output.text };
-        let mut fit = fitter.fit(range.clone())?;
+        let successor = self.scene.successor(directive);
+        let successor = successor.filter(|it| it.line() == line && !options.match_full_lines);
+        let allowed = successor.as_ref().map_or(range.clone(), |it| it.allowed.clone());
+        let [start, end] = [allowed.start, allowed.end].map(|at| at.clamp(range.start, range.end));
+        let ends = successor.map_or([None; 2], |it| it.ends);
+        let (mut fit, range) = (fitter.fit(start..end, ends, range.end)?, start..end);
         // Several `-DAG`s may share a long line.
         while let Some(end) =
             (self.taken)(&fit.range).or((self.is_reserved)(&fit.range).then_some(fit.range.end))
         {
-            fit = fitter.fit(end.max(fit.range.start + 1).min(range.end)..range.end)?;
+            let rest = end.max(fit.range.start + 1).min(range.end)..range.end;
+            fit = fitter.fit(rest, [None; 2], range.end)?;
             if fit.range.is_empty() {
                 return None;
             }

@@ -23,6 +23,8 @@ pub(crate) enum Reason {
     LostRegex,
     LowerCount,
     CutShort,
+    Ragged,
+    MisusedRegex,
     NarrowsNot,
     /// A `-NOT` has this word, which the repair has replaced and the output no longer has.
     StaleNot(String),
@@ -58,6 +60,8 @@ impl fmt::Display for Reason {
             Self::LostRegex => write!(out, "it removes a regex"),
             Self::LowerCount => write!(out, "it lowers the count"),
             Self::CutShort => write!(out, "it only shortens the pattern"),
+            Self::Ragged => write!(out, "it starts or stops within other brackets than before"),
+            Self::MisusedRegex => write!(out, "a regex in it now stands for something else"),
             Self::NarrowsNot => write!(out, "it puts a match of a -NOT out of that check's reach"),
             Self::StaleNot(word) => {
                 write!(out, "a -NOT still forbids `{word}`, which is now spelt otherwise")

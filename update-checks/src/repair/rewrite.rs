@@ -10,8 +10,9 @@ use super::draft::Edit;
 use super::edit;
 use super::elements::{Element, elements};
 use super::fit::{Fit, Part};
+use super::good::Meant;
 use super::placement::{Fate, Placement};
-use super::spelling::{Spelling, Variables, spells_keyword, whole_line};
+use super::spelling::{Spelling, Variables, spells_keyword, whole_line, with_any_references};
 
 /// The likeness that a line needs when nothing else says that it is a directive's.
 const ENOUGH: u32 = 45;
@@ -22,6 +23,8 @@ const NEARBY: usize = 24;
 /// What keeps a directive from being repaired.
 pub(super) enum Obstacle {
     NoLineIsLikeIt,
+    /// It matches this line of the output, which is not between those of its neighbours.
+    OutOfOrder(usize),
     LabelIsGone,
     /// The directive with this index matches its text too.
     SwallowedBy(usize),
@@ -81,12 +84,8 @@ impl<'a> Writer<'a, '_> {
             return Err(Obstacle::SwallowedBy(self.placements[position - 1].directive));
         }
         let whole = |line| {
-            whole_line(
-                &output.line_text(line).to_str_lossy(),
-                options,
-                self.spelling,
-                &self.variables,
-            )
+            let text = output.line_text(line).to_str_lossy();
+            with_any_references(&whole_line(&text, options, self.spelling, &self.variables), &text)
         };
         let new_lines = Vec::from_iter(placement.new_lines.clone().map(whole));
         let mut edits = Vec::from_iter(edit::above(file, directive, &new_lines, options));
@@ -108,9 +107,35 @@ impl<'a> Writer<'a, '_> {
             }
             _ if directive.kind() == Kind::Label => return Err(Obstacle::LabelIsGone),
             Fate::Missing if self.may_go(position) => edits.extend(edit::without(file, directive)),
-            Fate::Missing | Fate::Changed(_) => return Err(Obstacle::NoLineIsLikeIt),
+            Fate::Missing | Fate::Changed(_) => match self.line_elsewhere(position) {
+                Some(line) => return Err(Obstacle::OutOfOrder(line)),
+                None if self.is_known_gone(position) => {
+                    edits.extend(edit::without(file, directive))
+                }
+                None => return Err(Obstacle::NoLineIsLikeIt),
+            },
         }
         Ok(edits)
+    }
+
+    /// A line near the directive's place that it matches, and that is not a neighbour's.
+    fn line_elsewhere(&mut self, position: usize) -> Option<usize> {
+        let (output, directive) = (self.scene.output, self.directive(position));
+        let own = output.line_of(self.placements[position].range.start);
+        let neighbours = self.placements[position.saturating_sub(NEARBY)..].iter().take(2 * NEARBY);
+        let taken = neighbours.filter(|it| it.is_placed() && it.directive != directive.index());
+        let taken = Vec::from_iter(taken.map(|it| output.line_of(it.range.start)));
+        let lines = own.saturating_sub(NEARBY)..(own + NEARBY).min(output.line_count());
+        let mut free = lines.filter(|line| !taken.contains(line) && !output.is_echo(*line));
+        free.find(|line| self.matcher.find(directive.index(), output.line(*line)).is_some())
+    }
+
+    /// Whether the good tools print the directive's line and the new ones do not, so that its removal can be proposed.
+    fn is_known_gone(&self, position: usize) -> bool {
+        let is_chained =
+            |at| matches!(self.directive(at).kind(), Kind::Next | Kind::Empty | Kind::Same);
+        matches!((self.scene.meant)(self.placements[position].directive), Some(Meant::Gone))
+            && (position + 1 == self.placements.len() || !is_chained(position + 1))
     }
 
     /// Whether the directive's text is there, but a greedy regex of the one before has run over it.
@@ -161,7 +186,7 @@ impl<'a> Writer<'a, '_> {
         let after = position.checked_sub(1).map_or(0, |at| line(self.placements[at].range.end) + 1);
         let before = next.map_or(output.line_count(), |next| line(next.range.start));
         let follows_placed = position > 0 && self.placements[position - 1].is_placed();
-        let meant = (self.scene.meant_line)(self.placements[position].directive);
+        let meant = self.scene.meant_line(self.placements[position].directive);
         match self.directive(position).kind() {
             _ if meant == Some(line(fit.range.start)) => true,
             Kind::Next | Kind::Same if follows_placed => true,
@@ -192,9 +217,16 @@ impl<'a> Writer<'a, '_> {
 
     fn pattern(&self, directive: Directive, elements: &[Element], fit: &Fit) -> Vec<u8> {
         let output = self.scene.output.text;
-        let literal = |text: &[u8]| match directive.is_literal() {
-            true => text.to_vec(),
-            false => self.spelling.words(&text.to_str_lossy(), &self.variables).into_bytes(),
+        let line = self.scene.output.line_text(self.scene.output.line_of(fit.range.start));
+        // Where a number takes the place of something, it has to be as strict as that was.
+        let only_adds = fit.kept() == elements.len();
+        let literal = |text: &[u8]| {
+            let spelt = || self.spelling.words(&text.to_str_lossy(), &self.variables);
+            match (directive.is_literal(), only_adds) {
+                (true, _) => text.to_vec(),
+                (false, true) => with_any_references(&spelt(), &line.to_str_lossy()).into_bytes(),
+                (false, false) => spelt().into_bytes(),
+            }
         };
         let (mut pattern, mut new_text) = (Vec::new(), Vec::new());
         for part in &fit.parts {

@@ -82,6 +82,22 @@ pub(super) fn whole_line(
     }
 }
 
+/// `pattern`, for new text on `line`, with a regex for each number by which LLVM IR refers to metadata or to
+/// a group of attributes. Any other change may shift those.
+pub(super) fn with_any_references(pattern: &str, line: &str) -> String {
+    static REFERENCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(^| )([#!])[0-9]+(,| |$)").expect("a valid regex"));
+    // In assembly, `#4` is a constant.
+    let is_ir = |sigil: &str| sigil == "!" || line.contains('@') && line.contains(") ");
+    let generalize = |found: &Captures| match found.extract() {
+        (_, [before, sigil, after]) if is_ir(sigil) => {
+            [before, sigil, "{{[0-9]+}}", after].concat()
+        }
+        (whole, _) => whole.to_owned(),
+    };
+    REFERENCE.replace_all(pattern, generalize).into_owned()
+}
+
 /// Whether lit would act on the `new` pattern, and did not on the `old`.
 pub(super) fn spells_keyword(new: &[u8], old: &[u8]) -> bool {
     keyword_lines(new).count() > keyword_lines(old).count()

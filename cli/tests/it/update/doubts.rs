@@ -57,6 +57,47 @@ fn the_good_tools_output_says_which_line_was_meant() {
 }
 
 #[test]
+fn with_good_tools_a_check_follows_its_own_part_of_the_line() {
+    let cases = [
+        (
+            "input.ll:3:1: error: expected an opcode",
+            "input.ll:3:1: error: NUL is not allowed here",
+            "expected an opcode",
+            Some("NUL is not allowed here"),
+        ),
+        (
+            "call @f() {weight = 42} : () -> ()",
+            "call @f() : () -> ()",
+            "call @f() {weight = 42}",
+            None,
+        ),
+        ("start(i64 100, ptr %a) #4", "start(ptr %a) #4", "start(i64 100,", None),
+        ("top\nany(cse)\nend", "top\nany(\ncse\n)\nend", "any(cse)", None),
+    ];
+    for (old, new, pattern, repaired) in cases {
+        let test = |pattern| format!("RUN: tool | FileCheck %s\nCHECK: {pattern}\n");
+        let project = suite(&[("t.test", &test(pattern))]);
+        project.write_script("old/tool", &format!("echo '{old}'"));
+        project.write_script("new/tool", &format!("echo '{new}'"));
+        let output = project.alight(&["update", "--path=new", "--good=old", "t.test"]);
+        output.exits(repaired.is_none().into());
+        assert_eq!(text(&project, "t.test"), test(repaired.unwrap_or(pattern)));
+    }
+}
+
+#[test]
+fn with_good_tools_the_removal_of_a_check_whose_line_is_gone_is_proposed() {
+    let test = "RUN: tool | FileCheck %s\nCHECK: first\nCHECK: vectorized loop\nCHECK: last\n";
+    let project = suite(&[("t.test", test)]);
+    project.write_script("old/tool", "echo 'first\nvectorized loop\n1\n2\nlast'");
+    project.write_script("new/tool", "echo 'first\n1\n2\nlast'");
+    let update = |more| project.alight(&["update", "--path=new", "--good=old", "t.test", more]);
+    update("--failing").exits(1).prints("t.test:3: doubtful: it removes the check");
+    update("--accept-doubtful").exits(0);
+    assert_eq!(text(&project, "t.test"), test.replace("CHECK: vectorized loop\n", ""));
+}
+
+#[test]
 fn partial_writes_what_is_certain_and_lists_the_rest() {
     let test = format!("{RUN}CHECK: total 1\nCHECK: call @free(%a)\nCHECK: end\nCHECK: vanished\n");
     let project = suite(&[("t.test", &test), ("out", "total 2\ncall @use(%a)\nend\n")]);

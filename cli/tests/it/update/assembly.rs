@@ -138,6 +138,14 @@ fn newer_targets_have_bounds() {
     assert_eq!(generated("xtensa", xtensa, &[]), wanted("# %bb.0:"));
     let amdgpu = "\t.type\tf,@function\nf:  ; @f\n; %bb.0:\n\tnop\n.Lfunc_end0:\n";
     assert_eq!(generated("amdgpu9.00-amd-amdhsa", amdgpu, &[]), wanted("; %bb.0:"));
+    let kernel = amdgpu.replace("\nf:", "\n\t.amdgpu_hsa_kernel f\nf:");
+    assert_eq!(generated("amdgcn", &kernel, &[]), wanted("; %bb.0:"));
+    let arm = "f:  @ @f\n\t.fnstart\n@ %bb.0:\n\tnop\n.Lfunc_end0:\n";
+    assert_eq!(generated("armv7", arm, &[]), wanted("@ %bb.0:"));
+    let macho = "_f:  @ @f\n@ %bb.0:\n\tnop\n\t.cfi_endproc\n";
+    assert_eq!(generated("thumbv7em-apple-none-macho", macho, &[]), wanted("@ %bb.0:"));
+    let macho = "_f:  ; @f\n; %bb.0:\n\tnop\n  ; -- End function\n";
+    assert_eq!(generated("riscv32-apple-none-macho", macho, &[]), wanted("; %bb.0:"));
 }
 
 #[test]

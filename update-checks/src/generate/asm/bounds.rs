@@ -184,6 +184,9 @@ impl<'a> Listing<'a> {
         }
         let (label, rest) = self.code(line).split_once(':')?;
         let rest = rest.trim_ascii_start();
+        // Later releases name an ARM function in a comment too.
+        let is_arm = matches!(self.bounds.heading, Heading::Bare | Heading::Underscored);
+        let rest = if is_arm && rest.starts_with("@ @") { "" } else { rest };
         let name = match self.bounds.heading {
             Heading::Commented(marker) => return self.commented_heading(label, rest, marker),
             Heading::Unquoted if rest.contains('"') && !self.corrects => None,
@@ -201,7 +204,9 @@ impl<'a> Listing<'a> {
             Heading::Underscored => label.strip_prefix('_').filter(|_| rest.is_empty()),
             Heading::Exported => label.strip_prefix('_').filter(|name| *name == announced),
             Heading::Typed => {
-                let typed = self.code(line.checked_sub(1)?).strip_prefix(".type")?;
+                let is_kernel = self.code(line.checked_sub(1)?).starts_with(".amdgpu_hsa_kernel");
+                let above = line.checked_sub(1 + usize::from(is_kernel && self.corrects))?;
+                let typed = self.code(above).strip_prefix(".type")?;
                 if typed.trim_ascii_start().strip_suffix(",@function")? != label {
                     return None;
                 }

@@ -69,6 +69,7 @@ const TARGETS: &[(&[&str], Dialect)] = {
         dialect(Unquoted, &[LocalAlias, BeginLabel, UpToFirstBlock], Label, Trimmed, QUIET)),
     (&["riscv32", "riscv64"],
         dialect(Commented("#"), &[LocalAlias, BeginLabel, UpToFirstBlock], Label, Trimmed, QUIET)),
+    (&["riscv32-apple-none-macho"], dialect(Commented(";"), &[StartProc], Comment, NoEndProc, QUIET)),
     (&["loongarch32", "loongarch64"],
         dialect(Commented("#"), &[BeginLabel, UpToFirstBlock], Label, Trimmed, QUIET)),
     (&["csky"],
@@ -86,7 +87,7 @@ const TARGETS: &[(&[&str], Dialect)] = {
     (&["sparc"], dialect(Commented("!"), &[], Label, Trimmed, QUIET)),
     (&["xtensa"], dialect(Commented("#"), &[], Label, NoLineEnd, QUIET)),
     (&["nvptx"], special(special::ptx_functions)),
-    (&["spirv32", "spirv64"], special(special::spirv_function)),
+    (&["spirv"], special(special::spirv_function)),
     ]
 };
 
@@ -104,11 +105,7 @@ impl Dialect {
             return Ok(special(special::selection_dags));
         }
         if let Some(triple) = run.option("mtriple").or_else(|| module_triple(source)) {
-            // The script knows only some of the names of Apple's systems.
-            let is_apple = corrects
-                && triple.contains("-apple")
-                && ["arm64-", "aarch64-"].iter().any(|start| triple.starts_with(start));
-            let triple = if is_apple { "arm64-apple-ios" } else { triple };
+            let triple = apple_kin(triple).filter(|_| corrects).unwrap_or(triple);
             let unknown =
                 || format!("assembly checks cannot be generated for the target '{triple}'");
             return Self::for_triple(triple).ok_or_else(|| Problem::at(run.line, unknown()));
@@ -146,6 +143,16 @@ impl Dialect {
             source.texts().filter_map(|it| layout::defined_function(it, Fidelity::Corrected));
         let defined = HashSet::<&str>::from_iter(defined);
         terse::functions(&run.output, |name| defined.contains(name))
+    }
+}
+
+/// LLVM 19's script knows only some of the names of Apple's systems. This is one whose assembly is like `triple`'s.
+fn apple_kin(triple: &str) -> Option<&'static str> {
+    match triple.split_once("-apple")? {
+        ("arm64" | "aarch64", _) => Some("arm64-apple-ios"),
+        ("armv7k" | "thumbv7k", _) => Some("armv7-apple-darwin"),
+        ("thumbv7em", _) => Some("thumb-macho"),
+        _ => None,
     }
 }
 

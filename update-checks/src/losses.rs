@@ -189,7 +189,10 @@ fn vanished_functions<'a>(
 fn hand_written_checks(old: &Index, new: &Index, is_loose: bool) -> Option<Problem> {
     let unordered = old.checks().filter(|(_, check)| matches!(check.kind, Kind::Not | Kind::Dag));
     // The checks of global variables, of attributes and of metadata each start in their own way.
-    let sort = |(_, check): &Placed| check.pattern.chars().next();
+    let sort = |(_, check): &Placed| match check.pattern.chars().next() {
+        Some('[') if !check.pattern.starts_with("[[GLOB") => Some('!'),
+        first => first,
+    };
     let generated: BTreeSet<_> = new.elsewhere.iter().map(sort).collect();
     let outside = old.elsewhere.iter().filter(|old| !is_loose && !generated.contains(&sort(old)));
     let mut suspects: Vec<_> = unordered.chain(outside).collect();

@@ -83,6 +83,7 @@ impl<'a> Task<'a> {
                 true => {
                     generator.is_meant_for(&run) && !is_anothers(&run)
                         || generator.placing() != Placing::Anywhere
+                            && !only_forbids(check, &run, generator, source)
                             && task.could_have_written(&run, source)
                 }
                 false => generator.understands(&run, source, options),
@@ -331,6 +332,13 @@ impl<'a> Task<'a> {
             found.peek().is_some() && (corrected.text == text || faithful.considered.is_empty());
         was_corrected_before || found.any(|name| !without.is_checked(name))
     }
+}
+
+/// Whether the call passes with no checks of its own, and is there for its `--implicit-check-not`.
+fn only_forbids(check: &Check, run: &Run, generator: &dyn Generator, source: &Source) -> bool {
+    check.holds
+        && !check.options.implicit_check_not.is_empty()
+        && Index::new(source, generator, std::slice::from_ref(run)).checks().next().is_none()
 }
 
 /// What a generator sees of `check`, whose source at `distance` is its tool.

@@ -106,3 +106,25 @@ fn a_new_test_gets_the_format_of_the_suites_llvm() {
         '7'
     );
 }
+
+#[test]
+fn a_run_line_that_only_forbids_gets_no_checks() {
+    let project = with_substitution(project("void f(void) {}\n", &["f"]));
+    let forbids =
+        "// RUN: %clang_cc1 -emit-llvm %s -o - | FileCheck %s --implicit-check-not='{{a1|b2}}'\n";
+    let run = RUN.replace("FileCheck %s", "FileCheck %s --check-prefix=IR");
+    let test = |checks: &str| {
+        format!("{BANNER} UTC_ARGS: --version 5\n{run}{forbids}{checks}void f(void) {{}}\n")
+    };
+    project.write("t.c", test(""));
+    assert_eq!(updated(&project, "t.c", &[]), test(&block("f").replace("CHECK", "IR")));
+}
+
+#[test]
+fn metadata_that_gains_variables_is_not_taken_for_lost() {
+    let project = with_substitution(project("", &["f"]));
+    project.write("out", text(&project, "out") + "!0 = !{i32 1}\n");
+    let checks = "void f(void) {}\n//.\n// CHECK: !0 = !{i32 1}\n//.\n";
+    project.write("t.c", format!("{BANNER} UTC_ARGS: --check-globals\n{RUN}{checks}"));
+    assert!(updated(&project, "t.c", &[]).contains("// CHECK: [[META0:![0-9]+]] = !{i32 1}\n"));
+}

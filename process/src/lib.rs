@@ -39,7 +39,7 @@ pub use launch::{Launch, Limits, Resource, Status, signal_in_exit_code};
 pub use linux::observe::{Observer, Probes, unobserved};
 pub use observe::{Access, Doubt, Observation, ProbedCode, Witness};
 pub use paths::{below_root, real_path, resolved_folder, with_slashes, without_dots};
-pub use programs::{extend_search_path, is_machine_code, is_path, search_path};
+pub use programs::{extend_search_path, is_machine_code, is_path, program_in, search_path};
 pub use pump::{ChildId, InputId, Log, LogId, Pump};
 pub use replace::{check_replaceable, replace_file};
 pub use shortage::{Allowance, most_workers, patiently};
@@ -59,6 +59,7 @@ pub use watch::Watch;
 #[cfg(windows)]
 use windows as system;
 
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+/// Locks `mutex`, even if a thread has panicked with it.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

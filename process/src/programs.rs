@@ -1,7 +1,7 @@
 //! Search paths, and telling programs from other files.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::{Environment, PATH_LIST_SEPARATOR};
 
@@ -28,4 +28,9 @@ pub fn is_machine_code(bytes: &[u8]) -> bool {
     // ELF, Mach-O for one processor and for several, and PE.
     let marks: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ"];
     marks.iter().any(|mark| bytes.starts_with(mark))
+}
+
+/// The program called `name` in `folder`, with whatever ending the system gives it.
+pub fn program_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    crate::find_program(name, std::iter::once(folder.to_owned()), Path::new(""))
 }

@@ -6,8 +6,9 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use alight_process::lock;
 use alight_process::{self as process, Environment};
 use alight_test_text::command::outline::file_name;
 use alight_test_text::command::{path_quoted, shell_quoted};
@@ -66,7 +67,7 @@ impl Launchers {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<State>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     pub fn tool_folders(&self, shell: &Shell, job: &Job) -> io::Result<Arc<ToolFolders>> {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use alight_process::{self as process, ChildId, InputId, Launch, LogId, Pump, Status, Stop};
-use alight_test_text::command::{Command, Dialect, outline};
+use alight_test_text::command::{Command, Dialect};
 
 use crate::builtins::{Builtin, Invocation};
 use crate::capture::Capture;
@@ -380,13 +380,10 @@ impl Pipeline<'_, '_> {
     }
 }
 
-/// The words of `command` that may name a file that it overwrites.
 fn written_words(command: &Command) -> impl Iterator<Item = &str> {
-    let words = Vec::from_iter(command.words.iter().map(|word| &*word.text));
-    let args = &command.words[outline::program_start(&words)..];
-    let is_harmless = warm::is_harmless(&args[0].text);
-    let targets = command.redirects.iter().filter(|it| it.operator != "<").map(|it| &it.target);
-    args[1..].iter().filter(move |_| !is_harmless).chain(targets).map(|word| &*word.text)
+    let targets =
+        command.redirects.iter().filter(|it| it.operator != "<").map(|it| &*it.target.text);
+    warm::written_words(command.words.iter().map(|word| &*word.text).collect(), targets)
 }
 
 /// Starts `launch` warm if it can, and counts that.

@@ -7,8 +7,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use alight_process::lock;
 use alight_process::{self as process, FileVersion};
 use alight_test_text::command::outline::file_name;
 
@@ -70,7 +71,7 @@ impl Recogniser {
     /// Whether `program` is LLVM's utility `name`. One that cannot be read is not taken for it.
     pub fn is_llvms(&self, name: &'static str, program: &Path) -> bool {
         let Some(version) = process::file_version(program) else { return false };
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.known);
         if let Some(is_llvms) = known.get(&(name, version)) {
             return *is_llvms;
         }

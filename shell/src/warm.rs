@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use alight_process::{Layouts, Released, Stop};
+use alight_test_text::command::outline::program_start;
 
 use crate::{Shell, Trace, stand_ins};
 
@@ -32,10 +33,16 @@ impl Warming<'_> {
     }
 }
 
-/// Whether `program` is known to overwrite no program. LLVM's tools name one another often, and put a
-/// new file in an old one's place.
-pub(crate) fn is_harmless(program: &str) -> bool {
-    is_llvm_tool(Path::new(program)) || stand_ins::named_by(program).is_some()
+/// Those of a command's `words` and `outputs` that may name a program which it overwrites. LLVM's tools
+/// name one another often, and put a new file in an old one's place.
+pub(crate) fn written_words<'a>(
+    words: Vec<&'a str>,
+    outputs: impl Iterator<Item = &'a str>,
+) -> impl Iterator<Item = &'a str> {
+    let start = program_start(&words);
+    let is_harmless =
+        is_llvm_tool(Path::new(words[start])) || stand_ins::named_by(words[start]).is_some();
+    words.into_iter().skip(start + 1).filter(move |_| !is_harmless).chain(outputs)
 }
 
 fn is_llvm_tool(program: &Path) -> bool {

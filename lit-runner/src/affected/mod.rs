@@ -20,9 +20,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use alight_process::{self as process, FileVersion, Observer, real_path};
+use alight_process::{self as process, FileVersion, Observer, lock, real_path};
 use builds::{Build, Builds};
 use choice::Judge;
 use files::{Aspect, Files};
@@ -81,10 +81,6 @@ struct OpenSuite {
     causes: HashMap<String, Option<Cause>>,
     ran: Vec<String>,
     is_altered: bool,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Affected {

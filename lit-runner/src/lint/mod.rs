@@ -42,6 +42,7 @@ use remark::Remark;
 pub use crate::suite::Rule;
 use crate::suite::script::read_directives;
 use crate::suite::{Error, Format, Test};
+use alight_process::lock;
 
 /// Gathers findings. One test may be another's check file, so they are final only once all are in.
 #[derive(Default)]
@@ -60,7 +61,7 @@ impl Linter {
     /// The findings in `tests`, by file and line.
     pub fn check(self, tests: &[Test]) -> Vec<Finding> {
         tests.par_iter().for_each(|test| self.add(test));
-        self.add_loans_of_neighbours(tests);
+        self.add_neighbours_prefixes(tests);
         self.finish()
     }
 
@@ -71,7 +72,7 @@ impl Linter {
         }
         let (remarks, shared_files) = judge(test, &[]);
         if !remarks.is_empty() || !shared_files.is_empty() {
-            let mut gathered = self.gathered.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut gathered = lock(&self.gathered);
             gathered.shared_files.extend(shared_files);
             if !remarks.is_empty() {
                 gathered.faulty.insert(test.source_path(), (test.clone(), remarks));
@@ -81,8 +82,8 @@ impl Linter {
 
     /// Learns which prefixes the tests beside the faulty ones enable in them, unless they are
     /// among those `added`. That may mean reading whole folders.
-    pub fn add_loans_of_neighbours(&self, added: &[Test]) {
-        let mut gathered = self.gathered.lock().unwrap_or_else(PoisonError::into_inner);
+    pub fn add_neighbours_prefixes(&self, added: &[Test]) {
+        let mut gathered = lock(&self.gathered);
         let mut folders: BTreeMap<&Path, &Test> = BTreeMap::new();
         for (path, (test, remarks)) in &gathered.faulty {
             if remarks.iter().any(Remark::depends_on_prefixes) {

@@ -1,5 +1,6 @@
 //! Parallelism groups: limits on how many tests of one kind run at once.
 
+use alight_process::lock;
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
@@ -34,7 +35,7 @@ impl ParallelismGroups {
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<String, usize>> {
-        self.free_places.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.free_places)
     }
 }
 

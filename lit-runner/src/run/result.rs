@@ -1,9 +1,10 @@
 //! What running a test came to.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use alight_process::lock;
 use alight_shell::Trace;
 
 use crate::suite::expectations::Unsupported;
@@ -65,7 +66,7 @@ impl ResultCode {
     /// The code of this name, which a Python format may have made up.
     pub(crate) fn defined(name: &str, label: &str, is_failure: bool) -> Self {
         static CUSTOM: Mutex<Vec<ResultCode>> = Mutex::new(Vec::new());
-        let mut custom = CUSTOM.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut custom = lock(&CUSTOM);
         if let Some(known) = Self::STANDARD
             .iter()
             .chain(&*custom)

@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::{Executor, TestResult};
 use crate::suite::Test;
+use alight_process::lock;
 
 /// How often the calling thread looks at the clock and at orphaned processes.
 const TICK: Duration = Duration::from_millis(20);
@@ -133,7 +134,7 @@ fn run_on_workers(
     let context = &executor.context;
     let (next, report) = (AtomicUsize::new(0), Mutex::new(report));
     let end = |result: &TestResult, position: usize, worker| {
-        let mut report = report.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut report = lock(&report);
         report(Event::TestEnded { test: &tests[position], result, position, worker });
     };
     let run_alone = |position: usize, worker| {

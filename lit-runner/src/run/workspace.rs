@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
+use alight_process::lock;
 use alight_process::{
     Claim, Layouts, Listings, Stop, Watch, ensure_folder, patiently, remove_all, unobserved,
 };
@@ -48,7 +49,7 @@ impl Workspaces {
     }
 
     fn layouts(&self) -> MutexGuard<'_, HashMap<PathBuf, Layouts>> {
-        self.layouts.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.layouts)
     }
 }
 

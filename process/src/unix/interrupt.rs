@@ -4,6 +4,7 @@ use std::io::{self, PipeReader, PipeWriter, Write};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::lock;
 use signal_hook::SigId;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
@@ -54,7 +55,7 @@ impl Interrupt {
         let hangup =
             Some(SIGHUP).filter(|signal| super::signals::handler(*signal) != libc::SIG_IGN);
         for signal in [SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup) {
-            self.handlers.lock().unwrap_or_else(PoisonError::into_inner).extend([
+            lock(&self.handlers).extend([
                 signal_hook::flag::register_usize(
                     signal,
                     Arc::clone(&self.signal),

@@ -22,7 +22,7 @@ use stand_in::StandIn;
 use crate::launchers::loader_exports;
 use crate::session::{Context, Session};
 use crate::trace::require_verdict;
-use crate::warm::is_harmless;
+use crate::warm::written_words;
 use crate::{Job, LineTrace, Mode};
 
 impl Session<'_> {
@@ -46,10 +46,10 @@ impl Session<'_> {
         }
         let stages = Vec::from_iter(lines.iter().flat_map(|line| outline::stages(&line.command)));
         let written = stages.iter().flat_map(|stage| {
-            let args = stage.args()[1..].iter().filter(|_| !is_harmless(stage.program()));
-            args.chain(&stage.outputs)
+            let words = stage.words.iter().map(AsRef::as_ref).collect();
+            written_words(words, stage.outputs.iter().map(AsRef::as_ref))
         });
-        let _released = shell.release_tools(written.map(|word| &*word.text));
+        let _released = shell.release_tools(written);
         let (script, path) = (job.output_path(".script"), job.output_path(".journal"));
         // Other shells have neither the descriptors nor the functions for it.
         let is_journaled = bash.file_stem() == Some("bash".as_ref())

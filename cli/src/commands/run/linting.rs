@@ -34,7 +34,7 @@ pub fn alongside<T>(
         }
         // Too slow for a mere count, since it may read whole folders.
         if is_strict {
-            linter.add_loans_of_neighbours(tests);
+            linter.add_neighbours_prefixes(tests);
         }
         linter.finish()
     };

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
+use alight_process::lock;
 use alight_process::{self as process, Group, Interrupt, Launch, Limits, Process, Stop, Watch};
 use serde::de::DeserializeOwned;
 
@@ -113,7 +114,7 @@ impl Host {
         attached: Option<&File>,
         serve: impl Fn(serde_json::Value) -> Result<Reply, Stop>,
     ) -> Result<T, Failure> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock(&self.state);
         let watch = Watch::new(interrupt, None);
         watch.check()?;
         let ended = || Stop::Fault("Python ended unexpectedly".to_owned());

@@ -53,7 +53,7 @@ fn calculator(tests: &[(&str, &str)]) -> Project {
 
 #[test]
 fn a_rebuilt_tool_affects_the_tests_that_enter_what_changed() {
-    for warmth in ["--no-warm", "--warm=tool"] {
+    for start in ["--no-warm", "--warm=tool"] {
         let project = calculator(&[
             ("t/bash/lit.toml", "shell = 'bash'"),
             ("t/bash/loop.test", "RUN: for n in 1; do tool double | grep =4; done"),
@@ -65,11 +65,11 @@ fn a_rebuilt_tool_affects_the_tests_that_enter_what_changed() {
             ("t/thread.test", "RUN: tool thread | grep =4"),
         ]);
         project.write_script("bin/wrapper", "env -i \"${0%/*}/tool\" look-up");
-        let first = run(&project, warmth);
-        assert_eq!(first.exits(0).stdout.contains("started warm"), warmth != "--no-warm");
+        let first = run(&project, start);
+        assert_eq!(first.exits(0).stdout.contains("started warm"), start != "--no-warm");
         let runs = |expected: &str| {
-            let output = run(&project, &format!("--why {warmth}"));
-            assert_eq!(results(&output), expected, "{warmth}\n{}", output.stdout);
+            let output = run(&project, &format!("--why {start}"));
+            assert_eq!(results(&output), expected, "{start}\n{}", output.stdout);
             output
         };
         runs("").exits(0).prints("Testing: 0 of 7 tests").prints("Unaffected: 7");

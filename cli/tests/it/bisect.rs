@@ -222,12 +222,11 @@ define void @other() {
 ";
 
 #[test]
-#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn names_the_first_pass_that_differs_from_a_good_tool() {
     let project = project(MODULE);
-    let without_division =
-        r#"for word; do shift; set -- "$@" "$(echo "$word" | sed s/div-by-constant/dce/)"; done"#;
-    project.write_script("good/opt", &format!("{without_division}\nexec '{ALIGHT}' opt \"$@\""));
+    let without_division = "[word.replace('div-by-constant', 'dce', 1) for word in words]";
+    let call = format!("subprocess.call([r'{ALIGHT}', 'opt', *{without_division}])");
+    project.write_python("good/opt", &format!("import subprocess\nsys.exit({call})"));
     assert_eq!(
         failures(&report(&project, &["--good=good"]), &["label", "pass", "pipeline"]),
         json!([["@quarter(", "div-by-constant", "dce,function(div-by-constant)"]])
@@ -241,14 +240,13 @@ fn names_the_first_pass_that_differs_from_a_good_tool() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn finds_the_shortest_pipeline_that_crashes_and_reduces_the_crash() {
     let run = "; RUN: %S/tool -passes='a,loop(b<x;y>,c),d,e' < %s | FileCheck %s\n; CHECK: x\n";
     let project =
         project(&format!("{run}define void @fine() {{\n}}\ndefine void @fatal() {{\n}}\n"));
     project.write_script(
         "tool",
-        "grep -q @fatal && case $1 in *'b<x;y>'*d*) kill -ABRT $$; esac; true",
+        r#"grep @fatal > /dev/null && echo "$1" | grep 'b<x;y>.*d' > /dev/null && kill -ABRT $$; true"#,
     );
     let report = report(&project, &["--reduce=small.test"]);
     assert_eq!(
@@ -262,10 +260,12 @@ fn finds_the_shortest_pipeline_that_crashes_and_reduces_the_crash() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn a_redirection_may_stand_between_an_option_and_its_value() {
     let project = project("; RUN: %S/tool -passes=a,b,c %s -o 2>%t.errors %t\n");
-    project.write_script("tool", "case $1 in -passes=*b*) kill -ABRT $$; esac");
+    project.write_script(
+        "tool",
+        r#"echo "$1" | grep '^-passes=.*b' > /dev/null && kill -ABRT $$; true"#,
+    );
     assert_eq!(failures(&report(&project, &[]), &["shortest_pipeline"]), json!([["b"]]));
 }
 
@@ -301,14 +301,17 @@ define i32 @quarter(i32 %x) {
 }
 
 /// Like mlir-opt, it prints the chunks that it accepts and complains of the others.
-const CHUNKED_TOOL: &str = r#"awk -v file="$2" '
-function flush() { if (bad) failed = 1; else printf "%s", text; text = ""; bad = 0 }
-BEGIN { start = 1 }
-/^\/\/ -----/ { flush(); start = NR }
-/^\/\// { next }
-/broken/ { bad = 1; print "within split at " file ":" start " offset :" NR - start + 1 ":3: error: unknown op" > "/dev/stderr" }
-{ text = text $0 "\n" }
-END { flush(); exit failed }' "$2""#;
+const CHUNKED_TOOL: &str = r#"start, status = 1, 0
+for number, chunk in enumerate(open(words[1]).read().split('// -----')):
+    lines = chunk.split('\n')
+    broken = [at for at, line in enumerate(lines, 1) if 'broken' in line]
+    for at in broken:
+        print(f'within split at {words[1]}:{start} offset :{at}:3: error: unknown op', file=sys.stderr)
+        status = 1
+    if not broken:
+        print(*(line for line in lines if line and not line.startswith('//')), sep='\n')
+    start += len(lines) - 1
+sys.exit(status)"#;
 
 const CHUNKS: &str = "\
 // RUN: %S/tool -split-input-file %s | FileCheck %s
@@ -329,10 +332,9 @@ func.func @third() {
 ";
 
 #[test]
-#[cfg_attr(windows, ignore = "needs awk")]
 fn works_chunk_by_chunk() {
     let project = project(CHUNKS);
-    project.write_script("tool", CHUNKED_TOOL);
+    project.write_python("tool", CHUNKED_TOOL);
     assert_eq!(
         failures(&report(&project, &[]), &["kind", "check_line", "label", "chunk_line"]),
         json!([["tool-error", 8, "@second", 5], ["mismatch", 12, "@third", 10]])

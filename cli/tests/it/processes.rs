@@ -1,24 +1,15 @@
-//! Nothing hangs, leaks or gets lost: signals, timeouts, children left running and endless output.
-//! `windows.rs` has the like for Windows.
-#![cfg(unix)]
+//! No process outlives its test, however that ends.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::net::Shutdown;
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use rustix::process::Signal;
-
-use crate::project::{ALIGHT, Output, Project};
+use crate::project::{Project, SHELLS};
+use crate::python_configs::until_reached;
 use crate::reports::verdicts;
-use crate::system::{assert_ends, signal, wait_for};
-
-const SHELLS: [&str; 2] = ["internal", "bash"];
+use crate::system::{assert_ends, interrupt, is_running, start_interruptible, wait_for};
 
 /// Under bash, the first line makes the script one that only the real bash can run.
-fn suite(shell: &str, tests: &[(&str, &str)]) -> Project {
+pub fn suite(shell: &str, tests: &[(&str, &str)]) -> Project {
     let project = Project::new(&[("lit.toml", &format!("name = 's'\nshell = '{shell}'"))]);
     for (name, text) in tests {
         let first_line = if shell == "bash" { "RUN: x=$HOME" } else { "RUN: true" };
@@ -28,277 +19,70 @@ fn suite(shell: &str, tests: &[(&str, &str)]) -> Project {
 }
 
 /// The process whose id a test writes to `file`.
-fn process_in(project: &Project, file: &str) -> String {
+pub fn process_in(project: &Project, file: &str) -> String {
     let read = || fs::read_to_string(project.path(file)).unwrap_or_default();
     wait_for(file, || read().ends_with('\n'));
     read().trim().to_owned()
 }
 
-/// Starts a daemon, which leaves its group and its parent, and waits until it has.
-const DAEMON: &str = "RUN: sh -c '(setsid sh -c \"echo \\$\\$ > daemon; exec sleep 600\" &); \
-                      until test -s daemon && grep -qzx 600 /proc/$(cat daemon)/cmdline; \
-                      do sleep 0.01; done'\n";
-const CHILD: &str = "RUN: sh -c 'sleep 600 & echo $! > child'\n";
-const HANG: &str = "RUN: sh -c 'trap \"\" TERM INT; echo so-far; echo $$ > hung; sleep 600'\n";
+/// Leaves a process running. Where the system allows it, that leaves the test's group too.
+const LEAVE: &str = match cfg!(any(windows, native_linux)) {
+    true => "RUN: setsid -f sh -c 'echo $$ > left; exec sleep 600'\n",
+    false => "RUN: sh -c 'sleep 600 & echo $! > left'\n",
+};
+const AWAIT_LEFT: &str = "RUN: sh -c 'until test -s left; do sleep 0.01; done'\n";
+pub const HANG: &str = "RUN: sh -c 'trap \"\" TERM INT; echo so-far; echo $$ > hung; sleep 600'\n";
 
 #[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs setsid and /proc")]
-fn a_signal_ends_every_process_and_the_reports_mark_what_is_unfinished() {
-    let cases = [
-        ("internal", Signal::INT, 130),
-        ("bash", Signal::TERM, 143),
-        ("internal", Signal::QUIT, 131),
-    ];
-    for (shell, sent, status) in cases {
-        let hanging = format!("{CHILD}{DAEMON}{HANG}");
-        let project = suite(shell, &[("a.test", ""), ("b.test", &hanging), ("c.test", "")]);
-        let args = ["run", "-j1", "-o", "r.json", "--xunit-xml-output", "r.xml", "."];
-        let mut run =
-            project.command(&args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let processes = ["child", "daemon", "hung"].map(|file| process_in(&project, file));
-        signal(&run, sent);
-        assert_eq!(run.wait().unwrap().code(), Some(status));
-        processes.iter().for_each(|pid| assert_ends(pid));
-        assert_eq!(
-            verdicts(&project, "r.json"),
-            ["PASS a.test", "SKIPPED b.test", "SKIPPED c.test"]
-        );
-        let xml = fs::read_to_string(project.path("r.xml")).unwrap();
-        assert!(xml.contains(r#"skipped="2""#) && xml.ends_with("</testsuites>\n"), "{xml}");
-        project.alight(&["merge", "r.json"]).exits(1).prints("2 tests did not finish");
-    }
-}
-
-#[test]
-fn a_hangup_is_ignored_under_nohup() {
-    let waiting = "RUN: sh -c 'echo $$ > begun; until test -e go; do sleep 0.01; done'";
-    let project = suite("internal", &[("a.test", waiting)]);
-    let mut nohup = Command::new("nohup");
-    nohup.args([ALIGHT, "run", "."]).current_dir(project.path("")).stdout(Stdio::null());
-    let mut run = nohup.spawn().unwrap();
-    process_in(&project, "begun");
-    signal(&run, Signal::HUP);
-    project.write("go", "");
-    assert_eq!(run.wait().unwrap().code(), Some(0));
-}
-
-#[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs setsid and /proc")]
-fn a_timeout_ends_children_and_daemons_and_keeps_the_output() {
+fn a_timeout_leaves_no_process_and_keeps_the_output() {
     for shell in SHELLS {
-        let project = suite(shell, &[("a.test", &format!("{CHILD}{DAEMON}{HANG}"))]);
-        let output = project.alight(&["run", "-v", "--timeout=3", "."]);
+        let project = suite(shell, &[("a.test", &format!("{LEAVE}{AWAIT_LEFT}{HANG}"))]);
+        let run = |seconds| {
+            _ = fs::remove_file(project.path("left"));
+            project.alight(&["run", "-v", &format!("--timeout={seconds}"), "."])
+        };
+        let output = until_reached(&project, "hung", 1, run);
         output.exits(1).prints("TIMEOUT: s :: a.test").prints("so-far\n");
-        for file in ["child", "daemon", "hung"] {
-            assert_ends(&process_in(&project, file));
-        }
+        ["left", "hung"].iter().for_each(|file| assert_ends(&process_in(&project, file)));
     }
 }
 
 #[test]
-#[cfg(native_linux)]
-fn children_live_until_the_last_run_line_and_are_then_ended_and_reported() {
+fn an_interrupt_ends_every_process_and_the_report_marks_what_is_unfinished() {
+    let project = suite("internal", &[("a.test", &format!("{LEAVE}{HANG}"))]);
+    let mut command = project.command(&["run", "-o", "r.json", "."]);
+    let mut run = start_interruptible(command.stdout(Stdio::null()).stderr(Stdio::null()));
+    let processes = ["left", "hung"].map(|file| process_in(&project, file));
+    assert!(processes.iter().all(|pid| is_running(pid)));
+    interrupt(&run);
+    assert_eq!(run.wait().unwrap().code(), Some(130));
+    processes.iter().for_each(|pid| assert_ends(pid));
+    assert_eq!(verdicts(&project, "r.json"), ["SKIPPED a.test"]);
+}
+
+#[test]
+fn the_runners_death_ends_every_process() {
+    let project = suite("internal", &[("a.test", &format!("{LEAVE}{HANG}"))]);
+    let mut command = project.command(&["run", "."]);
+    let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let processes = ["left", "hung"].map(|file| process_in(&project, file));
+    assert!(processes.iter().all(|pid| is_running(pid)));
+    run.kill().unwrap();
+    run.wait().unwrap();
+    processes.iter().for_each(|pid| assert_ends(pid));
+}
+
+#[test]
+fn a_process_lives_until_the_last_run_line_and_is_then_ended_and_reported() {
+    let wait = "RUN: sh -c 'echo $$ > last; until test -e go; do sleep 0.01; done'";
     for shell in SHELLS {
-        let still_alive = "RUN: sh -c 'kill -0 $(cat child) && kill -0 $(cat daemon)'";
-        let gone_by_now = "RUN: not sh -c 'kill -0 $(cat daemon)'";
-        let project = suite(
-            shell,
-            &[("a.test", &format!("{CHILD}{DAEMON}{still_alive}")), ("b.test", gone_by_now)],
-        );
-        let output = project.alight(&["run", "-j1", "-v", "."]);
-        output.exits(0);
-        let warning = "warning: s :: a.test: ended a process that was left running: ";
-        assert!(output.stdout.contains(warning), "{output:?}");
-        assert_ends(&process_in(&project, "child"));
+        let project = suite(shell, &[("a.test", &format!("{LEAVE}{AWAIT_LEFT}{wait}"))]);
+        let run = project.command(&["run", "."]).stdout(Stdio::piped()).spawn().unwrap();
+        let [_, left] = ["last", "left"].map(|file| process_in(&project, file));
+        assert!(is_running(&left));
+        project.write("go", "");
+        let said = String::from_utf8(run.wait_with_output().unwrap().stdout).unwrap();
+        assert!(said.contains("a.test: ended a process that was left running: "), "{said}");
+        assert_ends(&left);
     }
-}
-
-#[test]
-fn a_child_lives_until_the_last_run_line_and_is_then_ended_and_reported() {
-    for shell in SHELLS {
-        let project =
-            suite(shell, &[("a.test", &format!("{CHILD}RUN: sh -c 'kill -0 $(cat child)'"))]);
-        project
-            .alight(&["run", "-v", "."])
-            .exits(0)
-            .prints("a.test: ended a process that was left running: ");
-        assert_ends(&process_in(&project, "child"));
-    }
-}
-
-#[test]
-#[cfg(native_linux)]
-fn a_child_with_no_command_line_is_named_by_its_program() {
-    let text = "RUN: mkfifo fifo\nRUN: bash -c '(exec -a \"\" cat <> fifo) & \
-                until grep -qx cat /proc/$!/comm; do sleep 0.01; done'";
-    let output = suite("internal", &[("a.test", text)]).alight(&["run", "--timeout=60", "."]);
-    output.exits(0).prints("left running: [cat]\n");
-}
-
-#[test]
-#[cfg(native_linux)]
-fn a_daemon_that_clears_its_environment_is_ended_with_the_run() {
-    let project = suite("internal", &[("a.test", &DAEMON.replace("(setsid", "(env -i setsid"))]);
-    project.alight(&["run", "."]).exits(0).prints("ended a process that some test left running");
-    assert_ends(&process_in(&project, "daemon"));
-}
-
-#[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs setsid and /proc")]
-fn a_test_sees_its_own_daemon_disappear() {
-    let stop = "RUN: sh -c 'kill $(cat daemon); while kill -0 $(cat daemon); do sleep 0.01; done'";
-    let project = suite("internal", &[("a.test", &format!("{DAEMON}{stop}"))]);
-    let output = project.alight(&["run", "-v", "--timeout=60", "."]);
-    assert!(!output.exits(0).stdout.contains("warning"), "{output:?}");
-}
-
-#[test]
-fn a_pipe_is_read_to_its_end_though_its_command_has_exited() {
-    let late = "RUN: sh -c '(sleep 0.3; echo late) & echo early' | FileCheck %s\nCHECK: early\nCHECK-NOT: late";
-    for shell in SHELLS {
-        let output = suite(shell, &[("a.test", late)]).alight(&["run", "-v", "."]);
-        output.exits(1).prints("excluded string found");
-    }
-}
-
-#[test]
-fn a_closed_standard_output_ends_the_run_quietly_with_its_reports() {
-    let waiting = "RUN: sh -c 'until test -e go; do sleep 0.01; done'";
-    let project = suite("internal", &[("a.test", waiting), ("b.test", HANG)]);
-    let mut command = project.command(&["run", "-j1", "-o", "r.json", "."]);
-    // Closing a pipe would not do: another test's child may hold a copy of its end.
-    let (reader, writer) = UnixStream::pair().unwrap();
-    let run = command.stdout(OwnedFd::from(writer)).stderr(Stdio::piped()).spawn().unwrap();
-    BufReader::new(&reader).read_line(&mut String::new()).unwrap();
-    reader.shutdown(Shutdown::Read).unwrap();
-    project.write("go", "");
-    let output = run.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(141), &b""[..]));
-    assert_eq!(verdicts(&project, "r.json"), ["PASS a.test", "SKIPPED b.test"]);
-}
-
-#[test]
-fn a_reader_that_has_stalled_does_not_hold_up_the_reports_after_a_signal() {
-    let loud = "RUN: sh -c 'seq 100000; exit 1'";
-    let project = suite("internal", &[("a.test", loud), ("b.test", HANG)]);
-    let mut command = project.command(&["run", "-vj1", "-Doutput_limit=1000000", "-or.json", "."]);
-    let (reader, writer) = std::io::pipe().unwrap();
-    let mut run = command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
-    let mut lines = BufReader::new(reader).lines();
-    assert!(lines.any(|line| line.unwrap().starts_with("FAIL: ")));
-    signal(&run, Signal::TERM);
-    wait_for("the run to end", || run.try_wait().unwrap().is_some());
-    assert_eq!(run.wait().unwrap().code(), Some(143));
-    assert_eq!(verdicts(&project, "r.json"), ["FAIL a.test", "SKIPPED b.test"]);
-}
-
-#[test]
-fn a_builtin_that_writes_to_a_stalled_named_pipe_times_out() {
-    let text =
-        "RUN: mkfifo %t && seq 100000 > %t.in\nRUN: sh -c 'sleep 600 < %t &'\nRUN: cat %t.in > %t";
-    let output = suite("internal", &[("a.test", text)]).alight(&["run", "--timeout=2", "."]);
-    output.exits(1).prints("TIMEOUT: s :: a.test");
-}
-
-#[test]
-fn each_attempt_keeps_its_own_long_output() {
-    let text =
-        "ALLOW_RETRIES: 1\nRUN: sh -c 'echo >> attempts; seq 100000; wc -l < attempts; exit 1'";
-    let project = suite("internal", &[("a.test", text)]);
-    project.alight(&["run", "."]).exits(1);
-    for (file, end) in
-        [("Output/a.test.2.stdout", "\n1\n"), ("Output/a.test.retry1.2.stdout", "\n2\n")]
-    {
-        assert!(fs::read_to_string(project.path(file)).unwrap().ends_with(end), "{file}");
-    }
-}
-
-#[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs /dev/full")]
-fn a_full_standard_output_is_an_error() {
-    let project = suite("internal", &[("a.test", "")]);
-    let full = fs::File::options().write(true).open("/dev/full").unwrap();
-    Output::of(project.command(&["run", "."]).stdout(full))
-        .exits(2)
-        .prints("standard output: No space");
-}
-
-#[test]
-fn long_output_keeps_both_ends_and_is_saved_whole() {
-    for shell in SHELLS {
-        let project = suite(
-            shell,
-            &[("a.test", "RUN: sh -c 'echo START; seq 100000; echo $((6*7))END; exit 1'")],
-        );
-        let output = project.alight(&["run", "-v", "."]);
-        output.exits(1).prints("START\n").prints("42END\n");
-        assert!(output.stdout.len() < 30_000);
-        let named = output.stdout.split_once("the whole output is in ").unwrap().1;
-        let whole = fs::read_to_string(named.split_once(" ...").unwrap().0).unwrap();
-        assert_eq!(whole.lines().count(), 100_002);
-    }
-}
-
-#[test]
-fn endless_output_is_stopped_and_leaves_little_on_disk() {
-    let cases = [
-        ("internal", "RUN: yes"),
-        ("internal", "RUN: yes | FileCheck %s\nCHECK: y"),
-        ("bash", "RUN: yes > %t"),
-    ];
-    for (shell, text) in cases {
-        let project = suite(shell, &[("a.test", text)]);
-        project
-            .alight(&["run", "-v", "."])
-            .exits(1)
-            .prints("UNRESOLVED: s :: a.test")
-            .prints("more than");
-        let files = fs::read_dir(project.path("Output")).unwrap();
-        let bytes: u64 = files.map(|file| file.unwrap().metadata().unwrap().len()).sum();
-        assert!(bytes < 2 << 30, "{bytes} bytes are left by {text}");
-    }
-}
-
-#[test]
-fn endless_input_cannot_make_not_filecheck_pass_under_bash() {
-    let project =
-        suite("bash", &[("a.test", "RUN: set +o pipefail; yes | not FileCheck %s\nCHECK: y")]);
-    project.alight(&["run", "-v", "."]).exits(1).prints("UNRESOLVED").prints("MiB were piped");
-}
-
-#[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs truncate")]
-fn a_large_sparse_file_is_not_endless_output() {
-    let text = "RUN: truncate -s 3G %t\nRUN: sh -c 'sleep 0.5; echo end' >> %t\nRUN: tail -c 4 %t | grep end";
-    suite("internal", &[("a.test", text)]).alight(&["run", "-v", "."]).exits(0);
-}
-
-#[test]
-fn a_path_stays_one_word_however_it_is_quoted() {
-    let text = "RUN: cp %s %t && cmp \"%s\" '%t' && cmp %S/a.test \"%t\"\n\
-                RUN: printf '<%%s>\\n' %s \"%S\" '%t' | count 3\n\
-                RUN: echo found > %t.out\nRUN: FileCheck %s < %t.out\nCHECK: found";
-    for shell in SHELLS {
-        let folders = [
-            "a b",
-            "it's",
-            "say \"hi\"",
-            "$(touch x) `y` $z",
-            "a;b&c|d>e",
-            "[*]?{a,b}",
-            "100%s\\n",
-            "#é~!",
-            "wide\u{3000}and\u{a0}fixed",
-        ];
-        let names = folders.map(|folder| format!("{folder}/a.test"));
-        let project = suite(shell, &Vec::from_iter(names.iter().map(|name| (name.as_str(), text))));
-        project.alight(&["run", "-v", "."]).exits(0).prints("Passed: 9");
-    }
-}
-
-#[test]
-fn env_with_no_command_still_feeds_its_pipeline() {
-    let project =
-        suite("internal", &[("a.test", "RUN: env FRUIT=fig | FileCheck %s\nCHECK: never printed")]);
-    project.alight(&["run", "."]).exits(1).prints("FAIL: s :: a.test");
 }

@@ -71,6 +71,13 @@ impl Project {
         Output::of(self.program("sh", &["-c", script]).arg(self.path(name)).arg(body)).exits(0);
     }
 
+    /// Writes a Python script that can be run. It has `sys` and its `words`, and prints line ends as they are.
+    pub fn write_python(&self, name: &str, body: &str) {
+        let start = "import sys\nwords = sys.argv[1:]\nfor it in sys.stdout, sys.stderr: it.reconfigure(newline='')";
+        self.write(&format!("{name}.py"), format!("{start}\n{body}"));
+        self.write_script(name, r#"exec python3 "$0.py" "$@""#);
+    }
+
     /// Gives Alight the further name `name`, and returns that program.
     pub fn link_alight(&self, name: &str) -> PathBuf {
         let link = self.path(format!("{name}{}", std::env::consts::EXE_SUFFIX));

@@ -1,12 +1,12 @@
 //! Formats that run in Python: a suite's own, ExecutableTest and GoogleTest.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use crate::project::{ALIGHT, Output, Project};
 use crate::python_configs::{suite, until_reached};
 use crate::reports::read_json;
-use crate::system::{assert_ends, wait_for};
+use crate::system::{assert_ends, interrupt, start_interruptible, wait_for};
 
 /// A suite whose format derives from `lit.formats.BASE`, and has `body` as its `execute`.
 pub fn with_execute(base: &str, body: &str, files: &[(&str, &str)]) -> Project {
@@ -178,20 +178,19 @@ fn a_format_leaves_no_process_whether_it_ends_or_times_out() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs signals")]
 fn a_signal_ends_python_and_its_children() {
     let hang = format!("{START_CHILD}\ntime.sleep(600)");
     let in_format = || with_execute("FileBasedTest", &hang, &[("t.test", "")]);
     let in_config = suite(&format!("import subprocess, time\n{hang}"), &[]);
-    for (project, signal) in [(in_format(), "-INT"), (in_format(), "-KILL"), (in_config, "-TERM")] {
-        let mut run = project
-            .command(&["run", "."])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+    for (project, is_killed) in [(in_format(), false), (in_format(), true), (in_config, false)] {
+        let mut command = project.command(&["run", "."]);
+        let mut run = start_interruptible(command.stdout(Stdio::null()).stderr(Stdio::null()));
         wait_for("the child to start", || project.path("pid").exists());
-        Command::new("sh").args(["-c", &format!("kill {signal} {}", run.id())]).status().unwrap();
+        if is_killed {
+            run.kill().unwrap()
+        } else {
+            interrupt(&run)
+        }
         assert!(!run.wait().unwrap().success());
         assert_child_ends(&project);
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::project::{Output, Project};
+use crate::project::{Output, Project, SHELLS};
 
 pub fn read_json(project: &Project, file: &str) -> Value {
     serde_json::from_slice(&fs::read(project.path(file)).unwrap()).unwrap()
@@ -176,7 +176,6 @@ fn a_report_that_cannot_be_written_is_an_error() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs bash")]
 fn github_actions_gets_each_failure_at_its_file_and_line() {
     let project = Project::new(&[
         ("t/lit.toml", "name = 's'"),
@@ -186,9 +185,9 @@ fn github_actions_gets_each_failure_at_its_file_and_line() {
             "RUN: true\nRUN: sh -c 'echo 100%% >&2; exit 3' | FileCheck %s\nCHECK: two",
         ),
         ("t/malformed.test", "RUN: true\n\nREQUIRES: &&"),
-        ("t/bash/lit.toml", "shell = 'bash'"),
-        ("t/bash/line.test", "RUN: x=1\nRUN: echo ::warning::injected; test $x = 2\nRUN: true"),
-        ("t/bash/check.test", "RUN: x=1\nRUN: echo $x | FileCheck %s\nCHECK: 2"),
+        ("t/last/lit.toml", &format!("shell = '{}'", SHELLS[SHELLS.len() - 1])),
+        ("t/last/line.test", "RUN: true $PWD\nRUN: echo ::warning::injected; false\nRUN: true"),
+        ("t/last/check.test", "RUN: true $PWD\nRUN: echo 1 | FileCheck %s\nCHECK: 2"),
     ]);
     let mut command = project.command(&["run", "-v", "t"]);
     let output =
@@ -201,9 +200,9 @@ fn github_actions_gets_each_failure_at_its_file_and_line() {
         .prints("\n::error file=t/crash%2C1.test,line=2,")
         .prints("::sh failed with exit status 3: 100%25\n")
         .prints("\n::error file=t/malformed.test,line=3,")
-        .prints("\n::error file=t/bash/line.test,line=2,")
-        .prints("\n::error file=t/bash/check.test,line=3,");
-    let before = output.stdout.split_once("\n::warning::injected").unwrap().0;
+        .prints("\n::error file=t/last/line.test,line=2,")
+        .prints("\n::error file=t/last/check.test,line=3,");
+    let before = output.stdout.split_once("::warning::injected").unwrap().0;
     assert!(
         before
             .lines()

@@ -160,3 +160,32 @@ fn bash_changes_only_the_filecheck_that_is_a_command() {
         run("shell = 'bash'", format!("RUN: x=$HOME\nRUN: {line}\nCHECK: {{{{^}}}}a")).exits(0);
     }
 }
+
+#[test]
+fn a_path_stays_one_word_however_it_is_quoted() {
+    let text = "RUN: cp %s %t && diff \"%s\" '%t' && diff %S/a.test \"%t\"\n\
+                RUN: printf '<%%s>\\n' %s \"%S\" '%t' | count 3\n\
+                RUN: echo found > %t.out\nRUN: FileCheck %s < %t.out\nCHECK: found";
+    for shell in crate::project::SHELLS {
+        let folders = [
+            "a b",
+            "it's",
+            "say \"hi\"",
+            "$(touch x) `y` $z",
+            "a;b&c|d>e",
+            "[*]?{a,b}",
+            "100%s\\n",
+            "#é~!",
+            "[a]{b};&100%s",
+            "wide\u{3000}and\u{a0}fixed",
+        ];
+        let is_allowed = |name: &&str| cfg!(unix) || !name.contains(['"', '|', '*', '\\']);
+        let names =
+            Vec::from_iter(folders.into_iter().filter(is_allowed).map(|it| format!("{it}/a.test")));
+        let project = crate::processes::suite(
+            shell,
+            &Vec::from_iter(names.iter().map(|name| (name.as_str(), text))),
+        );
+        project.alight(&["run", "-v", "."]).exits(0).prints(&format!("Passed: {}", names.len()));
+    }
+}

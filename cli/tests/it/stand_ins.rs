@@ -1,6 +1,6 @@
 //! Nothing stands in for a program that the suite wrote, however a test reaches it.
 
-use crate::project::{Output, Project};
+use crate::project::{Output, Project, SHELLS};
 
 const NAMES: [&str; 4] = ["FileCheck", "not", "count", "split-file"];
 
@@ -20,26 +20,27 @@ fn test(command: &str) -> String {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "needs bash and xargs")]
 fn a_suites_own_script_is_run() {
-    for (shell, name) in
-        ["internal", "bash"].into_iter().flat_map(|it| NAMES.map(|name| (it, name)))
-    {
+    for (shell, name) in SHELLS.iter().flat_map(|it| NAMES.map(|name| (*it, name))) {
         let project = Project::new(&[("lit.toml", &format!("shell = '{shell}'"))]);
         project.write_script(&format!("bin/{name}"), "cat > /dev/null; echo >> \"$0.log\"");
         // In bash, the `$` keeps the internal shell from running the line.
         let start = if shell == "bash" { ": $PWD; " } else { "" };
         let mut commands = vec![
             call(&format!("%S/bin/{name}")).replace("{}", ""),
-            format!("export PATH=%S/bin:/usr/bin:/bin && {}", call(name).replace("{}", "")),
-            call(name).replace("{}", "env PATH=%S/bin:/usr/bin:/bin "),
+            format!(
+                "export 'PATH=%S/bin%{{pathsep}}/usr/bin%{{pathsep}}/bin' && {}",
+                call(name).replace("{}", "")
+            ),
+            call(name).replace("{}", "env 'PATH=%S/bin%{pathsep}/usr/bin%{pathsep}/bin' "),
         ];
         commands.iter().enumerate().for_each(|(number, command)| {
             project.write(&format!("{number}.test"), test(&format!("{start}{command}")))
         });
-        let on_path = [call(name).replace("{}", ""), call(name).replace("{}", "xargs -I_ ")];
+        let launchers = ["", "xargs -I_ "].into_iter().take(if cfg!(unix) { 2 } else { 1 });
+        let on_path = launchers.map(|launcher| call(name).replace("{}", launcher));
         project.write("own/lit.toml", "path = ['../bin']");
-        for (number, command) in on_path.into_iter().enumerate() {
+        for (number, command) in on_path.enumerate() {
             project.write(&format!("own/{number}.test"), test(&format!("{start}{command}")));
             commands.push(command);
         }

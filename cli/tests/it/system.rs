@@ -70,3 +70,16 @@ pub fn interrupt(child: &Child) {
 pub fn signal(child: &Child, signal: rustix::process::Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_child(child), signal).unwrap();
 }
+
+/// A socket, since another thread's child could hold a pipe's reading end open for a moment.
+#[cfg(unix)]
+pub fn closed_pipe() -> std::process::Stdio {
+    let (socket, _) = std::os::unix::net::UnixStream::pair().unwrap();
+    socket.shutdown(std::net::Shutdown::Write).unwrap();
+    std::os::fd::OwnedFd::from(socket).into()
+}
+
+#[cfg(windows)]
+pub fn closed_pipe() -> std::process::Stdio {
+    std::io::pipe().unwrap().1.into()
+}

@@ -199,20 +199,28 @@ fn update_names_a_prefix_that_is_also_a_directive() {
 }
 
 /// Prints a function around passes as llc does. `$ONLY` is a pass that one version lacks.
-const LLC: &str = r#"dump() { printf '# *** IR Dump %s The Pass (%s) ***:\n# Machine code for function f: IsSSA\n  %s\n# End machine code for function f.\n' "$@" >&2; }
-case "$*" in *-print-after-all*)
-  dump Before isel '%1:gr32 = MUL'; dump After isel "%1:gr32 = MUL $HINT%0"
-  dump After $ONLY "%1:gr32 = MUL %0"; dump After machine-cse "%2:gr32 = $RESULT %0"; dump After greedy "eax = $RESULT";;
-*) printf 'f:\n%s\n' $RESULT;; esac"#;
+const LLC: &str = r#"def dump(when, name, code):
+    print(f'# *** IR Dump {when} The Pass ({name}) ***:\n# Machine code for function f: IsSSA', file=sys.stderr)
+    print(f'  {code}\n# End machine code for function f.', file=sys.stderr)
+if '-print-after-all' in ' '.join(words):
+    dump('Before', 'isel', '%1:gr32 = MUL')
+    dump('After', 'isel', f'%1:gr32 = MUL {hint}%0')
+    dump('After', only, '%1:gr32 = MUL %0')
+    dump('After', 'machine-cse', f'%2:gr32 = {result} %0')
+    dump('After', 'greedy', f'eax = {result}')
+else:
+    print(f'f:\n{result}')"#;
 
 #[test]
-#[cfg_attr(windows, ignore = "needs a whole sh")]
 fn the_pass_at_fault_is_found_from_dumps_and_tests_are_grouped_by_it() {
     let test = "RUN: llc < %s -o - | FileCheck %s\nCHECK-LABEL: f:\nCHECK-NEXT: MUL\n";
     let project =
         Project::new(&[SUITE, ("t/a.test", test), ("t/b.test", test), ("t/c.test", "RUN: true")]);
-    project.write_script("good/llc", &format!("ONLY=old-pass RESULT=MUL HINT=\n{LLC}"));
-    project.write_script("bin/llc", &format!("ONLY=new-pass RESULT=SHL HINT='killed '\n{LLC}"));
+    project.write_python("good/llc", &format!("only, result, hint = 'old-pass', 'MUL', ''\n{LLC}"));
+    project.write_python(
+        "bin/llc",
+        &format!("only, result, hint = 'new-pass', 'SHL', 'killed '\n{LLC}"),
+    );
     let output = project.alight(&["bisect", "--good=good", "t/a.test"]);
     output
         .exits(1)

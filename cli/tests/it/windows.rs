@@ -1,14 +1,11 @@
-//! What is particular to Windows: job objects, exceptions, command lines, and lit's conventions there.
+//! What is particular to Windows: exceptions, command lines, and lit's conventions there.
 #![cfg(windows)]
 
 use std::fs::{self, File};
 use std::os::windows::fs::OpenOptionsExt;
-use std::process::Stdio;
 
 use crate::project::{Output, Project};
 use crate::python_configs;
-use crate::reports::verdicts;
-use crate::system::{assert_ends, interrupt, is_running, start_interruptible, wait_for};
 
 fn suite(test: &str) -> Project {
     Project::new(&[("lit.toml", "name = 's'"), ("a.test", test)])
@@ -17,51 +14,6 @@ fn suite(test: &str) -> Project {
 #[track_caller]
 fn passes(project: &Project) {
     project.alight(&["run", "-v", "."]).exits(0).prints("Passed: 1");
-}
-
-const DAEMON: &str = "RUN: setsid -f sh -c 'echo $$ > d; mv d daemon; sleep 600'\n";
-const HANG: &str = "RUN: sh -c 'echo so-far; echo $$ > h; mv h hung; sleep 600'\n";
-
-fn process_in(project: &Project, file: &str) -> String {
-    wait_for(file, || project.path(file).exists());
-    String::from_utf8(project.read(file)).unwrap()
-}
-
-#[test]
-fn a_timeout_leaves_no_process_and_keeps_the_output() {
-    let project = suite(&format!("{DAEMON}{HANG}"));
-    let run = |seconds| {
-        _ = fs::remove_file(project.path("hung"));
-        project.alight(&["run", "-v", &format!("--timeout={seconds}"), "."])
-    };
-    let mut outputs = (1..8).map(|round| run(1 << round));
-    let output = outputs.find(|_| ["daemon", "hung"].iter().all(|it| project.path(it).exists()));
-    output.unwrap().exits(1).prints("TIMEOUT: s :: a.test").prints("so-far\n");
-    assert!(!["daemon", "hung"].iter().any(|file| is_running(&process_in(&project, file))));
-}
-
-#[test]
-fn an_interrupt_or_the_runners_death_ends_every_process() {
-    for is_killed in [false, true] {
-        let project = suite(&format!("{DAEMON}{HANG}"));
-        let mut command = project.command(&["run", "-o", "r.json", "."]);
-        let mut run = start_interruptible(command.stdout(Stdio::null()).stderr(Stdio::null()));
-        let processes = ["daemon", "hung"].map(|file| process_in(&project, file));
-        assert!(processes.iter().all(|pid| is_running(pid)));
-        match is_killed {
-            true => run.kill().unwrap(),
-            false => interrupt(&run),
-        }
-        assert_eq!(run.wait().unwrap().code(), Some(if is_killed { 1 } else { 130 }));
-        processes.iter().for_each(|pid| assert_ends(pid));
-        assert!(is_killed || verdicts(&project, "r.json") == ["SKIPPED a.test"]);
-    }
-}
-
-#[test]
-fn a_process_that_is_left_running_is_ended_and_named() {
-    let output = suite("RUN: setsid -f sleep 600").alight(&["run", "."]);
-    output.exits(0).prints("ended a process that was left running: ").prints(".exe\n");
 }
 
 #[test]
@@ -141,16 +93,6 @@ fn substitutions_have_lits_forms() {
     let expected =
         format!("{native} {slashes} {} ; {} \\\n", slashes.replace(':', ""), &native[..3]);
     assert_eq!(String::from_utf8(project.read("out")).unwrap(), expected);
-}
-
-#[test]
-fn a_path_stays_one_word_however_it_is_quoted() {
-    let text = "RUN: cp %s %t && diff \"%s\" '%t' && diff %S/a.test \"%t\"";
-    let names = ["a b", "it's", "$x `y`", "a;b&c", "[a]{b}", "100%s", "#é~!"]
-        .map(|it| format!("{it}/a.test"));
-    let project = suite(text);
-    names.iter().for_each(|name| project.write(name, text));
-    project.alight(&["run", "-v", "."]).exits(0).prints("Passed: 8").prints("s :: a b/a.test");
 }
 
 #[test]

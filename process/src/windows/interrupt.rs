@@ -89,6 +89,7 @@ extern "system" fn on_console_event(event: u32) -> i32 {
     };
     let switches = Vec::from_iter(lock(&LISTENERS).iter().filter_map(Weak::upgrade));
     for switch in &switches {
+        super::console::IS_SIGNALLED.store(true, Ordering::SeqCst);
         switch.signal.store(signal, Ordering::SeqCst);
         switch.raise();
     }

@@ -64,7 +64,11 @@ fn mirror(source: &Path, root: &Path, text: &[u8]) -> io::Result<PathBuf> {
             };
             fs::create_dir_all(&copy)?;
             for name in names.iter().filter(|name| *name != own && is_wanted(name)) {
-                make_link(&real.join(name), &copy.join(name))?;
+                match make_link(&real.join(name), &copy.join(name)) {
+                    // It was another update's draft. Only a symbolic link can lead nowhere.
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                    outcome => outcome?,
+                }
             }
             copy.push(own);
         }

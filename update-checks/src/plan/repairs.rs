@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use alight_process::program_in;
 use alight_test_text::command::outline::file_name;
 
 use super::{Plan, Planner};
@@ -61,8 +62,7 @@ impl Planner<'_> {
     fn good_calls(&self, folder: &Path, text: &[u8]) -> Vec<Check> {
         let mut test = self.test.clone();
         for program in &self.programs {
-            let good = folder.join(file_name(program));
-            if good.is_file() {
+            if let Some(good) = program_in(folder, file_name(program)) {
                 test = test.with_tool(program, &good);
             }
         }

@@ -10,10 +10,10 @@ use super::utilities::{self, Streams};
 /// `parameters` start with `$0`.
 pub fn run(script: &str, parameters: &[String], streams: &Streams) -> i32 {
     // The one loop that the tests use.
-    if let Some((before, rest)) = script.split_once("until test -e ") {
-        let (file, after) = rest.split_once("; do sleep 0.01; done").unwrap();
+    if let Some((before, rest)) = script.split_once("until ") {
+        let (condition, after) = rest.split_once("; do sleep 0.01; done").unwrap();
         run(&format!("{before}:"), parameters, streams);
-        while !std::path::Path::new(file).exists() {
+        while run(condition, parameters, streams) != 0 {
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
         return run(&format!(":{after}"), parameters, streams);
@@ -50,6 +50,7 @@ fn run_command(command: &Command, mut streams: Streams) -> i32 {
         let number = redirect.descriptor.unwrap_or((redirect.operator != "<").into());
         streams[number as usize] = match redirect.operator {
             "<" => File::open(target).unwrap(),
+            ">" if target == "NUL" => File::options().write(true).open(target).unwrap(),
             ">" => File::create(target).unwrap(),
             ">>" => File::options().append(true).create(true).open(target).unwrap(),
             _ => copy(&streams[target.parse::<usize>().unwrap()]),

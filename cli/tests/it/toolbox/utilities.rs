@@ -13,7 +13,7 @@ use windows_sys::Win32::System::Threading::DETACHED_PROCESS;
 
 use super::sh::{self, copy};
 
-pub const NAMES: &str = "cat cp echo false grep kill ls mv printenv printf python3 seq setsid sh sleep test touch tr true";
+pub const NAMES: &str = "cat cp echo false grep kill ls mv printenv printf python3 seq setsid sh sleep test touch tr true yes";
 
 pub type Streams = [File; 3];
 
@@ -36,7 +36,7 @@ fn attempt(words: &[String], streams: &Streams) -> io::Result<i32> {
     };
     let status = |is_success: bool| Ok((!is_success).into());
     match &Vec::from_iter(words.iter().map(String::as_str))[..] {
-        ["true" | ":", ..] => {}
+        ["true" | ":" | "trap", ..] => {}
         ["false", ..] => return Ok(1),
         ["exit", code] => exit(code.parse().unwrap()),
         ["exec", ..] => exit(run(&words[1..], streams)),
@@ -68,6 +68,10 @@ fn attempt(words: &[String], streams: &Streams) -> io::Result<i32> {
         }
         ["sleep", seconds] => std::thread::sleep(Duration::from_secs_f64(seconds.parse().unwrap())),
         ["test", "-e", path] => return status(Path::new(path).exists()),
+        ["yes"] => loop {
+            out.write_all(&b"y\n".repeat(1 << 16))?;
+        },
+        ["test", "-s", path] => return status(fs::metadata(path).is_ok_and(|it| it.len() > 0)),
         ["test", "-d", path] => return status(Path::new(path).is_dir()),
         ["test", left, "=", right] => return status(left == right),
         ["tr", "a-z", "A-Z"] => out.write_all(&input(&[])?.to_ascii_uppercase())?,

@@ -5,6 +5,7 @@ mod assembly;
 mod causes;
 mod clang;
 mod conflicts;
+mod cut_short;
 mod diagnostics;
 mod doubts;
 mod gate;

@@ -49,8 +49,7 @@ impl<'a> Tool<'a> {
         let configured = self.workspace.test.config.tools.get(word).map(Vec::as_slice);
         let mut spellings = [std::slice::from_ref(word)].into_iter().chain(configured);
         let in_folder = |words: &[String]| {
-            let program =
-                Some(folder.join(file_name(words.first()?))).filter(|path| path.is_file())?;
+            let program = alight_process::program_in(folder, file_name(words.first()?))?;
             let words = [&[program.to_string_lossy().into_owned()], &words[1..]].concat();
             Some(words.iter().map(|word| shell_quoted(word)).collect::<Vec<_>>().join(" "))
         };

@@ -236,6 +236,19 @@ fn a_repair_that_checks_less_is_doubtful() {
             ),
         ),
         (
+            "CHECK: arg loc(foo) end\n",
+            "arg loc(foo at t.c:20) end\n",
+            Doubtful("a line of a source file", "CHECK: arg loc(foo at t.c:20) end\n"),
+        ),
+        (
+            "CHECK: f:\nCHECK-NEXT: jump to 12\nCHECK-NEXT: jump to 18\nCHECK-NEXT: end\n",
+            "f:\njump to 2\njump to 2\nend\n",
+            Doubtful(
+                "tell their lines apart",
+                "CHECK: f:\nCHECK-NEXT: jump to 2\nCHECK-NEXT: jump to 2\nCHECK-NEXT: end\n",
+            ),
+        ),
+        (
             "CHECK: lock\nCHECK-NOT: free\nCHECK: store 1\n",
             "lock\nstore 0\nfree\n",
             Doubtful("-NOT", "CHECK: lock\nCHECK-NOT: free\nCHECK: store 0\n"),

@@ -1,10 +1,12 @@
 //! The words by which a repaired pattern differs from the old one, and what sort of words they are.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use alight_test_text::differences::operation;
 use alight_test_text::functions;
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::brackets::Brackets;
@@ -210,6 +212,13 @@ impl<'a> Change<'a> {
     pub fn removed_keywords(&self) -> impl Iterator<Item = &'a [u8]> {
         self.words(0).filter(|(at, _)| role(&self.old, *at) == Role::Keyword).map(|(_, word)| word)
     }
+}
+
+/// How many places such as `file.c:12` a pattern spells out.
+pub(super) fn line_numbers(pattern: &[u8]) -> usize {
+    static PLACE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?-u)\.[a-z]{1,4}"?:[0-9]"#).expect("a valid regex"));
+    PLACE.find_iter(pattern).count()
 }
 
 pub(super) fn value_numbers(elements: &[Element]) -> usize {

@@ -12,7 +12,7 @@ use alight_test_text::differences::operation;
 use bstr::ByteSlice;
 
 use super::alignment::{Scene, Spans, overlapping};
-use super::change::{Change, SEVERITIES, value_numbers};
+use super::change::{Change, SEVERITIES, line_numbers, value_numbers};
 use super::draft::Draft;
 use super::elements::{Demand, elements, words};
 use super::fit::Part;
@@ -67,6 +67,15 @@ struct Entry<'a> {
 impl Entry<'_> {
     fn is_chained(&self) -> bool {
         matches!(self.new.kind(), Kind::Next | Kind::Empty | Kind::Same)
+    }
+
+    /// Whether both were repaired, from different patterns to the same one.
+    fn has_become_like(&self, other: &Entry) -> bool {
+        let differed = self
+            .old
+            .zip(other.old)
+            .is_some_and(|(own, other)| words(own.pattern()).ne(words(other.pattern())));
+        differed && !self.is_same && !other.is_same && self.new.pattern() == other.new.pattern()
     }
 
     fn holds(&self) -> bool {
@@ -314,6 +323,10 @@ impl<'a, 'j> Judge<'a, 'j> {
             && change.adds_value_number()
         {
             Some(Reason::ValueNumber)
+        } else if line_numbers(new.pattern()) > line_numbers(old.pattern()) {
+            Some(Reason::LineNumber)
+        } else if at > 0 && self.entries[at].has_become_like(&self.entries[at - 1]) {
+            Some(Reason::Alike)
         } else if output.is_echo(self.line_of(at)) {
             Some(Reason::Echo)
         } else if let Some(word) = change.removed_words().find(is_renamed) {

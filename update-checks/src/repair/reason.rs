@@ -29,6 +29,9 @@ pub(crate) enum Reason {
     /// A `-NOT` has this word, which the repair has replaced and the output no longer has.
     StaleNot(String),
     ValueNumber,
+    LineNumber,
+    /// It and the directive before it differed, and have both come to say the same.
+    Alike,
     /// A later directive has stopped using this variable, which the repaired one defines.
     Rebound(String),
     Longer,
@@ -68,6 +71,12 @@ impl fmt::Display for Reason {
             }
             Self::ValueNumber => {
                 write!(out, "it spells out a value's number, which any other change may shift")
+            }
+            Self::LineNumber => {
+                write!(out, "it spells out a line of a source file, which any edit may shift")
+            }
+            Self::Alike => {
+                write!(out, "it and the check before it no longer tell their lines apart")
             }
             Self::Rebound(name) => write!(out, "it may bind {name} to an unrelated value"),
             Self::Longer => write!(out, "it makes the pattern much longer"),

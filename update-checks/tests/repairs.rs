@@ -236,6 +236,11 @@ fn a_repair_that_checks_less_is_doubtful() {
             ),
         ),
         (
+            "CHECK: ??\nCHECK: ??:0:0\n",
+            "??:0:0\n",
+            Doubtful("only shortens", "CHECK: ??\nCHECK: :0:0\n"),
+        ),
+        (
             "CHECK: arg loc(foo) end\n",
             "arg loc(foo at t.c:20) end\n",
             Doubtful("a line of a source file", "CHECK: arg loc(foo at t.c:20) end\n"),

@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use rustix::process::Signal;
 
 use crate::processes::{HANG, process_in, suite};
-use crate::project::{ALIGHT, Output, SHELLS};
+use crate::project::{ALIGHT, Output};
 use crate::reports::verdicts;
 use crate::system::{assert_ends, signal};
 
@@ -65,7 +65,7 @@ fn a_hangup_is_ignored_under_nohup() {
 #[test]
 #[cfg(native_linux)]
 fn children_live_until_the_last_run_line_and_are_then_ended_and_reported() {
-    for shell in SHELLS {
+    for shell in crate::project::SHELLS {
         let still_alive = "RUN: sh -c 'kill -0 $(cat child) && kill -0 $(cat daemon)'";
         let gone_by_now = "RUN: not sh -c 'kill -0 $(cat daemon)'";
         let project = suite(

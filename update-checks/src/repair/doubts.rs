@@ -300,7 +300,7 @@ impl<'a, 'j> Judge<'a, 'j> {
     }
 
     /// The ways of checking less, which no knowledge of the line excuses.
-    fn about_loss(&mut self, at: usize, old: Directive, change: &Change<'a>) -> Option<Reason> {
+    fn about_loss(&mut self, at: usize, old: Directive<'a>, change: &Change<'a>) -> Option<Reason> {
         let new = self.entries[at].new;
         if let Some(lost) = change.lost().filter(|lost| !lost.is_attribute()) {
             return Some(match (lost.defines, lost.uses.first()) {
@@ -335,8 +335,19 @@ impl<'a, 'j> Judge<'a, 'j> {
         {
             Some(Reason::NarrowsNot)
         } else {
-            self.is_cut_short(at, change).then_some(Reason::CutShort)
+            (self.is_cut_short(at, change) || self.has_yielded_its_start(at, old))
+                .then_some(Reason::CutShort)
         }
+    }
+
+    /// Whether the `old` pattern still matches here, but for a start that the directive before has
+    /// taken. That one's own line may be gone.
+    fn has_yielded_its_start(&mut self, at: usize, old: Directive<'a>) -> bool {
+        let (output, own) = (self.scene.output, self.entries[at].placement.range.clone());
+        let start = own.start.saturating_sub(old.pattern().len());
+        let around = start.max(output.line(self.line_of(at)).start)..own.end;
+        let found = output.find(&mut self.matchers[0], old, around);
+        found.is_some_and(|found| found.range.start < own.start && own.start < found.range.end)
     }
 
     /// The signs that the directive has been pointed at a line that it did not mean.

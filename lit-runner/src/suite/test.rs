@@ -106,7 +106,6 @@ impl Test {
     }
 
     /// The path in the suite as it is in names, which have `/` on every system.
-    #[doc(hidden)]
     pub fn path_as_name(&self) -> String {
         alight_process::with_slashes(&self.path_in_suite.to_string_lossy()).into_owned()
     }

@@ -33,7 +33,6 @@ impl Test {
 
     /// This test, with `text` for the word `key`, whatever its suite would put there, and also where
     /// the suite's substitutions bring the word in.
-    #[doc(hidden)]
     pub fn with_substitution(mut self, key: &str, text: &str) -> Self {
         let substitutions = &mut Arc::make_mut(&mut self.config).substitutions;
         substitutions.insert(0, Substitution::token(key, text));
@@ -42,13 +41,11 @@ impl Test {
     }
 
     /// The suite's descriptions of output, each after the words of the commands that it is for.
-    #[doc(hidden)]
     pub fn output_formats(&self) -> impl Iterator<Item = (&String, &Arc<OutputFormat>)> {
         self.config.output_formats.iter()
     }
 
     /// Whether the suite asks for `--stable-names` in every update.
-    #[doc(hidden)]
     pub fn wants_stable_names(&self) -> bool {
         self.config.stable_names
     }

@@ -8,8 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use alight_process::lock;
-use alight_process::{self as process, Environment};
+use alight_process::{self as process, Environment, lock};
 use alight_test_text::command::outline::file_name;
 use alight_test_text::command::{path_quoted, shell_quoted};
 use tempfile::TempDir;

@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
-use alight_process::lock;
-use alight_process::{self as process, FileVersion};
+use alight_process::{self as process, FileVersion, lock};
 use alight_test_text::command::outline::file_name;
 
 use crate::launchers::is_stand_in_folder;

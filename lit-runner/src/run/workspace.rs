@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
-use alight_process::lock;
 use alight_process::{
-    Claim, Layouts, Listings, Stop, Watch, ensure_folder, patiently, remove_all, unobserved,
+    Claim, Layouts, Listings, Stop, Watch, ensure_folder, lock, patiently, remove_all, unobserved,
 };
 use alight_shell::{Mode, NAME_VARIABLE, Trace};
 use alight_test_text::RunLine;

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use alight_process::lock;
-use alight_process::{self as process, Group, Interrupt, Launch, Limits, Process, Stop, Watch};
+use alight_process::{
+    self as process, Group, Interrupt, Launch, Limits, Process, Stop, Watch, lock,
+};
 use serde::de::DeserializeOwned;
 
 use super::channel::Channel;

@@ -3,6 +3,10 @@
 //! It compares the old directives with the new and with where those match, so it does not matter how
 //! the repair was arrived at.
 
+mod forbidden;
+mod new_lines;
+mod weakening;
+
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
@@ -12,7 +16,7 @@ use alight_test_text::differences::operation;
 use bstr::ByteSlice;
 
 use super::alignment::{Scene, Spans, overlapping};
-use super::change::{Change, SEVERITIES, line_numbers, value_numbers};
+use super::change::Change;
 use super::draft::Draft;
 use super::elements::{Demand, elements, words};
 use super::fit::Part;
@@ -21,8 +25,6 @@ use super::reason::Reason;
 
 /// A line that costs no more than this above the chosen one is about as likely.
 const AS_LIKELY: u32 = 18;
-/// More new lines than this in a chain may be a way of reaching another line.
-const MOST_NEW_LINES: usize = 4;
 /// How many of other directives' matches a search for the old text passes over.
 const MOST_CLAIMS: usize = 64;
 
@@ -212,142 +214,6 @@ impl<'a, 'j> Judge<'a, 'j> {
     /// Whether other directives have had each of its edits too. One line that went missing does not cause that.
     fn is_routine(&self, change: &Change<'a>) -> bool {
         change.edits().next().is_some() && change.edits().all(|edit| self.edits[&edit] > 1)
-    }
-
-    /// Whether the pattern has lost words at an end, unless its line has plainly lost them.
-    fn is_cut_short(&self, at: usize, change: &Change<'a>) -> bool {
-        let (output, line) = (self.scene.output, self.line_of(at));
-        let (whole, own) = (output.line(line), &self.entries[at].placement.range);
-        let rests = [whole.start..own.start, own.end.min(whole.end)..whole.end];
-        let words = change.old.iter().filter(|it| it.demand == Demand::Word).count();
-        let is_free = |line: &&usize| overlapping(&self.claimed, &output.line(**line)).is_none();
-        // The line may have been split.
-        let is_nearby = |word: &&[u8]| {
-            let lines = output.lines_with_in(word, line.saturating_sub(2)..line + 3);
-            lines
-                .iter()
-                .filter(is_free)
-                .any(|other| *other != line && !self.is_neighbours(at, *other))
-        };
-        let is_known = self.is_settled(at) || self.is_routine(change) || self.anchors[at].is_some();
-        change.cut_off().into_iter().zip(rests).any(|(cut, rest)| {
-            !cut.is_empty()
-                && (!is_known
-                    || !output.text[rest].trim_ascii().is_empty()
-                    || 2 * cut.len() > words
-                    || cut.iter().any(is_nearby))
-        })
-    }
-
-    /// Whether `line` is that of one of the directives around `at`.
-    fn is_neighbours(&self, at: usize, line: usize) -> bool {
-        (at.saturating_sub(2)..self.entries.len().min(at + 3))
-            .any(|near| self.line_of(near) == line)
-    }
-
-    fn about_new_line(&mut self, at: usize) -> Option<Reason> {
-        let entry = &self.entries[at];
-        let elements = elements(self.scene.file, entry.new, &mut self.matchers[1]);
-        let added = self.entries[at..]
-            .iter()
-            .take_while(|it| it.old.is_none())
-            .take(MOST_NEW_LINES + 1)
-            .count();
-        let own = (at + added).min(self.entries.len() - 1);
-        let output = self.scene.output;
-        let [first, last] = [at - 1, own].map(|at| output.function_at(self.line_of(at)));
-        let is_vague =
-            self.anchors[own].is_none() && words(self.entries[own].new.pattern()).next().is_none();
-        if self.uses_variables && value_numbers(&elements) > 0 {
-            Some(Reason::ValueNumber)
-        } else if output.is_echo(self.line_of(at)) {
-            Some(Reason::Echo)
-        } else if self.covers_forbidden(at, entry.placement.range.clone(), b"") {
-            Some(Reason::NarrowsNot)
-        } else if SEVERITIES
-            .iter()
-            .any(|word| output.line_text(self.line_of(at)).contains_str(word))
-        {
-            Some(Reason::NewMessage)
-        } else if self.is_settled(own) {
-            None
-        } else {
-            (added > MOST_NEW_LINES
-                || first != last
-                || is_vague
-                || self.has_twin_above(own, at)
-                || self.fits_neighbour(at))
-            .then_some(Reason::FarDown)
-        }
-    }
-
-    /// Whether a directive nearby matches the new line too, which may so be one that has moved.
-    fn fits_neighbour(&mut self, at: usize) -> bool {
-        let line = self.scene.output.line(self.line_of(at));
-        let mut nearby =
-            self.entries[at.saturating_sub(MOST_NEW_LINES)..].iter().take(3 * MOST_NEW_LINES);
-        nearby.any(|it| {
-            it.is_same
-                && it.new.kind() != Kind::Empty
-                && self.matchers[1].find(it.new.index(), line.clone()).is_some()
-        })
-    }
-
-    /// Whether the new line `added` is of the same sort as the chain's last, which may so be a later one.
-    fn has_twin_above(&self, own: usize, added: usize) -> bool {
-        self.anchors[own].is_none()
-            && self.operation_at(self.line_of(own)) == self.operation_at(self.line_of(added))
-    }
-
-    /// The ways of checking less, which no knowledge of the line excuses.
-    fn about_loss(&mut self, at: usize, old: Directive<'a>, change: &Change<'a>) -> Option<Reason> {
-        let new = self.entries[at].new;
-        if let Some(lost) = change.lost().filter(|lost| !lost.is_attribute()) {
-            return Some(match (lost.defines, lost.uses.first()) {
-                (Some(name), _) => Reason::LostCapture(name.to_owned()),
-                (_, Some(name)) => Reason::LostUse((*name).to_owned()),
-                _ => Reason::LostRegex,
-            });
-        }
-        let output = self.scene.output;
-        let is_renamed = |word: &&[u8]| {
-            self.forbidden.contains(word)
-                && !word[0].is_ascii_digit()
-                && output.lines_with(word).is_empty()
-        };
-        if new.count() < old.count() {
-            Some(Reason::LowerCount)
-        } else if new.kind() != old.kind() && new.kind() == Kind::Plain {
-            Some(Reason::FollowsDoubt)
-        } else if (self.uses_variables || output.starts_function(self.line_of(at)))
-            && change.adds_value_number()
-        {
-            Some(Reason::ValueNumber)
-        } else if line_numbers(new.pattern()) > line_numbers(old.pattern()) {
-            Some(Reason::LineNumber)
-        } else if at > 0 && self.entries[at].has_become_like(&self.entries[at - 1]) {
-            Some(Reason::Alike)
-        } else if output.is_echo(self.line_of(at)) {
-            Some(Reason::Echo)
-        } else if let Some(word) = change.removed_words().find(is_renamed) {
-            Some(Reason::StaleNot(word.to_str_lossy().into_owned()))
-        } else if self.covers_forbidden(at, self.entries[at].placement.range.clone(), old.pattern())
-        {
-            Some(Reason::NarrowsNot)
-        } else {
-            (self.is_cut_short(at, change) || self.has_yielded_its_start(at, old))
-                .then_some(Reason::CutShort)
-        }
-    }
-
-    /// Whether the `old` pattern still matches here, but for a start that the directive before has
-    /// taken. That one's own line may be gone.
-    fn has_yielded_its_start(&mut self, at: usize, old: Directive<'a>) -> bool {
-        let (output, own) = (self.scene.output, self.entries[at].placement.range.clone());
-        let start = own.start.saturating_sub(old.pattern().len());
-        let around = start.max(output.line(self.line_of(at)).start)..own.end;
-        let found = output.find(&mut self.matchers[0], old, around);
-        found.is_some_and(|found| found.range.start < own.start && own.start < found.range.end)
     }
 
     /// The signs that the directive has been pointed at a line that it did not mean.
@@ -585,45 +451,5 @@ impl<'a, 'j> Judge<'a, 'j> {
                 && repair(other) != repair(&own)
                 && kept(other) >= least
         })
-    }
-
-    /// The `-NOT`s whose range the directive bounds.
-    fn nots_around(&self, at: usize) -> Vec<Directive<'a>> {
-        let (file, index) = (self.scene.file, self.entries[at].new.index());
-        let is_unordered =
-            |it: &Directive| matches!(it.kind(), Kind::Not | Kind::Dag) && !it.is_implicit();
-        let before = (0..index)
-            .rev()
-            .map(|at| file.directive(at))
-            .take(MOST_CLAIMS)
-            .take_while(is_unordered);
-        let after = (index + 1..file.directives().len())
-            .map(|at| file.directive(at))
-            .take(MOST_CLAIMS)
-            .take_while(is_unordered);
-        let implicit = file.directives().take_while(|it| it.is_implicit());
-        before.chain(after).chain(implicit).filter(|it| it.kind() == Kind::Not).collect()
-    }
-
-    /// Whether a match now takes in text that a `-NOT` forbids, which the `old` pattern did not spell.
-    fn covers_forbidden(&mut self, at: usize, range: Range<usize>, old: &[u8]) -> bool {
-        let (output, is_wild) =
-            (self.scene.output, old.contains_str("{{") || old.contains_str("[["));
-        self.nots_around(at).into_iter().any(|not| {
-            let found = self.matchers[1].find(not.index(), range.clone());
-            found.is_some_and(|found| {
-                let text = &output.text[found.range];
-                !old.contains_str(text)
-                    && (!is_wild || self.entries[at].new.pattern().contains_str(text))
-            })
-        })
-    }
-
-    /// Whether a `-NOT` beside the directive would match, were the directive elsewhere in its `gap`.
-    fn passes_forbidden(&mut self, at: usize, gap: Range<usize>) -> bool {
-        let (output, own) = (self.scene.output, self.entries[at].placement.range.clone());
-        let nots = self.nots_around(at).into_iter().filter(|not| !not.is_implicit());
-        let mut pairs = nots.flat_map(|not| [(not, gap.start..own.start), (not, own.end..gap.end)]);
-        pairs.any(|(not, range)| output.find(&mut self.matchers[1], not, range).is_some())
     }
 }

@@ -367,6 +367,7 @@ fn run_of(check: &Check, distance: usize, test: &Test, source: &Source) -> Run {
         prefixes: check.prefixes(),
         matches_full_lines: check.options.match_full_lines,
         has_strict_blanks: check.options.strict_whitespace,
+        forgets_at_labels: check.options.enable_var_scope,
         output,
         format: check.sources.iter().find_map(described).map(|(_, format)| format.clone()),
         follow_up: FollowUp::Nothing,

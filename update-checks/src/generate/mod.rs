@@ -197,6 +197,8 @@ pub(crate) struct Run {
     pub matches_full_lines: bool,
     /// FileCheck's `--strict-whitespace`.
     pub has_strict_blanks: bool,
+    /// FileCheck's `--enable-var-scope`.
+    pub forgets_at_labels: bool,
     /// With `\n` line ends.
     pub output: String,
     /// What the suite says about this tool's output.

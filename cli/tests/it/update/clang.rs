@@ -128,3 +128,32 @@ fn metadata_that_gains_variables_is_not_taken_for_lost() {
     project.write("t.c", format!("{BANNER} UTC_ARGS: --check-globals\n{RUN}{checks}"));
     assert!(updated(&project, "t.c", &[]).contains("// CHECK: [[META0:![0-9]+]] = !{i32 1}\n"));
 }
+
+#[test]
+fn each_function_captures_attributes_again_if_labels_clear_variables() {
+    let project = with_substitution(project("", &[]));
+    let function = |name| format!("define void @{name}() #0 {{\n  ret void\n}}\n");
+    project.write("out", function("f") + &function("g"));
+    let run = RUN.replace("FileCheck", "FileCheck --enable-var-scope");
+    project.write("t.c", format!("{run}void f(void) {{}}\nvoid g(void) {{}}\n"));
+    let test = updated(&project, "t.c", &[]);
+    assert_eq!(test.matches("// CHECK-SAME: ) #[[ATTR0:[0-9]+]] {\n").count(), 2, "{test}");
+}
+
+#[test]
+fn variables_are_checked_above_a_prototype_with_attributes() {
+    let project = with_substitution(project("", &["f"]));
+    project.write("out", format!("; ModuleID\n@v = global i32 0\n{}", text(&project, "out")));
+    let function = |line, name, part| {
+        format!(
+            r#"{{"kind": "FunctionDecl", "loc": {{"line": {line}}}, "name": "{name}", "inner": [{{"kind": "{part}"}}]}}"#
+        )
+    };
+    let (p, f) = (function(3, "p", "ColdAttr"), function(4, "f", "CompoundStmt"));
+    project.write("ast", format!(r#"{{"kind": "TranslationUnitDecl", "inner": [{p}, {f}]}}"#));
+    let source = "__attribute__((cold)) void p(void);\nvoid f(void) {}\n";
+    project.write("t.c", format!("{BANNER} UTC_ARGS: --check-globals\n{RUN}{source}"));
+    project.alight(&["update", "t.c"]).exits(0);
+    let test = text(&project, "t.c");
+    assert!(test.contains("// CHECK: @v = global i32 0\n//.\n__attribute__((cold))"), "{test}");
+}

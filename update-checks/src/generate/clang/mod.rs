@@ -98,7 +98,15 @@ impl Generator for Clang {
         if job.options.has(Key::IncludeGeneratedFuncs) {
             return Ok(Vec::new());
         }
-        let plain = PlainFunctions::new(job.source).definitions(job.runs);
+        // The checks of global variables go above the first function, and only the AST tells
+        // whether the script takes a prototype for one.
+        let checks_variables = || {
+            job.options.checked_globals() != "none"
+                && job.runs.iter().any(|run| run.output.contains("\n@"))
+        };
+        let plain = Some(PlainFunctions::new(job.source))
+            .filter(|plain| !(plain.starts_with_prototype && checks_variables()))
+            .and_then(|plain| plain.definitions(job.runs));
         let found = plain.map_or_else(|| ast::definitions(job, rerun), Ok)?;
         Ok(found.into_iter().map(FollowUp::Definitions).collect())
     }

@@ -13,6 +13,8 @@ pub(super) struct PlainFunctions<'a> {
     defined: HashMap<&'a str, Option<usize>>,
     /// Every word outside comments and strings.
     words: HashSet<&'a str>,
+    /// Whether something that may declare a function comes before the first definition.
+    pub starts_with_prototype: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -28,12 +30,14 @@ impl<'a> PlainFunctions<'a> {
         let (for_preprocessor, tokens): (Vec<Token>, Vec<Token>) =
             all.iter().partition(|token| token.is_for_preprocessor);
         let mut defined = HashMap::new();
-        let mut at = 0;
+        let (mut at, mut starts_with_prototype) = (0, false);
         while let Some(name) = tokens.get(at) {
             let (before, rest) = (&tokens[..at], &tokens[at + 1..]);
             at += 1;
             if name.text == "(" {
                 at += group_length(&tokens[at - 1..], "(", ")") - 1;
+                starts_with_prototype |=
+                    defined.is_empty() && tokens.get(at).is_some_and(|it| it.text == ";");
             } else if let Some(length) = definition_length(rest).filter(|_| is_name(name.text)) {
                 // The AST gives no line for a function that shares one with an earlier declaration.
                 let mut on_line =
@@ -47,7 +51,8 @@ impl<'a> PlainFunctions<'a> {
         for token in for_preprocessor {
             defined.entry(token.text).and_modify(|line| *line = None);
         }
-        Self { defined, words: all.iter().map(|token| token.text.trim_matches('"')).collect() }
+        let words = all.iter().map(|token| token.text.trim_matches('"')).collect();
+        Self { defined, words, starts_with_prototype }
     }
 
     /// Those of each run, unless the source or the output has a function that is not plain.

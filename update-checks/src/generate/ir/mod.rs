@@ -174,6 +174,9 @@ impl Writer<'_> {
         draft: &mut Draft,
     ) {
         let (marker, prefix, function) = (self.marker, block.prefix, &*block.listing);
+        if self.job.corrects() && self.job.runs.iter().any(|run| run.forgets_at_labels) {
+            self.scopes = Scopes::default();
+        }
         let mut captures = Captures::new(&self.naming, &self.scopes, block.visible, literal);
         if !function.attributes.is_empty() {
             draft.line(format_args!("{marker} {prefix}: Function Attrs: {}", function.attributes));

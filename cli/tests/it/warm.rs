@@ -128,6 +128,14 @@ fn llvm_tools_turn_warm_once_the_run_is_long_enough() {
 }
 
 #[test]
+fn a_further_copy_is_loaded_only_once_several_tests_need_it() {
+    let project = twenty_tests_of("opt");
+    (1..=3).for_each(|number| project.write(&format!("twice-{number}.test"), "RUN: opt\nRUN: opt"));
+    let output = project.alight(&["run", "-j1", "--order=lexical", "."]);
+    output.exits(0).prints(&format!("{} commands started warm.", 12 + 3 + 1));
+}
+
+#[test]
 fn other_tools_are_warm_only_on_request() {
     let project = twenty_tests_of("tool");
     assert!(!project.alight(&["run", "."]).exits(0).stdout.contains("warm"));
@@ -200,6 +208,17 @@ fn a_fork_accepts_a_plugin_with_a_missing_symbol_as_a_fresh_start_does() {
         "RUN: cc -shared -fPIC -Wl,-z,lazy -xc plugin -o plugin.so\nRUN: tool load ./plugin.so";
     let project = suite("tool", test);
     project.write("plugin", "void missing(void); void unused(void) { missing(); }");
+    run_warm(&project, "tool").exits(0).prints("1 command started warm.");
+}
+
+#[test]
+fn a_tool_that_never_calls_its_missing_symbol_is_held_all_the_same() {
+    let project = suite_with(&[], "RUN: tool");
+    project
+        .write("tool.c", "void missing(void); int main(int n, char **v) { if (n > 5) missing(); }");
+    let flags = ["tool.c", "-o", "tool", "-Wl,-z,lazy,--unresolved-symbols=ignore-all"];
+    let mut compile = Command::new("cc");
+    Output::of(compile.args(flags).arg("-rdynamic").current_dir(project.path(""))).exits(0);
     run_warm(&project, "tool").exits(0).prints("1 command started warm.");
 }
 

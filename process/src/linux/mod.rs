@@ -31,6 +31,8 @@ use crate::{Group, Launch, Process, Stop, Watch, lock};
 /// More than any run needs. The kernel refuses an unlimited one.
 pub(crate) const WANTED_DESCRIPTORS: u64 = 1 << 16;
 pub(crate) const SEND_FLAGS: SendFlags = SendFlags::NOSIGNAL;
+/// Of the memory file that holds an observed program's code.
+const PROBES_NAME: &str = "alight-probes";
 
 /// Becomes readable when the child `pid` ends.
 pub(crate) fn exit_descriptor(pid: Pid) -> Option<OwnedFd> {

@@ -18,6 +18,7 @@ use super::calls::Caller;
 use super::paths::{has_no_name, of_thread};
 use super::subject::{Loaded, Subject};
 use super::tracee::{self, SYSCALL, Tracee};
+use crate::linux::PROBES_NAME;
 use crate::{Access, Doubt, FileVersion, ProbedCode, file_version};
 
 const PAGE: u64 = 4096;
@@ -52,7 +53,7 @@ impl Probes {
             flags_length,
             ..
         } = probed;
-        let mut file = File::from(memfd_create("alight-probes", MemfdFlags::CLOEXEC)?);
+        let mut file = File::from(memfd_create(PROBES_NAME, MemfdFlags::CLOEXEC)?);
         let code_length = (probed.code.len() as u64).next_multiple_of(PAGE);
         let stubs = [probed.stubs, &SYSCALL].concat();
         file.write_all(probed.code)?;

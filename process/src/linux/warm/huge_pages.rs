@@ -18,7 +18,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::Pid;
 
 use super::mapping::Mapping;
-use crate::linux::lock;
+use crate::linux::{PROBES_NAME, lock};
 use crate::{FileVersion, file_version};
 
 const HUGE_PAGE: u64 = 2 << 20;
@@ -38,7 +38,8 @@ pub(super) struct HugePages {
 struct Origin {
     /// Of the file that is mapped, which may have been replaced since.
     inode: u64,
-    version: FileVersion,
+    /// Absent for probes, which are in no folder and never change.
+    version: Option<FileVersion>,
     bytes: Range<u64>,
 }
 
@@ -125,7 +126,9 @@ fn stretch(mapping: &Mapping, is_unchanged: bool) -> Option<Stretch> {
         return None;
     }
     // A copy's name leads to no file, so none is copied again.
-    let version = file_version(Path::new(&mapping.name))?;
+    let version = file_version(Path::new(&mapping.name));
+    (version.is_some() || mapping.name == format!("/memfd:{PROBES_NAME} (deleted)"))
+        .then_some(())?;
     let bytes = range.start - start + mapping.offset..range.end - start + mapping.offset;
     let origin = is_unchanged.then_some(Origin { inode: mapping.inode, version, bytes });
     Some(Stretch { range, is_executable: mapping.is_executable, origin })
@@ -144,7 +147,8 @@ mod tests {
              800000-a01000 r--p 00603000 08:01 7    {program}\nAnonymous:   8 kB\n\
              c00000-e00000 rw-p 00804000 08:01 7    {program}\nAnonymous:   0 kB\n\
              e01000-1000000 r--p 00000000 08:01 7    {program}\nAnonymous:   0 kB\n\
-             1000000-1200000 r-xp 00000000 00:01 9    /memfd:alight-code (deleted)\nAnonymous:   0 kB\n"
+             1000000-1200000 r-xp 00000000 00:01 9    /memfd:alight-code (deleted)\nAnonymous:   0 kB\n\
+             1200000-1400000 r-xp 00000000 00:01 8    /memfd:{PROBES_NAME} (deleted)\nAnonymous:   0 kB\n"
         );
         let found = stretches(&table)
             .into_iter()
@@ -153,7 +157,8 @@ mod tests {
             Vec::from_iter(found),
             [
                 (0x200000..0x600000, true, Some(0x103000..0x503000)),
-                (0x800000..0xa00000, false, None)
+                (0x800000..0xa00000, false, None),
+                (0x1200000..0x1400000, true, Some(0..0x200000))
             ]
         );
     }

@@ -77,7 +77,7 @@ impl WarmTools {
         let tool = Arc::clone(&lock(&self.tools).entry(key).or_insert_with(unknown).1);
         let terms = tool.terms(launch, is_eager).filter(|terms| terms.suit(launch))?;
         *layout += 1;
-        let (server, forks) = tool.server(launch, &terms, *layout)?;
+        let (server, forks) = tool.server(launch, &terms, *layout, is_eager)?;
         self.keep(&server);
         if FORKS_AT_LOOKS.contains(&forks) {
             server.use_huge_pages(&self.huge_pages, forks == FORKS_BEFORE_HUGE_PAGES);

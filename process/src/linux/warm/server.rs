@@ -59,9 +59,12 @@ impl Server {
         // A fork writes its command's lists over the server's, so those must be long enough for any.
         let padding = (0..MOST_STRINGS + AUXILIARY_WORDS).map(|number| format!("~{number}"));
         environment.extend(padding.map(|name| (name, "".into())));
-        let streams = [&File::from(tools_end), &output, &output];
+        let tools_end = File::from(tools_end);
+        let streams = [&tools_end, &output, &output];
         let held = Launch { cwd: Path::new("/"), environment: &environment, streams, ..*launch };
         let pid = spawn(&held, Place::Alone)?;
+        // A tool that dies as it is loaded shows only by the closing of this end.
+        drop(tools_end);
         let mut server =
             Self { pid: Mutex::new(Some(pid)), socket: own_end.into(), memory_map: Vec::new() };
         if !is_answered(server.socket.as_fd())? {

@@ -13,6 +13,9 @@ use crate::{Launch, is_shortage, lock};
 
 /// A trial and a server pay once a tool has been started this often.
 const STARTS_BEFORE_TRIAL: usize = 8;
+/// Loading a server takes as long as this many cold starts. Few tests call a tool so often as to need
+/// its last layouts.
+const STARTS_BEFORE_FURTHER_SERVER: usize = 2;
 /// A tool whose servers keep dying stays cold.
 const MOST_DEATHS: usize = 3;
 
@@ -37,6 +40,7 @@ struct Standing {
 
 #[derive(Default)]
 struct Seat {
+    starts: usize,
     /// Of its present server, or else of its last.
     forks: usize,
     server: Weak<Server>,
@@ -97,11 +101,14 @@ impl Tool {
         launch: &Launch,
         terms: &Arc<Terms>,
         layout: usize,
+        is_eager: bool,
     ) -> Option<(Arc<Server>, usize)> {
         let argument_count = terms.keeps_argument_count.then_some(launch.args.len());
         let seat =
             Arc::clone(lock(&self.standing).seats.entry((layout, argument_count)).or_default());
         let mut seat = lock(&seat);
+        seat.starts += 1;
+        (is_eager || layout == 1 || seat.starts > STARTS_BEFORE_FURTHER_SERVER).then_some(())?;
         // Whoever changes this afterwards waits for the seat, and stops its server.
         let is_wanted = |standing: &Standing| standing.has(terms) && standing.may_be_held();
         is_wanted(&lock(&self.standing)).then_some(())?;

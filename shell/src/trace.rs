@@ -47,6 +47,13 @@ impl Trace {
     pub fn commands(&self) -> impl Iterator<Item = &CommandTrace> {
         self.lines.iter().flat_map(|line| &line.commands)
     }
+
+    /// Finds the mismatches of the FileCheck call that ended the job, which the call then remembers.
+    pub fn prepare_explanation(&self) {
+        let failed = self.lines.iter().find(|line| line.exit_code != 0 && self.halt.is_none());
+        let last = failed.and_then(|line| line.commands.last()?.check.as_ref());
+        last.inspect(|check| drop(check.call.explain()));
+    }
 }
 
 /// A timeout, an interrupt, a passed limit or a malformed command. It is never an exit status.

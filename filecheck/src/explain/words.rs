@@ -165,7 +165,7 @@ impl Table<'_> {
     fn next_row(&self, token: usize, above: &[Cell]) -> Vec<Cell> {
         let mut row: Vec<Cell> =
             above.iter().map(|cell| Cell { score: cell.score, ..Cell::default() }).collect();
-        let mut query = Query::default();
+        let (mut query, mut ends) = (Query::default(), Vec::new());
         if let Demand::Regex(fragment) = self.tokens[token].demand {
             query.reset(self.file.options.ignore_case);
             query.push_fragment(&self.file.tables.fragments[fragment as usize]);
@@ -182,7 +182,8 @@ impl Table<'_> {
             if self.splits_word(at) && token > 0 && above[at].matched_from.is_none() {
                 continue;
             }
-            for end in self.ends(token, at, &mut query) {
+            self.add_ends(token, at, &mut query, &mut ends);
+            for end in ends.drain(..) {
                 let score = above[at].score + self.worth(token, at..end);
                 if score > row[end].score {
                     row[end] = Cell { score, matched_from: Some(at), skipped_byte: false };
@@ -199,8 +200,8 @@ impl Table<'_> {
             && is_word_byte(self.line[at])
     }
 
-    /// Where a match of `token` from `at` could usefully end.
-    fn ends(&self, token: usize, at: usize, query: &mut Query<'_>) -> Vec<usize> {
+    /// Adds where a match of `token` from `at` could usefully end.
+    fn add_ends(&self, token: usize, at: usize, query: &mut Query<'_>, ends: &mut Vec<usize>) {
         let (rest, ignore_case) = (&self.line[at..], self.file.options.ignore_case);
         let next_fits = |end: usize| match self.tokens.get(token + 1).map(|next| &next.demand) {
             Some(Demand::Text(text)) => starts_with(&self.line[end..], text, ignore_case),
@@ -212,10 +213,10 @@ impl Table<'_> {
             Demand::Text(text) if starts_with(rest, text, ignore_case) => {
                 let end = at + text.len();
                 let is_whole = !self.splits_word(end) || !is_followed_by_text || next_fits(end);
-                is_whole.then_some(end).into_iter().collect()
+                ends.extend(is_whole.then_some(end));
             }
-            Demand::Text(_) => vec![],
-            Demand::Word => vec![at + word_length(rest)],
+            Demand::Text(_) => {}
+            Demand::Word => ends.push(at + word_length(rest)),
             Demand::Regex(_) => {
                 let mut longest_in = |text| {
                     query
@@ -225,13 +226,11 @@ impl Table<'_> {
                         .filter(|found| found.start == 0)
                         .map(|found| at + found.end)
                 };
-                let Some(longest) = longest_in(rest) else { return vec![] };
-                let shorter =
-                    (at..longest).filter(|&end| end == at + word_length(rest) || next_fits(end));
-                shorter
-                    .filter(|&end| longest_in(&self.line[at..end]) == Some(end))
-                    .chain([longest])
-                    .collect()
+                let Some(longest) = longest_in(rest) else { return };
+                let word_end = at + word_length(rest);
+                let shorter = (at..longest).filter(|&end| end == word_end || next_fits(end));
+                ends.extend(shorter.filter(|&end| longest_in(&self.line[at..end]) == Some(end)));
+                ends.push(longest);
             }
         }
     }

@@ -134,6 +134,9 @@ fn run_on_workers(
     let context = &executor.context;
     let (next, report) = (AtomicUsize::new(0), Mutex::new(report));
     let end = |result: &TestResult, position: usize, worker| {
+        if context.options.explains_ahead && result.code.is_failure() {
+            result.trace.iter().for_each(|trace| trace.prepare_explanation());
+        }
         let mut report = lock(&report);
         report(Event::TestEnded { test: &tests[position], result, position, worker });
     };

@@ -69,6 +69,8 @@ pub struct Options {
     /// Makes [`Runner::run`](crate::Runner::run) also end the daemons that tests start. It takes over the process's orphans,
     /// so it suits only a program that does nothing else meanwhile.
     pub ends_daemons: bool,
+    /// Has each worker find a failed test's mismatches, which the reports would find one test at a time.
+    pub explains_ahead: bool,
     /// Whether tools are loaded once and forked for each command.
     pub warm: Warm,
     /// Names of programs to start warm, besides LLVM's own.
@@ -116,6 +118,7 @@ impl Default for Options {
             program_name: "alight".to_owned(),
             builtins: true,
             ends_daemons: false,
+            explains_ahead: false,
             warm: Warm::default(),
             warm_tools: Vec::new(),
             alight: None,

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use alight_lit_runner::Options;
-use alight_lit_runner::report::TerminalOptions;
+use alight_lit_runner::report::{Causes, TerminalOptions};
 use clap::Parser;
 
 use super::affected::AffectedArguments;
@@ -76,6 +76,7 @@ impl Arguments {
         options.diagnostics = self.output.verbosity.diagnostics;
         options.debug = self.debug;
         options.ends_daemons = true;
+        options.explains_ahead = self.terminal_options()?.causes != Causes::Off;
         self.execution.apply(&mut options);
         self.selection.apply(&mut options);
         Ok(options)

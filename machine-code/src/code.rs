@@ -201,12 +201,39 @@ impl TableFinder {
         }
         let own = first.full_register().number();
         let is_table_load = mnemonic == Mnemonic::Movsxd && parts[1] != Register::None;
-        self.entries[own] = if is_table_load { parts } else { [Register::None; 2] };
+        // An index into the data may be added to the entry before the table's address is.
+        if mnemonic != Mnemonic::Add || self.entries[own].contains(&instruction.op1_register()) {
+            self.entries[own] = if is_table_load { parts } else { [Register::None; 2] };
+        }
         self.addresses[own] = (mnemonic == Mnemonic::Lea && instruction.is_ip_rel_memory_operand())
             .then(|| instruction.ip_rel_memory_address());
     }
 
     fn finish(&mut self, body: &mut Body) {
         body.relative_tables.extend(self.sum.take().and_then(|(_, table)| table));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_is_relative_if_its_address_is_added_to_an_entry() {
+        let tables = |rest: &[u8]| {
+            // lea rdi, [0x107]; movsxd r9, [rdx + rdi]
+            let bytes = [b"\x48\x8d\x3d\x00\x01\x00\x00\x4c\x63\x0c\x3a", rest].concat();
+            let (mut finder, mut body) = (TableFinder::default(), Body::default());
+            let instructions = Decoder::new(64, &bytes, DecoderOptions::NONE).into_iter();
+            instructions.for_each(|instruction| finder.see(&instruction, &mut body));
+            finder.finish(&mut body);
+            body.relative_tables
+        };
+        let (add_table, add_index) = (&b"\x49\x01\xf9"[..], &b"\x49\x01\xf1"[..]);
+        let (load_from_sum, jump) = (&b"\x46\x8b\x0c\x0f"[..], &b"\x41\xff\xe1"[..]);
+        assert_eq!(tables(add_table), [0x107]);
+        assert_eq!(tables(&[add_index, load_from_sum].concat()), [0x107]);
+        assert_eq!(tables(add_index), []);
+        assert_eq!(tables(&[add_table, jump].concat()), []);
     }
 }

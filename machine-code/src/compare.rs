@@ -227,6 +227,7 @@ impl Graph {
             let is_in_code = self.nodes[edge.from as usize].role == Role::Code;
             let names_up_to = |index: usize| named.partition_point(|node| *node <= first + index);
             let reach = |suspect: usize| match &data[suspect] {
+                it if it.role == Role::Data(Shape::Vtable) => 0,
                 it if it.name.is_some() && is_stray => STRAY_REACH,
                 it if it.name.is_some() && is_in_code => EXACT_REACH,
                 it if !is_stray || it.is_read || it.role == Role::Data(Shape::Table) => 0,

@@ -183,10 +183,13 @@ fn table_of_cases(
     // A case that cannot happen is at the function's end, where another function may start.
     let is_end = |target: u64| target == function.range.end;
     let ends = cases.iter().fold(0, |ends, target| mix(ends, is_end(*target).into()));
-    let is_certain = cases.iter().any(|target| own.contains(target));
+    cases.iter().any(|target| own.contains(target)).then_some(())?;
+    // One entry may be a string of three letters, and no compiler gives such a table a name.
+    let is_certain =
+        cases.len() > 1 && image.symbols_in(&(start..start + 1)).iter().all(|it| it.size == 0);
     let cases = cases.into_iter().map(|target| target - u64::from(is_end(target)));
     let table = Table::new(start, cases, is_certain.then_some(Use::Branch));
-    is_certain.then_some(Table { ends, ..table })
+    Some(Table { ends, ..table })
 }
 
 /// A table that leads to data, or only into the cold part of its function.
@@ -213,8 +216,10 @@ fn other_table(
             .is_some_and(|it| it.iter().all(u8::is_ascii_graphic))
     };
     let is_whole = rest.all(|target| target == start);
-    let texts = places.iter().filter(starts_text).count();
-    let is_certain = is_whole && texts >= FEWEST_STRINGS && 2 * texts > places.len();
+    let texts = Vec::from_iter(places.iter().filter(starts_text));
+    let is_certain = is_whole
+        && BTreeSet::from_iter(&texts).len() >= FEWEST_STRINGS
+        && 2 * texts.len() > places.len();
     Some(Table::new(start, places.into_iter(), is_certain.then_some(Use::Address)))
 }
 

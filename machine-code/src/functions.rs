@@ -17,7 +17,7 @@ pub(crate) struct Function<'a> {
     /// Absent for code, or data among it, that no symbol calls a function.
     pub name: Option<&'a [u8]>,
     /// Functions with no instructions, which a compiler makes of one that must never be called. They
-    /// have the address of whichever comes next.
+    /// have the address of whichever comes next, or of the filling before it.
     pub empty_twins: Vec<&'a [u8]>,
     pub body: Body,
 }
@@ -76,9 +76,12 @@ fn divide<'a>(image: &Image<'a>, section: &Section, functions: &mut Vec<Function
     let (mut places, mut end) = (places.peekable(), section.range.start);
     let used = |range: Range<u64>| code::without_filling(image.code(&range).unwrap_or_default());
     let first = functions.len();
-    let mut add = |range: Range<u64>, name, empty_twins| {
+    let mut empty_before = Vec::new();
+    let mut add = |range: Range<u64>, name, empty: Vec<_>| {
+        empty_before.extend(empty);
         if !range.is_empty() {
             let (room_end, body) = (section.range.end, Body::default());
+            let empty_twins = std::mem::take(&mut empty_before);
             functions.push(Function { range, room_end, name, empty_twins, body });
         }
     };
@@ -94,7 +97,8 @@ fn divide<'a>(image: &Image<'a>, section: &Section, functions: &mut Vec<Function
         if symbol.size == 0 {
             end = start + used(start..next) as u64;
         }
-        let empty = symbols.iter().filter(|it| it.is_function && it.size < symbol.size.min(1));
+        let has_other_code = symbol.size > 0 || start == end;
+        let empty = symbols.iter().filter(|it| it.is_function && it.size == 0 && has_other_code);
         add(
             start..end,
             symbol.is_function.then_some(symbol.name),

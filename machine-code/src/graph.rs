@@ -191,14 +191,17 @@ impl Linker<'_> {
             }
             // Filling leads to the function after it.
             Some(Kind::Code | Kind::Stubs) => {
-                if let Some((_, to)) = node_at(Some(after)) {
-                    self.edges.push(Edge {
-                        from: from as u32,
-                        to,
-                        offset: 0,
-                        how: Use::FallThrough,
-                    });
+                let Some((start, to)) = node_at(Some(after)) else {
+                    return self.note(from, how, 0);
+                };
+                let edge = Edge { from: from as u32, to, offset: 0, how };
+                let here = self.image.symbols_in(&(target..target + 1));
+                let has_next = section.is_some_and(|section| section.range.contains(&start));
+                if has_next && here.iter().any(|symbol| symbol.is_function) {
+                    // An empty function, which is among the next one's twins.
+                    return self.edges.push(edge);
                 }
+                self.edges.push(Edge { how: Use::FallThrough, ..edge });
                 return self.note(from, how, 0);
             }
             Some(_) => section.map_or(0, |section| match section.name.starts_with(b".note") {

@@ -92,3 +92,50 @@ fn no_damage_makes_the_reader_panic() {
     }
     assert!(accepted > 500, "{accepted}");
 }
+
+/// A library of `code`, which follows a first function. Rust links with a C compiler, so there is one.
+fn assembled(code: &str) -> Program {
+    let folder = tempfile::tempdir().unwrap();
+    let function = ".macro function name\n.type \\name, @function\n\\name:\n.endm\n";
+    let source = format!("{function}function first\nret\n.size first, 1\n{code}\n");
+    std::fs::write(folder.path().join("a.s"), source).unwrap();
+    let mut cc = Command::new("cc");
+    cc.args(["a.s", "-shared", "-nostdlib", "-o", "a.so"]).current_dir(&folder);
+    assert!(cc.status().unwrap().success());
+    read(&std::fs::read(folder.path().join("a.so")).unwrap()).unwrap()
+}
+
+fn changed_between(old: &str, new: &str) -> Vec<String> {
+    let new = assembled(new);
+    let changes = new.changes_since(&assembled(old).fingerprint());
+    assert!(!changes.is_total);
+    Vec::from_iter(changes.functions.iter().filter_map(|name| new.describe(*name)))
+}
+
+#[test]
+fn filling_after_an_empty_function_changes_nothing() {
+    let with = |filling| {
+        format!(
+            "function user\nlea empty(%rip), %rax\nret\n.size user, . - user\n\
+             function empty\n.fill {filling}, 1, 0xcc\n\
+             function next\nmov $1, %eax\nret\n.size next, . - next"
+        )
+    };
+    assert_eq!(changed_between(&with(0), &with(16)), [""; 0]);
+}
+
+#[test]
+fn numbers_that_happen_to_lead_into_their_function_are_no_table_of_cases() {
+    // With no symbol it has one entry, and with a symbol two.
+    for numbers in [".Ldata: .long NUMBER", ".Ldata:\ndata: .long NUMBER, NUMBER\n.size data, 8"] {
+        let with = |shift| {
+            format!(
+                ".balign 4096\n.fill {shift}, 1, 0xcc\n\
+                 function user\nlea .Ldata(%rip), %rax\n.fill 3000, 1, 0x90\njmp *%rdi\n\
+                 .size user, . - user\n.section .rodata\n{}",
+                numbers.replace("NUMBER", "-3000")
+            )
+        };
+        assert_eq!(changed_between(&with(0), &with(64)), [""; 0]);
+    }
+}

@@ -113,6 +113,10 @@ LIBRARY_PARTS = {
         "C const int t@[]; const int t@[8] = {$a, $b, $c};",
         "C const int t@[]; RUN { show(t@[x]); }",
     ),
+    "optional symbol": (
+        "#if $a:0|1\nC int f@(void); int f@(void) { return 1; }\n#endif",
+        'RUN { show(dlsym(0, "f@") != 0); }',
+    ),
     "symbol by name": (
         "C const int t@[]; const int t@[8] = {$a, $b};",
         'RUN { show(((const int *)dlsym(0, "t@"))[x]); }',
